@@ -1,14 +1,13 @@
 //! Runs checks in the sandbox and applies the waivers.
 
-use std::collections::BTreeMap;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use programgen_model::policy::Waiver;
-use programgen_model::{Finding, Policy, Severity, Status};
+use programgen_model::Status;
 use programgen_sandbox::{Reads, Request, Trees, Verdict};
 use serde_json::{Map, Value};
 
+use crate::format::{policy, verdict};
 use crate::registry::{Check, Registry};
 use crate::result::CheckResult;
 use crate::run::Run;
@@ -16,7 +15,6 @@ use crate::run::Run;
 pub struct Judge<'a> {
     pub registry: &'a Registry,
     pub run: &'a Run,
-    pub policy: &'a Policy,
     pub trees: &'a Trees,
 }
 
@@ -75,8 +73,8 @@ impl Judge<'_> {
         }
     }
 
-    fn result(&self, check: Check, verdict: Verdict) -> Result<CheckResult, String> {
-        let Verdict { progress, mut findings, metrics } = verdict;
+    fn result(&self, check: Check, answer: Verdict) -> Result<CheckResult, String> {
+        let Verdict { progress, mut findings, metrics } = answer;
         let metrics = if metrics.is_empty() { Ok(Map::new()) } else { serde_json::from_str(&metrics) };
         let metrics: Map<String, Value> =
             metrics.map_err(|error| format!("its metrics are not a JSON object: {error}"))?;
@@ -86,20 +84,12 @@ impl Judge<'_> {
         if findings.iter().any(|finding| finding.rule.is_empty()) {
             return Err("one of its findings names no rule".into());
         }
+        let waivers = policy::waivers(&self.run.policy);
         for finding in &mut findings {
-            let waiver = self.policy.waive.iter().find(|waiver| waiver.covers(&check.declared.id, finding));
+            let waiver = waivers.iter().find(|waiver| waiver.covers(&check.declared.id, finding));
             finding.waived = waiver.map(|waiver| waiver.reason.clone());
         }
-        let errors: Vec<&Finding> = findings.iter().filter(|finding| finding.fails()).collect();
-        let (status, reason) = match (errors.as_slice(), progress) {
-            ([only], _) => (Status::Failed, only.message.clone()),
-            ([first, rest @ ..], _) => (Status::Failed, format!("{} (and {} more)", first.message, rest.len())),
-            ([], Ok(summary)) => (Status::Passed, summary),
-            ([], Err(reason)) if reason.is_empty() => {
-                (Status::Unverified, "it did not finish and gave no reason".into())
-            }
-            ([], Err(reason)) => (Status::Unverified, reason),
-        };
+        let (status, reason) = verdict::of_check(&findings, progress);
         Ok(CheckResult { status, metrics, findings, ..unverified(check, reason) })
     }
 }
@@ -126,30 +116,4 @@ fn within_depth(value: &Value, depth: usize) -> bool {
         Value::Object(fields) => fields.values().all(inside),
         _ => true,
     }
-}
-
-pub fn unused_waivers(policy: &Policy, results: &[CheckResult]) -> Vec<Waiver> {
-    let used = |waiver: &Waiver| {
-        results.iter().any(|result| result.findings.iter().any(|finding| waiver.covers(&result.id, finding)))
-    };
-    policy.waive.iter().filter(|waiver| !used(waiver)).cloned().collect()
-}
-
-/// Why a run is an experiment: its flags, a lowered gate, or a waived error of a gate.
-pub fn diagnostic_reasons(run: &Run, policy: &Policy, checks: &[Check], results: &[CheckResult]) -> Vec<String> {
-    let mut reasons: Vec<String> = run.options.diagnostic_flags().into_iter().map(str::to_owned).collect();
-    reasons.extend(crate::policy::lowered_gates(policy));
-    let by_id: BTreeMap<&str, &CheckResult> = results.iter().map(|result| (result.id.as_str(), result)).collect();
-    for check in checks.iter().filter(|check| check.declared.gate) {
-        let waivable = |id: &str| check.component.declaration.rules.iter().any(|rule| rule.id == id && rule.waivable);
-        for finding in by_id.get(check.declared.id.as_str()).into_iter().flat_map(|result| &result.findings) {
-            if finding.severity == Severity::Error && finding.waived.is_some() && !waivable(&finding.rule) {
-                let reason = format!("{} is waived in the gate {}", finding.rule, check.declared.id);
-                if !reasons.contains(&reason) {
-                    reasons.push(reason);
-                }
-            }
-        }
-    }
-    reasons
 }

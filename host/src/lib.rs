@@ -15,6 +15,7 @@ mod evidence;
 mod excerpt;
 mod files;
 mod folders;
+mod format;
 mod generation;
 mod host;
 mod image;

@@ -7,6 +7,7 @@ use programgen_tree::{Digest, EntryKind, Tree};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::format::Format;
 use crate::json;
 
 const SCHEMA: &str = "programgen.manifest/1";
@@ -60,6 +61,10 @@ impl Inventory {
         inventory
     }
 
+    pub fn lists(&self, path: &str) -> bool {
+        self.permissions.contains_key(path) || self.links.contains_key(path)
+    }
+
     pub fn payload(&self) -> Result<Payload> {
         Ok(Payload {
             bytes: json::digest(&self.files)?,
@@ -70,13 +75,8 @@ impl Inventory {
 }
 
 impl Manifest {
-    pub fn of(task: &Tree) -> Result<Self> {
+    pub fn of(task: &Tree, format: Format) -> Result<Self> {
         let inventory = Inventory::of(task);
-        Ok(Self {
-            schema: SCHEMA.into(),
-            payload: inventory.payload()?,
-            harbor: crate::task::harbor_digest(task),
-            inventory,
-        })
+        Ok(Self { schema: SCHEMA.into(), payload: inventory.payload()?, harbor: format.harbor_digest(task), inventory })
     }
 }

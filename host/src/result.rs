@@ -109,20 +109,7 @@ impl TaskResult {
     /// Whether the status and the certificate are those that the rest implies.
     pub(crate) fn is_consistent(&self) -> bool {
         let mut implied = self.clone();
-        implied.conclude();
+        crate::format::verdict::conclude(&mut implied);
         implied == *self
-    }
-
-    /// Sets the status and the certificate to what the rest implies.
-    pub(crate) fn conclude(&mut self) {
-        let worst = self.requested_checks().map(|check| check.status).max().unwrap_or(Status::Unverified);
-        self.status = if self.errors.is_empty() { worst } else { worst.max(Status::Unverified) };
-        self.diagnostic = !self.diagnostic_reasons.is_empty();
-        self.certificate = match self.level {
-            _ if self.status != Status::Passed || self.diagnostic => None,
-            Level::Layout => None,
-            Level::Quality => Some(CertificateKind::Quality),
-            Level::Full => Some(CertificateKind::Production),
-        };
     }
 }

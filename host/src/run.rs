@@ -8,6 +8,7 @@ use programgen_tree::Digest;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::format::{Format, verdict};
 use crate::result::TaskId;
 use crate::task::Traits;
 
@@ -15,6 +16,8 @@ pub const FILE: &str = "raw/run.json";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Run {
+    #[serde(default = "Format::unnamed")]
+    pub format: Format,
     pub task: TaskId,
     pub level: Level,
     /// Kept as JSON, so that an audit hands a component the very policy that it had.
@@ -24,6 +27,9 @@ pub struct Run {
     pub settings: BTreeMap<Digest, Value>,
     /// Evidence that a component asked for and this host can't collect.
     pub unknown_needs: BTreeSet<String>,
+    /// A keyed digest of the values of `--env` and `--build-arg`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub values: Option<Digest>,
 }
 
 impl Run {
@@ -32,37 +38,28 @@ impl Run {
         let mut policy = policy.for_task(name);
         policy.tests.semantic_review |= traits.semantic_review;
         Ok(Self {
+            format: Format::CURRENT,
             task: TaskId { name: name.to_owned(), kind: options.kind.unwrap_or(traits.kind) },
             level,
             policy: serde_json::to_value(policy)?,
             options: options.clone(),
             settings: BTreeMap::new(),
             unknown_needs: BTreeSet::new(),
+            values: None,
         })
     }
 
+    /// For collecting. Judging and auditing read the policy as JSON, through [`crate::format`].
     pub fn policy(&self) -> Result<Policy> {
         Policy::deserialize(&self.policy).context("the recorded policy is not one that this programgen knows")
     }
 
     pub fn switches(&self) -> Vec<Switch> {
-        let switches = [
-            (Switch::Hardening, self.options.hardening),
-            (Switch::SemanticReview, self.policy["tests"]["semantic_review"] == true),
-            (Switch::TargetPackage, self.options.target_package.is_some()),
-        ];
-        switches.into_iter().filter_map(|(switch, on)| on.then_some(switch)).collect()
+        verdict::switches(self)
     }
 
     /// Why a check is not to run, if it isn't.
     pub fn skips(&self, check: &CheckDeclaration) -> Option<String> {
-        if check.level > self.level {
-            return Some(format!("not run: it is above the requested level, {}", self.level));
-        }
-        if !self.options.only.is_empty() && !self.options.only.contains(&check.id) {
-            return Some("not run: --only names other checks".into());
-        }
-        let need = check.needs.iter().find(|need| self.unknown_needs.contains(*need))?;
-        Some(format!("not run: it needs `{need}`, which this programgen can't collect"))
+        verdict::reason_to_skip(self, check)
     }
 }

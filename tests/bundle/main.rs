@@ -3,7 +3,9 @@
 
 use std::process::Stdio;
 
-use programgen_test_support::{Folder, Output, Programgen, Scratch, Value, has_docker, json, made_by, repository};
+use programgen_test_support::{
+    Folder, Output, Programgen, Scratch, Value, docker, has_docker, json, made_by, repository,
+};
 
 fn run(folder: &Folder, arguments: &str) -> Output {
     Programgen::new(arguments.split(' ')).current_dir(folder).run()
@@ -74,6 +76,28 @@ fn these_components_are_listed_as_a_release() {
         releases.lines().any(listed),
         "later builds would not trust these components; add this line to releases.jsonl:\n{lock}"
     );
+}
+
+#[test]
+fn resuming_notices_another_value_and_another_base_image() {
+    if !has_docker() {
+        return;
+    }
+    let scratch = Scratch::new();
+    let base = format!("programgen-test-moving:{}", std::process::id());
+    docker(&["tag", "programgen-fixtures:1", &base]);
+    scratch.fixture("harbor/sound").replace("environment/Dockerfile", "programgen-fixtures:1", &base);
+    let resume = |value: &str| run(&scratch, &format!("verify sound --evidence e --resume --env MODE={value}"));
+    resume("first-value").exits(0);
+    resume("first-value").exits(0).says("reused the earlier verdict");
+    resume("other-value").exits(0).says("a value of --env or --build-arg changed");
+
+    scratch.write("sound/solution/Dockerfile", "FROM programgen-fixtures:1\nCOPY solve.sh /opt/\n");
+    docker(&["build", "--quiet", "--tag", &base, scratch.join("sound/solution").to_str().unwrap()]);
+    scratch.remove("sound/solution/Dockerfile");
+    let moved = resume("other-value");
+    docker(&["rmi", &base]);
+    moved.exits(1).says("a base image changed");
 }
 
 #[test]

@@ -74,7 +74,7 @@ fn every_single_change_is_caught_and_named() {
                 std::fs::rename(folder.join(&named), scratch.join("moved")).unwrap();
                 folder.link(&named, scratch.join("moved"));
             }
-            (4, 0) => _ = folder.chmod(&named, entry.mode ^ (1 << bit.min(5))),
+            (4, 0) => _ = folder.chmod(&named, entry.mode ^ [0o1, 0o2, 0o4, 0o10, 0o40][usize::from(bit) % 5]),
             (5, 0) => {
                 named = "tests/alias".into();
                 folder.remove(&named).link(&named, "./test.sh");
@@ -161,6 +161,27 @@ fn a_looser_policy_is_named_and_a_recorded_reviewer_is_never_run() {
     audit(&scratch, "").exits(0).says("looser than yours: [controls] max_dummy = 0.5, not 0.0");
     assert!(!audit(&scratch, "--config loose.toml").exits(0).stdout.contains("looser"));
     assert!(!scratch.join("ran").exists());
+}
+
+#[test]
+fn other_settings_of_a_third_partys_check_are_named() {
+    let policy = |limit: u8| format!("[[check]]\npath = 'probe.wasm'\nsettings = {{ limit = {limit} }}\n");
+    let scratch = verified("--config loose.toml", |scratch| {
+        probe(scratch, &["pass"]);
+        scratch.write("loose.toml", policy(9)).write("strict.toml", policy(1));
+    });
+    audit(&scratch, "--config strict.toml").exits(0).says("looser than yours: [[check]] probe: limit = 9, not 1");
+    audit(&scratch, "--check probe.wasm").exits(0).says("limit = 9, not its default");
+    assert!(!audit(&scratch, "--config loose.toml").exits(0).stdout.contains("looser"));
+}
+
+#[test]
+fn a_later_format_is_unverified_and_a_changed_digit_is_not_one() {
+    let scratch = verified("", |_| ());
+    scratch.replace("e/raw/run.json", "\"format\": 2", "\"format\": 9");
+    audit(&scratch, "").exits(1).says("raw/run.json changed");
+    mend_receipt(&scratch);
+    audit(&scratch, "").exits(3).says("format 9, which needs a later programgen");
 }
 
 #[test]

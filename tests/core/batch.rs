@@ -1,4 +1,6 @@
-use programgen_test_support::{Output, Scratch, Value};
+use std::process::Stdio;
+
+use programgen_test_support::{Output, Programgen, Scratch, Value};
 
 use crate::{listing, probe, run, task};
 
@@ -86,4 +88,47 @@ fn resuming_one_task_tries_an_unverified_result_again() {
         run(&scratch, "verify task --level quality --evidence unverified --resume --check probe.wasm").exits(3);
     }
     assert!(!scratch.join("passed/attempts").exists() && scratch.join("unverified/attempts/2/receipt.json").exists());
+}
+
+#[test]
+fn resuming_says_what_it_reused_and_why_it_verifies_again() {
+    let scratch = Scratch::new();
+    ["set/a", "set/b"].iter().for_each(|path| drop(task(&scratch, path)));
+    let (many, one) =
+        ("verify set --level quality --evidence e --resume", "verify set/a --level layout --evidence f --resume");
+    assert!(!run(&scratch, many).exits(0).stderr.contains("reused"));
+    scratch.append("set/b/instruction.md", "More.");
+    run(&scratch, many)
+        .exits(0)
+        .says("reused 1 earlier verdict: a")
+        .says("verifying 1 task again, since the task changed: b");
+    run(&scratch, one).exits(0);
+    run(&scratch, one).exits(0).says("reused the earlier verdict");
+}
+
+#[test]
+fn after_a_killed_resume_no_outdated_verdict_is_shown() {
+    let scratch = Scratch::new();
+    ["set/a", "set/b", "set/c"].iter().for_each(|path| drop(task(&scratch, path)));
+    run(&scratch, "verify set --level quality --evidence e").exits(0);
+    // A check that never ends keeps the run at its first task.
+    probe(&scratch, &["loop"]);
+    let call = "verify set --level quality --evidence e --resume --jobs 1 --check probe.wasm";
+    let mut child = Programgen::new(call.split(' ')).current_dir(&scratch).0.stderr(Stdio::null()).spawn().unwrap();
+    while !scratch.join("e/a/attempts/2/raw/run.json").exists() {
+        assert!(child.try_wait().unwrap().is_none(), "it ended before it could be killed");
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+
+    let merged = run(&scratch, "merge e --format json");
+    assert_eq!(statuses(merged.exits(3).says("outdated")), ["a unverified", "b unverified", "c unverified"]);
+    run(&scratch, "report e --out -").exits(0).says("0 passed").says("the run did not finish");
+    run(&scratch, "audit e/c --task set/c").exits(3).says("this result is outdated");
+
+    // The verdicts that the killed run never reached still hold for the first run's settings.
+    let again = run(&scratch, "verify set --level quality --evidence e --resume");
+    again.exits(0).says("reused 2 earlier verdicts: b, c").says("a later attempt did not finish: a");
+    run(&scratch, "merge e").exits(0);
 }

@@ -4,8 +4,11 @@
 mod audit;
 mod batch;
 mod certificates;
+mod clones;
+mod datasets;
 mod evidence;
 mod faults;
+mod frozen;
 mod merge;
 mod sandbox;
 mod third_party;

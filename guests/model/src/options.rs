@@ -25,18 +25,3 @@ pub struct RunOptions {
     /// Names given to `--build-arg`. Values are never recorded.
     pub build_args: Vec<String>,
 }
-
-impl RunOptions {
-    /// The flags in use that make a run diagnostic.
-    pub fn diagnostic_flags(&self) -> Vec<&'static str> {
-        let flags = [
-            ("--oracle-override", self.oracle_override.is_some()),
-            ("--allow-network", self.allow_network),
-            ("--only", !self.only.is_empty()),
-            ("--solution", self.solution.is_some()),
-            ("--image", self.image.is_some()),
-            ("--kind", self.kind.is_some()),
-        ];
-        flags.into_iter().filter_map(|(flag, used)| used.then_some(flag)).collect()
-    }
-}

@@ -188,6 +188,7 @@ pub struct Waiver {
 }
 
 impl Waiver {
+    /// Audits repeat this, so it is a frozen rule of every format of evidence.
     pub fn covers(&self, check: &str, finding: &Finding) -> bool {
         let below = |folder: &str| {
             let rest = finding.path.strip_prefix(folder);
@@ -232,7 +233,7 @@ impl Policy {
 }
 
 /// A policy names a task by its path in the dataset, or by the end of that path.
-fn names_task(key: &str, name: &str) -> bool {
+pub fn names_task(key: &str, name: &str) -> bool {
     name.strip_suffix(key).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
 }
 

@@ -42,6 +42,7 @@ pub(crate) struct Shared {
     pub runtime: tokio::runtime::Handle,
     /// One lock for each image, so that it is built or pulled once.
     pub images: Mutex<HashMap<String, Arc<tokio::sync::Mutex<Weak<Details>>>>>,
+    pub registry_digests: crate::bases::RegistryDigests,
     names: AtomicU64,
 }
 
@@ -106,6 +107,7 @@ impl Engine {
             background: TaskTracker::new(),
             runtime: tokio::runtime::Handle::current(),
             images: Mutex::default(),
+            registry_digests: Default::default(),
             names: AtomicU64::new(0),
         })))
     }

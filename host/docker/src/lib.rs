@@ -4,6 +4,7 @@
 //! [`Runner`] runs a Harbor task on it. Neither judges: what goes wrong comes back as a [`Failure`] with its cause.
 
 mod address;
+mod bases;
 mod build;
 mod capped;
 mod compose;
@@ -24,6 +25,7 @@ mod run;
 mod transfer;
 
 pub use address::engine_address;
+pub use bases::Bases;
 pub use build::{Build, CACHE_REPOSITORY};
 pub use container::{Container, ContainerSpec, Membership, VolumeMount};
 pub use engine::{Engine, OWNER_LABEL, RUN_LABEL, Version};

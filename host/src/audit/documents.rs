@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Audit, Recorded};
 use crate::difference::{compare, compare_json};
+use crate::format::verdict;
 use crate::manifest::Manifest;
 use crate::seal::signature::{self, Envelope};
 use crate::seal::{CERTIFICATE, Certificate, MANIFEST, RECEIPT, RESULT, SIGNATURE};
@@ -20,7 +21,7 @@ pub(super) fn check(recorded: &Recorded, audit: &mut Audit) -> Result<()> {
     let digest =
         |path: &str| tree.get(path).and_then(|entry| entry.digest).with_context(|| format!("{path} is missing"));
 
-    let manifest = Manifest::of(task.tree())?;
+    let manifest = Manifest::of(task, run.format)?;
     if Digest::of(json::canonical(&manifest)?) != digest(MANIFEST)? {
         audit.differ("document", MANIFEST, "does not describe this task");
     }
@@ -33,8 +34,8 @@ pub(super) fn check(recorded: &Recorded, audit: &mut Audit) -> Result<()> {
         }
     }
 
-    let generation = subject::generation(task.tree(), tree);
-    let traits = Traits::of(task.tree(), &generation);
+    let generation = subject::generation(task, tree);
+    let traits = Traits::of(task, &generation);
     let mut implied = result.clone();
     implied.schema = result::SCHEMA.into();
     (implied.task, implied.level) = (run.task.clone(), run.level);
@@ -42,14 +43,14 @@ pub(super) fn check(recorded: &Recorded, audit: &mut Audit) -> Result<()> {
     (implied.policy, implied.options) = (run.policy.clone(), run.options.clone());
     (implied.hashes.payload, implied.hashes.harbor) = (manifest.payload, manifest.harbor);
     (implied.hashes.sources.generation, implied.hashes.sources.commit) = (traits.record, traits.commit);
-    implied.unused_waivers = crate::judge::unused_waivers(&run.policy()?, &result.checks);
-    implied.conclude();
+    implied.unused_waivers = verdict::unused_waivers(run, &result.checks);
+    verdict::conclude(&mut implied);
     audit.differences.extend(compare_json("result field", &json::read(tree, RESULT)?, &json!(implied)));
     if run.task.kind != implied.task.kind {
         audit.differ("task kind", run.task.kind.as_str(), format!("was recorded, and this is {}", implied.task.kind));
     }
 
-    let earned = Certificate::issue(&implied, digest(RESULT)?, digest(MANIFEST)?, tree)?;
+    let earned = Certificate::issue(&implied, digest(RESULT)?, digest(MANIFEST)?, tree);
     match (earned, tree.is_file(CERTIFICATE)) {
         (Some(earned), true) => {
             let found: Value = json::read(tree, CERTIFICATE)?;

@@ -1,6 +1,9 @@
 //! Checks evidence again, with no Docker: its hashes, what its files say of each other, and every verdict.
 
+mod dataset;
 mod documents;
+mod inventory;
+mod looser;
 pub(crate) mod trust;
 mod verdicts;
 
@@ -10,19 +13,19 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use ed25519_dalek::VerifyingKey;
 use programgen_model::{Policy, Status};
-use programgen_tree::Digest;
+use programgen_tree::{Digest, Tree};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::difference::{Difference, compare};
-use crate::manifest::Inventory;
+use crate::difference::Difference;
+use crate::format::Format;
 use crate::registry::lock::Lock;
 use crate::registry::store;
 use crate::result::CertificateKind;
 use crate::run::{self, Run};
 use crate::seal::{self, Sealed, attempts, signature};
-use crate::task::{Task, TaskPath};
-use crate::{Host, TaskResult, json, policy};
+use crate::task::{GIT_FOLDER, NOT_PAYLOAD, Task, TaskPath};
+use crate::{Host, TaskResult, json};
 
 /// Who is auditing: their policy, and what they trust beyond the components of programgen's releases.
 pub struct Auditor {
@@ -66,7 +69,7 @@ pub struct Audit {
 /// The documents of one attempt, parsed.
 struct Recorded<'a> {
     sealed: &'a Sealed,
-    task: &'a Task,
+    task: &'a Tree,
     result: &'a TaskResult,
     run: &'a Run,
 }
@@ -83,28 +86,43 @@ impl Auditor {
 
     /// Audits the newest complete attempt in a task's folder of evidence. An error means that the call was wrong.
     pub fn audit(&self, evidence: &Path, task: &Path) -> Result<Audit> {
-        ensure!(task.is_dir(), "{} is not a task: it is not a folder", task.display());
-        let signs = ["raw", seal::MANIFEST, seal::RESULT, seal::RECEIPT, attempts::FOLDER];
-        ensure!(signs.iter().any(|name| evidence.join(name).exists()), "{} holds no evidence", evidence.display());
-        let attempt = attempts::complete(evidence).next().unwrap_or_else(|| evidence.to_owned());
-        let (sealed, task) = (Sealed::open(&attempt)?, Task::open(TaskPath::new(task)?)?);
-
-        let mut audit = Audit::of(&sealed.path);
+        let attempt = attempts::last_complete(evidence).unwrap_or_else(|| evidence.to_owned());
+        let mut audit = self.audit_attempt(&attempt, task, &self.stores_for(evidence))?;
         if attempt != evidence {
             audit.notes.push(format!("the newest complete attempt is {}", attempt.display()));
         }
-        if let Some(format) = later_format(&sealed) {
-            audit.unverified.push(format!("the evidence has the format {format}, which needs a later programgen"));
+        if attempt != attempts::newest(evidence) {
+            let why = "this result is outdated: a later run did not finish the task; run it again with --resume";
+            audit.unverified.push(why.into());
+        }
+        Ok(audit.concluded())
+    }
+
+    /// Audits one attempt, whatever came after it.
+    pub(crate) fn audit_attempt(&self, attempt: &Path, task: &Path, stores: &[PathBuf]) -> Result<Audit> {
+        ensure!(task.is_dir(), "{} is not a task: it is not a folder", task.display());
+        let signs = ["raw", seal::MANIFEST, seal::RESULT, seal::RECEIPT, attempts::FOLDER];
+        ensure!(signs.iter().any(|name| attempt.join(name).exists()), "{} holds no evidence", attempt.display());
+        let sealed = Sealed::open(attempt)?;
+        let mut audit = Audit::of(&sealed.path);
+        if let Some(why) = later_format(&sealed) {
+            audit.unverified.push(why);
             return Ok(audit.concluded());
         }
-        match sealed.receipt() {
+        let receipt = sealed.receipt();
+        // Format 1 hashed a checkout's `.git`.
+        let lists_git = receipt.as_ref().is_ok_and(|receipt| receipt.task.lists(GIT_FOLDER));
+        let left_out: Vec<&str> = NOT_PAYLOAD.into_iter().filter(|name| !lists_git || *name != GIT_FOLDER).collect();
+        let task = Task::open_without(TaskPath::new(task)?, &left_out)?;
+        let mut tree = task.tree().clone();
+        match receipt {
             Ok(receipt) => {
-                audit.differences.extend(task_differences(&receipt.task, &Inventory::of(task.tree())));
+                tree = inventory::check(&receipt.task, &tree, &mut audit);
                 audit.differences.extend(sealed.differences(&receipt));
             }
             Err(error) => audit.differ("evidence file", seal::RECEIPT, format!("can't be used: {error:#}")),
         }
-        if let Err(error) = self.examine(&sealed, &task, &self.stores_for(evidence), &mut audit) {
+        if let Err(error) = self.examine(&sealed, &tree, stores, &mut audit) {
             audit.differ("evidence", "as a whole", format!("can't be judged again: {error:#}"));
         }
         audit.unverified.extend(task.unhashed().into_iter().chain(task.change()));
@@ -117,14 +135,14 @@ impl Auditor {
         self.stores.iter().cloned().chain([bundled]).chain(store::user_store()).collect()
     }
 
-    fn examine(&self, sealed: &Sealed, task: &Task, stores: &[PathBuf], audit: &mut Audit) -> Result<()> {
+    fn examine(&self, sealed: &Sealed, task: &Tree, stores: &[PathBuf], audit: &mut Audit) -> Result<()> {
         let (result, run) = (sealed.result()?, json::read(&sealed.tree, run::FILE)?);
         let recorded = Recorded { sealed, task, result: &result, run: &run };
         documents::check(&recorded, audit)?;
         documents::check_signature(&recorded, self.key.as_ref(), audit)?;
         let registry = trust::components(self, &recorded, stores, audit)?;
         verdicts::repeat(&registry, &recorded, audit)?;
-        audit.looser = policy::looser(&run.policy()?, &self.policy.for_task(&run.task.name));
+        audit.looser = looser::settings(self, &recorded);
         audit.result = Some(result);
         Ok(())
     }
@@ -132,8 +150,8 @@ impl Auditor {
 
 impl Audit {
     /// The audit of one task among many, when it could not even start.
-    pub(crate) fn not_possible(task: &str, error: &anyhow::Error) -> Self {
-        Self { task: Some(task.into()), unverified: vec![format!("{error:#}")], ..Self::of(Path::new("")) }
+    pub(crate) fn not_possible(task: &str, why: String) -> Self {
+        Self { task: Some(task.into()), unverified: vec![why], ..Self::of(Path::new("")) }
     }
 
     fn of(evidence: &Path) -> Self {
@@ -179,27 +197,12 @@ impl Audit {
     }
 }
 
+/// Says so if a later programgen wrote the evidence.
 fn later_format(sealed: &Sealed) -> Option<String> {
     let receipt: Value = json::read(&sealed.tree, seal::RECEIPT).ok()?;
-    let schema = receipt["schema"].as_str()?;
-    let result: Value = json::read(&sealed.tree, seal::RESULT).ok()?;
-    // Both, or one changed digit would pass for a new format.
-    let later = |schema: &str| schema.rsplit_once('/').is_some_and(|(_, n)| n.parse::<u32>().is_ok_and(|n| n > 1));
-    (later(schema) && later(result["schema"].as_str()?)).then(|| schema.to_owned())
-}
-
-fn task_differences(recorded: &Inventory, found: &Inventory) -> Vec<Difference> {
-    let mut differences = compare("task file", &recorded.files, &found.files);
-    differences.extend(compare("task link", &recorded.links, &found.links));
-    // A file that came or went has been named already.
-    let came_or_went = |path: &str| recorded.files.contains_key(path) != found.files.contains_key(path);
-    for mut difference in compare("task mode", &recorded.permissions, &found.permissions) {
-        if recorded.permissions.contains_key(&difference.name) != found.permissions.contains_key(&difference.name) {
-            difference.what = "task entry".into();
-        }
-        if !came_or_went(&difference.name) {
-            differences.push(difference);
-        }
-    }
-    differences
+    // The receipt must agree, or one changed digit would pass for a new format.
+    let digest = sealed.tree.get(run::FILE)?.digest?;
+    let run: Value = json::read(&sealed.tree, run::FILE).ok()?;
+    let format = run["format"].as_u64().filter(|_| receipt["evidence"][run::FILE] == digest.to_string())?;
+    Format::try_from(format).err()
 }

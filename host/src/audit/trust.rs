@@ -79,7 +79,7 @@ pub(crate) fn find(auditor: &Auditor, digest: Digest, stores: &[PathBuf]) -> Opt
 fn absent<'a>(recorded: &Recorded, components: impl Iterator<Item = &'a Locked>) -> BTreeSet<String> {
     let Recorded { task, sealed, result, run } = *recorded;
     let mut switches = run.switches();
-    if Traits::of(task.tree(), &subject::generation(task.tree(), &sealed.tree)).semantic_review {
+    if Traits::of(task, &subject::generation(task, &sealed.tree)).semantic_review {
         switches.push(Switch::SemanticReview);
     }
     let mut missing = BTreeSet::new();

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::{Audit, Recorded};
 use crate::difference::compare_json;
+use crate::format::verdict;
 use crate::judge::{self, Judge};
 use crate::registry::{Check, Registry};
 use crate::result::CheckResult;
@@ -30,9 +31,9 @@ pub(super) fn repeat(registry: &Registry, recorded: &Recorded, audit: &mut Audit
         }
     }
 
-    let (policy, trees) = (run.policy()?, subject::trees(task.tree(), &sealed.tree));
+    let trees = subject::trees(task, &sealed.tree);
     let checks: Vec<Check> = pairs.iter().map(|(check, _)| *check).collect();
-    let judged = Judge { registry, run, policy: &policy, trees: &trees }.all(&checks, crate::host::cores());
+    let judged = Judge { registry, run, trees: &trees }.all(&checks, crate::host::cores());
     for ((check, listed), again) in pairs.iter().zip(&judged) {
         let voided =
             result.errors.contains(&listed.reason) && **listed == judge::unverified(*check, listed.reason.clone());
@@ -48,7 +49,7 @@ pub(super) fn repeat(registry: &Registry, recorded: &Recorded, audit: &mut Audit
 
     if pairs.len() == result.checks.len() {
         let mut implied = result.clone();
-        implied.diagnostic_reasons = judge::diagnostic_reasons(run, &policy, &checks, &result.checks);
+        implied.diagnostic_reasons = verdict::diagnostic_reasons(run, &checks, &result.checks);
         implied.hashes.sources.components = checks.iter().map(Check::named_digest).collect();
         // A component whose checks were all cut from the result has been reported as absent.
         let unused = result.hashes.sources.components.iter().filter(|(_, digest)| {

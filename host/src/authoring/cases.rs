@@ -13,7 +13,7 @@ use crate::registry::Registry;
 use crate::run::Run;
 use crate::seal::Sealed;
 use crate::task::discover::discover;
-use crate::task::{Traits, VERIFICATION_FOLDER};
+use crate::task::{NOT_PAYLOAD, Traits};
 use crate::{CheckResult, files, subject};
 
 const EXPECT_FILE: &str = "expect.toml";
@@ -58,7 +58,7 @@ pub fn find(folder: &Path) -> Result<Vec<Case>> {
     if !folders.is_empty() {
         return folders.iter().map(|folder| Case::read(folder)).collect();
     }
-    let tasks = discover(&[folder.to_owned()])?.into_tasks();
+    let tasks = discover(&[folder.to_owned()])?.into_dataset().tasks;
     Ok(tasks
         .into_iter()
         .map(|task| Case { name: task.name, task: task.root, evidence: None, expect: Expect::default() })
@@ -75,7 +75,7 @@ impl Case {
     }
 
     pub fn run(&self, registry: &Registry) -> Result<Vec<Outcome>> {
-        let task = Snapshot::take(&self.task, &[VERIFICATION_FOLDER])?.tree().clone();
+        let task = Snapshot::take(&self.task, &NOT_PAYLOAD)?.tree().clone();
         let evidence =
             self.evidence.as_deref().map(Sealed::open).transpose()?.map_or_else(Tree::empty, |sealed| sealed.tree);
         let traits = Traits::of(&task, &subject::generation(&task, &evidence));
@@ -93,7 +93,7 @@ impl Case {
                 self.name
             );
         }
-        let judge = Judge { registry, run: &run, policy: &run.policy()?, trees: &subject::trees(&task, &evidence) };
+        let judge = Judge { registry, run: &run, trees: &subject::trees(&task, &evidence) };
         let outcome = |result: CheckResult| Outcome { surprise: self.surprise(&result), result };
         Ok(judge.all(&checks, 1).into_iter().map(|judged| outcome(judged.result)).collect())
     }

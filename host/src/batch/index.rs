@@ -1,6 +1,6 @@
 //! `batch.json`: the whole dataset that a folder of evidence belongs to, so that what is missing can be named.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -25,6 +25,9 @@ pub struct Index {
     /// The part of `tasks` that this folder is for; all of them if absent.
     pub shard: Option<Shard>,
     pub tasks: BTreeMap<String, Kind>,
+    /// The folders of the dataset that were searched for tasks; the whole dataset if there are none.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub parts: BTreeSet<String>,
 }
 
 impl Index {
@@ -39,6 +42,7 @@ impl Index {
             options: settings.options.clone(),
             components: components.map(|component| (component.declaration.name.clone(), component.digest)).collect(),
             shard,
+            parts: BTreeSet::new(),
             tasks: tasks.iter().map(|task| (task.name.clone(), Traits::peek(&task.root).kind)).collect(),
         })
     }
@@ -71,6 +75,12 @@ impl Index {
                 .or_else(|error| is_newest()?.then_some(()).ok_or(error)),
             _ => Ok(()),
         }
+    }
+
+    /// Whether this folder would be for a task of that name, had the task been there.
+    pub fn lacks(&self, name: &str) -> bool {
+        let searched = self.parts.is_empty() || self.parts.iter().any(|part| paths::below(part, name).is_some());
+        searched && !self.tasks.contains_key(name) && self.shard.is_none_or(|shard| shard.holds(name))
     }
 
     /// The tasks that this folder is for.

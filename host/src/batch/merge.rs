@@ -47,6 +47,7 @@ impl Shards {
                 }
                 _ => {
                     index.tasks.extend(other.tasks.clone());
+                    index.parts.extend(other.parts.clone());
                     continue;
                 }
             };
@@ -67,8 +68,13 @@ impl Shards {
 
     fn result(&self, name: &str) -> Result<Verified> {
         let folders: Vec<PathBuf> = self.folders.iter().map(|root| root.join(decode_name(name))).collect();
+        let is_outdated = |folder: &PathBuf| attempts::current(folder) != attempts::last_complete(folder);
+        ensure!(
+            !folders.iter().any(is_outdated),
+            "outdated: a later run did not finish it; run that again with --resume"
+        );
         let mut by_status = BTreeMap::new();
-        for attempt in folders.iter().filter_map(|folder| attempts::complete(folder).next()) {
+        for attempt in folders.iter().filter_map(|folder| attempts::current(folder)) {
             let verified = Sealed::verified(&attempt).with_context(|| format!("altered: {}", attempt.display()))?;
             let (result, index) = (&verified.result, &self.index);
             let known = |(name, digest)| index.components.get(name) == Some(digest);

@@ -3,6 +3,7 @@
 mod capacity;
 pub mod index;
 pub mod merge;
+pub mod resume;
 mod shard;
 pub mod summary;
 
@@ -13,17 +14,17 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use indicatif::HumanDuration;
-use programgen_model::{Level, Status};
+use programgen_model::Level;
 use programgen_tree::decode_name;
 pub use shard::Shard;
 
 use self::capacity::{Capacity, Demand};
 use crate::evidence::Evidence;
-use crate::seal::{self, Sealed, attempts};
+use crate::seal::{Sealed, attempts};
 use crate::task::{TaskPath, Traits};
-use crate::verify::{Prepared, evidence_folder};
+use crate::verify::evidence_folder;
 use crate::{Verified, Verifier};
 
 /// How often a log, which has no bar, gets a line of progress.
@@ -34,7 +35,8 @@ pub struct Batch<'a> {
     /// Holds a folder for each task. Without it, each task holds its own evidence.
     pub evidence: Option<&'a Path>,
     pub jobs: usize,
-    pub resume: bool,
+    /// With `--resume`, the earlier attempts that still hold, by task name.
+    pub reused: Option<BTreeMap<String, PathBuf>>,
 }
 
 impl Batch<'_> {
@@ -93,16 +95,20 @@ impl Batch<'_> {
         let not_interrupted =
             || (!verifier.host.cancel.is_cancelled()).then_some(()).ok_or_else(|| anyhow!("the run was interrupted"));
         not_interrupted()?;
+        if let Some(attempt) = self.reused.as_ref().and_then(|reused| reused.get(&task.name)) {
+            return Sealed::verified(attempt);
+        }
+        if let Some(why) = verifier.settings.refusals.get(&task.name).filter(|_| self.evidence.is_none()) {
+            // There may be no task to keep the evidence in.
+            bail!("{why}");
+        }
         let named = self.evidence.map(|root| root.join(decode_name(&task.name)));
         let folder = evidence_folder(task, named.as_deref())?;
         let prepared = verifier.prepare(task)?;
-        if let Some(earlier) = self.resume.then(|| reusable(verifier, &prepared, &folder)).flatten() {
-            return Ok(earlier);
-        }
         let runs_containers = prepared.task.as_ref().ok().filter(|_| verifier.settings.level == Level::Full);
         let _share = runs_containers.map(|task| capacity.take(Demand::of(task.tree())));
         not_interrupted()?;
-        let evidence = if self.resume { attempts::add(&folder) } else { Evidence::create(&folder) };
+        let evidence = if self.reused.is_some() { attempts::add(&folder) } else { Evidence::create(&folder) };
         verifier.complete(prepared, &evidence?)
     }
 }
@@ -127,37 +133,4 @@ pub fn open_folder(folder: &Path, tasks: &[TaskPath], resume: bool) -> Result<()
 fn is_unused(folder: &Path) -> bool {
     let temporary = |entry: std::fs::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".tmp");
     std::fs::read_dir(folder).is_ok_and(|entries| entries.flatten().all(temporary))
-}
-
-/// Verifies one task into a folder that may hold earlier attempts.
-pub fn resume_one(verifier: &Verifier, task: &TaskPath, folder: &Path) -> Result<Verified> {
-    let folder: PathBuf = evidence_folder(task, Some(folder))?;
-    let is_evidence = folder.join("raw").exists() || folder.join(attempts::FOLDER).exists();
-    ensure!(
-        !folder.exists() || is_evidence || is_unused(&folder),
-        "{} is not the evidence of one task",
-        folder.display()
-    );
-    let prepared = verifier.prepare(task)?;
-    reusable(verifier, &prepared, &folder).map_or_else(|| verifier.complete(prepared, &attempts::add(&folder)?), Ok)
-}
-
-/// The newest complete attempt, if it is whole, came to a verdict, and judged the same things in the same way.
-fn reusable(verifier: &Verifier, prepared: &Prepared, folder: &Path) -> Option<Verified> {
-    let attempt = attempts::complete(folder).next()?;
-    let earlier = Sealed::verified(&attempt).ok()?;
-    let (result, run) = (&earlier.result, &prepared.run);
-    let (sources, now) = (&result.hashes.sources, &prepared.sources);
-    let signed = verifier.settings.signing_key.as_ref().filter(|_| result.certificate.is_some()).is_none_or(|key| {
-        let envelope = crate::json::read_file::<seal::signature::Envelope>(&attempt.join(seal::SIGNATURE));
-        envelope.is_ok_and(|envelope| envelope.is_signed_by(&key.verifying_key()))
-    });
-    let same = result.status != Status::Unverified
-        && result.errors.is_empty()
-        && result.hashes.payload == prepared.manifest.payload
-        && (&result.task, result.level, &result.policy, &result.options)
-            == (&run.task, run.level, &run.policy, &run.options)
-        && (&sources.components, sources.policy) == (&now.components, now.policy)
-        && prepared.external.is_kept_in(&result.hashes.evidence);
-    (same && signed).then_some(earlier)
 }

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use programgen_model::Status;
 use programgen_model::text::count;
-use programgen_tree::decode_name;
 
 use super::components::Components;
 use super::{Exit, PlainFormat};
@@ -13,7 +12,6 @@ use crate::batch::index::Index;
 use crate::output::text::{BOLD, indented, one_line, status_style};
 use crate::output::to_stdout;
 use crate::registry::lock::Lock;
-use crate::seal::attempts;
 use crate::{Host, publish};
 
 #[derive(clap::Args)]
@@ -75,11 +73,8 @@ impl Arguments {
         };
 
         let mut worst = Status::Passed;
-        for (name, _) in index.own_tasks() {
-            let (evidence, task) = (evidence.join(decode_name(name)), task.join(decode_name(name)));
-            let audit = attempts::complete(&evidence).next().context("it has no complete evidence");
-            let audit = audit.and_then(|_| auditor.audit(&evidence, &task));
-            worst = worst.max(self.print(&audit.unwrap_or_else(|error| Audit::not_possible(name, &error)))?);
+        for audit in auditor.audit_dataset(&index, &evidence, &task) {
+            worst = worst.max(self.print(&audit)?);
         }
         Ok(worst.into())
     }

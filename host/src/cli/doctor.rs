@@ -119,7 +119,7 @@ fn cache() -> Item {
 
 fn policy(named: Option<&Path>) -> Item {
     let source = policy::policy_file(named).map_or("the defaults".into(), |file| file.display().to_string());
-    match policy::load_policy(named).map(|policy| policy::lowered_gates(&policy)) {
+    match policy::load_policy(named).map(|policy| crate::format::policy::lowered_gates(&serde_json::json!(policy))) {
         Err(error) => Item::problem("policy", format!("{error:#}"), "Nothing is verified until the file is fixed."),
         Ok(lowered) if lowered.is_empty() => Item::ok("policy", source),
         Ok(lowered) => {

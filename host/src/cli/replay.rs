@@ -74,11 +74,12 @@ impl Arguments {
         let replay = Replay::prepare(&host, &self.manifest, &self.evidence, &mut settings)?;
         let verifier = Verifier::new(host, settings);
 
-        let index = Index::new(&verifier, &replay.tasks, None)?;
+        let mut index = Index::new(&verifier, &replay.tasks, None)?;
+        index.parts = index.tasks.keys().cloned().collect();
         batch::open_folder(&self.evidence, &replay.tasks, false)?;
         index.write(&self.evidence)?;
         let jobs = self.jobs.map_or_else(crate::host::cores, usize::from);
-        let batch = Batch { verifier: &verifier, evidence: Some(&self.evidence), jobs, resume: false };
+        let batch = Batch { verifier: &verifier, evidence: Some(&self.evidence), jobs, reused: None };
         let mut results = Results::many(self.format);
         batch.run(&replay.tasks, |verified| Ok(results.add(&verified)?))?;
         evidence::sync_file_system(&self.evidence).context("can't flush the evidence")?;

@@ -8,12 +8,12 @@ use super::components::Components;
 use super::variables::Variables;
 use super::{Exit, one_of};
 use crate::batch::index::Index;
-use crate::batch::{self, Batch, Shard};
+use crate::batch::{self, Batch, Shard, resume};
 use crate::output::{Format, Results};
 use crate::registry::lock::Lock;
 use crate::seal::signature;
-use crate::task::discover::{Found, discover};
-use crate::{Host, Policy, Settings, TaskPath, Verifier, evidence};
+use crate::task::discover::{Dataset, Found, discover};
+use crate::{Host, Policy, Settings, TaskPath, Verifier, evidence, policy};
 
 const MANY: &str = "Many tasks";
 const DIAGNOSTIC: &str = "Diagnostic runs (never certified)";
@@ -111,13 +111,16 @@ impl Arguments {
             bail!("there is no check `{unknown}`; `programgen checks list` shows them all");
         }
         let found = discover(&self.tasks)?;
+        policy::check_task_names(&settings.policy, found.tasks())?;
         host.registry.compile_third_party()?;
         host.cancel_on_signals()?;
         let status = match found {
             Found::One(task) if self.shard.is_none() => self.one(&Verifier::new(host, settings), &task),
             found => {
+                let dataset = found.into_dataset();
                 settings.threads = 1;
-                self.many(&Verifier::new(host, settings), found.into_tasks())
+                settings.refusals.clone_from(&dataset.absent);
+                self.many(&Verifier::new(host, settings), &dataset)
             }
         };
         Ok(status?.into())
@@ -125,24 +128,28 @@ impl Arguments {
 
     fn one(&self, verifier: &Verifier, task: &TaskPath) -> Result<Status> {
         let verified = match self.evidence.as_deref() {
-            Some(folder) if self.resume => batch::resume_one(verifier, task, folder)?,
+            Some(folder) if self.resume => resume::one(verifier, task, folder)?,
             folder => verifier.verify(task, folder)?,
         };
         verified.evidence.as_deref().map(evidence::sync_folder).transpose().context("can't flush the evidence")?;
         Ok(Results::one(self.format, &verified.located(task))?)
     }
 
-    fn many(&self, verifier: &Verifier, mut tasks: Vec<TaskPath>) -> Result<Status> {
+    fn many(&self, verifier: &Verifier, dataset: &Dataset) -> Result<Status> {
+        let in_shard = |task: &&TaskPath| self.shard.is_none_or(|shard| shard.holds(&task.name));
+        let tasks: Vec<TaskPath> = dataset.tasks.iter().filter(in_shard).cloned().collect();
         let evidence = self.evidence.as_deref();
+        let mut reused = None;
         if let Some(folder) = evidence {
-            let index = Index::new(verifier, &tasks, self.shard)?;
-            batch::open_folder(folder, &tasks, self.resume)?;
+            let mut index = Index::new(verifier, &dataset.tasks, self.shard)?;
+            index.parts.clone_from(&dataset.parts);
+            batch::open_folder(folder, &dataset.tasks, self.resume)?;
+            reused = self.resume.then(|| resume::survey(verifier, &tasks, folder)).transpose()?;
             index.write(folder)?;
         }
-        tasks.retain(|task| self.shard.is_none_or(|shard| shard.holds(&task.name)));
         let jobs = self.jobs.map_or_else(crate::host::cores, usize::from);
         let mut results = Results::many(self.format);
-        Batch { verifier, evidence, jobs, resume: self.resume }.run(&tasks, |verified| Ok(results.add(&verified)?))?;
+        Batch { verifier, evidence, jobs, reused }.run(&tasks, |verified| Ok(results.add(&verified)?))?;
         for written in self.evidence.as_ref().map_or(self.tasks.as_slice(), std::slice::from_ref) {
             evidence::sync_file_system(written).context("can't flush the evidence")?;
         }

@@ -87,10 +87,11 @@ fn verdict(folder: &Folder, kept: &Kept) -> Result<Verdict, String> {
 }
 
 fn audit_again(cohort: &Path, kept: &Kept, auditor: &Auditor) -> Result<(), (Status, String)> {
-    let audit = auditor.audit(&cohort.join(&kept.evidence), &cohort.join(&kept.task));
+    let evidence = cohort.join(&kept.evidence);
+    let audit = auditor.audit_attempt(&evidence, &cohort.join(&kept.task), &auditor.stores_for(&evidence));
     let audit = audit.map_err(|error| (Status::Unverified, format!("it can't be audited again: {error:#}")))?;
     let result = audit.clean().map_err(|error| (audit.status, error.to_string()))?;
-    let recorded = files::read(&cohort.join(&kept.evidence).join(seal::RESULT)).map(Digest::of);
+    let recorded = files::read(&evidence.join(seal::RESULT)).map(Digest::of);
     if result.hashes.payload.bytes != kept.payload || recorded.ok() != Some(kept.result) {
         return Err((Status::Failed, format!("{} is not the evidence that the cohort took", kept.evidence)));
     }

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use programgen_docker::{Failure, Image};
-use programgen_model::Kind;
 use programgen_trial::Cause;
 use programgen_trial::image::{AgentImage, IMAGE_FILE, INDEX_FILE};
 
@@ -36,7 +35,7 @@ impl Collection<'_> {
 
     /// The agent's image, its user in each step, and its working directory.
     async fn agent_setting(&self) -> Result<(Image, Vec<String>, String), Failure> {
-        if self.kind == Kind::Programbench && !self.task.tree().is_file("task.toml") {
+        if self.is_official_programbench() {
             let image = self.official_image().await?;
             return Ok((image.clone(), vec![image.user.clone()], image.workdir.clone()));
         }

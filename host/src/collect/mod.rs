@@ -3,6 +3,7 @@
 //! A collector judges nothing. When it can't collect, it writes the cause as evidence, and the check reports it.
 //! It returns an error only when evidence can't be written.
 
+pub mod bases;
 pub mod controls;
 pub mod external;
 mod forgery;
@@ -83,7 +84,9 @@ impl Collection<'_> {
 
     /// Waits for every collector even if one fails, so that each removes its own containers.
     pub async fn collect(&self, needs: &BTreeSet<&str>) -> Result<()> {
-        futures_util::future::join_all(needs.iter().map(|need| self.collect_one(need))).await.into_iter().collect()
+        let collected = futures_util::future::join_all(needs.iter().map(|need| self.collect_one(need))).await;
+        collected.into_iter().collect::<Result<()>>()?;
+        self.keep_bases().await
     }
 
     async fn collect_one(&self, need: &str) -> Result<()> {

@@ -66,6 +66,6 @@ pub fn read(path: &Path) -> Result<Vec<(TaskPath, Listed)>> {
         resolve().with_context(|| format!("entry {number} of {}", path.display()))?;
         entries.insert(listed.task.clone(), listed);
     }
-    let found = discover(&entries.keys().cloned().collect::<Vec<_>>())?.into_tasks();
+    let found = discover(&entries.keys().cloned().collect::<Vec<_>>())?.into_dataset().tasks;
     Ok(found.into_iter().filter_map(|task| entries.remove(&task.root).map(|listed| (task, listed))).collect())
 }

@@ -56,7 +56,7 @@ struct Log {
 
 impl Detail {
     pub fn of(host: &Host, root: &Path, task: &Found) -> Self {
-        let attempt = task.folder.exists().then(|| attempts::complete(&task.folder).next()).flatten();
+        let attempt = task.folder.exists().then(|| attempts::current(&task.folder)).flatten();
         let folder = attempt.as_ref().unwrap_or(&task.folder);
         let mut detail = Self {
             name: task.name.clone(),

@@ -44,7 +44,7 @@ fn visit(folder: &Path, name: &str, found: &mut Vec<Found>, sharded: &mut BTreeM
         kind: None,
         folder: folder.into(),
     };
-    if is_evidence(folder) || attempts::complete(folder).next().is_some() {
+    if is_evidence(folder) || attempts::last_complete(folder).is_some() {
         found.push(one(folder));
     } else if let Some(index) = Index::read(folder)? {
         // The index also names the tasks that never got a folder.

@@ -2,17 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::Result;
 use programgen_model::{Level, Policy};
 use programgen_tree::{Digest, Tree, paths};
-use programgen_trial::{TRIAL_FILE, Trial};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 
 use crate::manifest::Payload;
 use crate::result::{CertificateKind, Sources, TaskId, TaskResult};
-use crate::{json, policy};
+use crate::{format, json};
 
 const STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v1";
 pub const PREDICATE_TYPE: &str = "urn:programgen:certificate:1";
@@ -65,16 +63,15 @@ struct WaivedFindings {
 
 impl Certificate {
     /// The only way to a certificate. `None` unless the result earned one.
-    pub fn issue(result: &TaskResult, result_digest: Digest, manifest: Digest, raw: &Tree) -> Result<Option<Self>> {
-        let Some(certificate) = result.certificate else { return Ok(None) };
-        let effective = Policy { waive: Vec::new(), ..Policy::deserialize(&result.policy)? };
+    pub fn issue(result: &TaskResult, result_digest: Digest, manifest: Digest, raw: &Tree) -> Option<Self> {
+        let certificate = result.certificate?;
         let predicate = Predicate {
             certificate,
             task: result.task.clone(),
             level: result.level,
             checks: result.requested_checks().map(|check| check.id.clone()).collect(),
             policy: result.policy.clone(),
-            loosened: policy::looser(&effective, &Policy::default()),
+            loosened: format::policy::looser_than_the_defaults(&result.policy),
             waivers: waivers(result),
             sources: result.hashes.sources.clone(),
             images: images(raw),
@@ -82,12 +79,12 @@ impl Certificate {
             result: result_digest,
             evidence: result.hashes.evidence.clone(),
         };
-        Ok(Some(Self {
+        Some(Self {
             statement_type: STATEMENT_TYPE.into(),
             subject: [Subject { name: super::MANIFEST.into(), digest: [("sha256".into(), manifest.hex())].into() }],
             predicate_type: PREDICATE_TYPE.into(),
             predicate,
-        }))
+        })
     }
 }
 
@@ -109,6 +106,8 @@ fn waivers(result: &TaskResult) -> Vec<WaivedFindings> {
 
 fn images(raw: &Tree) -> BTreeSet<String> {
     let controls = raw.below("raw/controls", None).filter(|entry| paths::parent(&entry.path) == "raw/controls");
-    let trials = controls.filter_map(|control| json::read::<Trial>(raw, &paths::join(&control.path, TRIAL_FILE)).ok());
-    trials.flat_map(|trial| trial.containers).map(|container| container.image).collect()
+    let trials =
+        controls.filter_map(|control| json::read::<Value>(raw, &paths::join(&control.path, "trial.json")).ok());
+    let containers = trials.filter_map(|trial| trial["containers"].as_array().cloned()).flatten();
+    containers.filter_map(|container| container["image"].as_str().map(str::to_owned)).collect()
 }

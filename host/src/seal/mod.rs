@@ -26,7 +26,7 @@ pub const RECEIPT: &str = "receipt.json";
 pub fn seal(evidence: &Evidence, manifest: &Manifest, result: &TaskResult, key: Option<&SigningKey>) -> Result<()> {
     let manifest_digest = evidence.write(MANIFEST, json::canonical(manifest)?)?;
     let result_digest = evidence.write_json(RESULT, result)?;
-    if let Some(certificate) = Certificate::issue(result, result_digest, manifest_digest, &evidence.tree())? {
+    if let Some(certificate) = Certificate::issue(result, result_digest, manifest_digest, &evidence.tree()) {
         let statement = json::pretty(&certificate)?;
         evidence.write(CERTIFICATE, &statement)?;
         if let Some(key) = key {

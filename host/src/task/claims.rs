@@ -4,7 +4,7 @@ use programgen_tree::Tree;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::traits::record_head;
+use crate::format::record_head;
 
 /// Larger than any real task.toml or task.yaml.
 const MAX_BYTES: u64 = 4 << 20;

@@ -1,9 +1,9 @@
 //! A task on disk, hashed.
 
 pub mod claims;
+mod dataset_file;
 pub mod discover;
 mod harbor;
-mod traits;
 
 use std::path::{Path, PathBuf};
 
@@ -11,10 +11,17 @@ use anyhow::{Context, Result};
 pub use harbor::harbor_digest;
 use programgen_model::text;
 use programgen_tree::{Snapshot, Tree};
-pub use traits::Traits;
 
-/// Where evidence goes by default. It is no part of the payload.
+pub use crate::format::Traits;
+
+/// Where evidence goes by default.
 pub const VERIFICATION_FOLDER: &str = ".programgen-verification";
+
+/// What git keeps at the root of a checkout. It differs in every clone.
+pub const GIT_FOLDER: &str = ".git";
+
+/// The entries at a task's root that are not hashed, and that no check or container gets.
+pub const NOT_PAYLOAD: [&str; 2] = [VERIFICATION_FOLDER, GIT_FOLDER];
 
 /// Where a task is, and what it is called.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,7 +48,12 @@ pub struct Task {
 impl Task {
     /// Hashes the task.
     pub fn open(path: TaskPath) -> Result<Self> {
-        let snapshot = Snapshot::take(&path.root, &[VERIFICATION_FOLDER]).context("the task can't be hashed")?;
+        Self::open_without(path, &NOT_PAYLOAD)
+    }
+
+    /// Hashes all of the task but these entries at its root.
+    pub fn open_without(path: TaskPath, left_out: &[&str]) -> Result<Self> {
+        let snapshot = Snapshot::take(&path.root, left_out).context("the task can't be hashed")?;
         Ok(Self { path, snapshot })
     }
 

@@ -3,6 +3,7 @@
 mod place;
 mod reads;
 mod settings;
+mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -18,6 +19,7 @@ use crate::collect::external::External;
 use crate::collect::{self, Collection};
 use crate::evidence::Evidence;
 use crate::excerpt::{self, Excerpts};
+use crate::format::verdict;
 use crate::judge::{self, Judge};
 use crate::manifest::Manifest;
 use crate::registry::Check;
@@ -99,6 +101,7 @@ impl Verifier {
             .iter()
             .filter_map(|check| Some((check.component.digest, check.component.settings.clone()?)))
             .collect();
+        run.values = values::fingerprint(settings)?;
         let sources = Sources {
             version: crate::VERSION.into(),
             verifier: crate::BUILD.into(),
@@ -107,7 +110,7 @@ impl Verifier {
             generation: traits.record,
             commit: traits.commit,
         };
-        let manifest = Manifest::of(task.as_ref().map_or(&Tree::empty(), Task::tree))?;
+        let manifest = Manifest::of(task.as_ref().map_or(&Tree::empty(), Task::tree), run.format)?;
         Ok(Prepared { task, run, manifest, sources, checks, external })
     }
 
@@ -130,12 +133,12 @@ impl Verifier {
                 errors.extend(task.unhashed());
                 let collected = self.collect(&prepared, task, &policy, evidence);
                 errors.extend(collected.err().map(|error| format!("evidence is incomplete: {error:#}")));
-                let judged = self.judge(&prepared, task, &policy, evidence)?;
+                let judged = self.judge(&prepared, task, evidence)?;
                 task.change().map_or(judged, |change| void(change, &mut errors))
             }
         };
 
-        let mut result = self.result(&prepared, &policy, results, errors);
+        let mut result = self.result(&prepared, results, errors);
         if self.host.cancel.is_cancelled() && result.requested_checks().any(|check| check.status == Status::Unverified)
         {
             result.errors.push("the run was interrupted".into());
@@ -150,7 +153,7 @@ impl Verifier {
         let traits = Traits { kind, semantic_review: false, record: None, commit: None };
         let prepared = self.plan(name, Err(anyhow::anyhow!("{reason}")), External::default(), traits)?;
         let results = prepared.checks.iter().map(|check| judge::unverified(*check, reason.into())).collect();
-        let result = self.result(&prepared, &prepared.run.policy()?, results, vec![reason.into()]);
+        let result = self.result(&prepared, results, vec![reason.into()]);
         Ok(Verified { result, evidence: None, excerpts: Excerpts::default(), root: None })
     }
 
@@ -170,15 +173,9 @@ impl Verifier {
         })
     }
 
-    fn judge(
-        &self,
-        prepared: &Prepared,
-        task: &Task,
-        policy: &Policy,
-        evidence: &Evidence,
-    ) -> Result<(Vec<CheckResult>, Excerpts)> {
+    fn judge(&self, prepared: &Prepared, task: &Task, evidence: &Evidence) -> Result<(Vec<CheckResult>, Excerpts)> {
         let trees = subject::live_trees(task.tree(), evidence);
-        let judge = Judge { registry: &self.host.registry, run: &prepared.run, policy, trees: &trees };
+        let judge = Judge { registry: &self.host.registry, run: &prepared.run, trees: &trees };
         let (mut results, mut reads) = (Vec::new(), BTreeMap::new());
         for judged in judge.all(&prepared.checks, self.settings.threads) {
             if !judged.reads.is_empty() {
@@ -194,13 +191,7 @@ impl Verifier {
         Ok((results, excerpts))
     }
 
-    fn result(
-        &self,
-        prepared: &Prepared,
-        policy: &Policy,
-        checks: Vec<CheckResult>,
-        errors: Vec<String>,
-    ) -> TaskResult {
+    fn result(&self, prepared: &Prepared, checks: Vec<CheckResult>, errors: Vec<String>) -> TaskResult {
         let Prepared { run, manifest, sources, .. } = prepared;
         let mut result = TaskResult {
             schema: result::SCHEMA.into(),
@@ -208,10 +199,10 @@ impl Verifier {
             level: run.level,
             status: Status::Unverified,
             diagnostic: false,
-            diagnostic_reasons: judge::diagnostic_reasons(run, policy, &prepared.checks, &checks),
+            diagnostic_reasons: verdict::diagnostic_reasons(run, &prepared.checks, &checks),
             certificate: None,
             errors,
-            unused_waivers: judge::unused_waivers(policy, &checks),
+            unused_waivers: verdict::unused_waivers(run, &checks),
             checks,
             policy: run.policy.clone(),
             options: run.options.clone(),
@@ -222,7 +213,7 @@ impl Verifier {
                 harbor: manifest.harbor,
             },
         };
-        result.conclude();
+        verdict::conclude(&mut result);
         result
     }
 }

@@ -19,7 +19,7 @@ pub(crate) fn evidence_folder(task: &TaskPath, named: Option<&Path>) -> Result<P
         let random = getrandom::u32().unwrap_or(std::process::id());
         return Ok(runs.join(format!("{}-{random:08x}", since_epoch.as_millis())));
     };
-    let (root, real) = (task.root.canonicalize()?, crate::files::resolve(named)?);
+    let (root, real) = (crate::files::resolve(&task.root)?, crate::files::resolve(named)?);
     ensure!(
         !real.starts_with(&root) || real.starts_with(root.join(VERIFICATION_FOLDER)),
         "{} is inside the task, so writing it would change the task; name a folder outside",

@@ -18,6 +18,7 @@ pub struct Settings {
     pub generation: Option<PathBuf>,
     /// Where the archives of official ProgramBench tasks are.
     pub blobs: Option<PathBuf>,
+    pub rebuild: bool,
     pub(crate) options: RunOptions,
     pub(crate) env: BTreeMap<String, String>,
     pub(crate) build_args: BTreeMap<String, String>,
@@ -39,6 +40,7 @@ impl Settings {
             policy,
             generation: None,
             blobs: None,
+            rebuild: false,
             options: RunOptions::default(),
             env: BTreeMap::new(),
             build_args: BTreeMap::new(),

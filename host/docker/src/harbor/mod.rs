@@ -8,7 +8,7 @@ mod steps;
 mod uploads;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use programgen_harbor::{CONFIG_FILE, Plan, RewardStrategy, TaskConfig, Variables, template};
 use programgen_tree::Tree;
@@ -19,7 +19,7 @@ pub use self::environment::Environment;
 pub use self::harborignore::{HarborIgnore, ignore_rules};
 use self::project::Project;
 use self::steps::Steps;
-use crate::{Engine, Failure, Image, Result, Run};
+use crate::{Bases, Engine, Failure, Image, Result, Run};
 
 /// Where [`Work::Script`]'s files go.
 pub const SUBMISSION_FOLDER: &str = "/submission";
@@ -85,6 +85,7 @@ pub struct Runner {
     options: Options,
     /// One for each of the plan's containers, so the agent's is first.
     projects: Vec<OnceCell<Result<Project>>>,
+    bases: Mutex<Bases>,
 }
 
 impl Runner {
@@ -93,7 +94,7 @@ impl Runner {
             TaskConfig::parse(&task.read(CONFIG_FILE)?).map_err(|error| Failure::invalid(error.to_string()))?;
         let plan = config.plan(&|path| task.stat(path, true).is_ok());
         let projects = plan.containers().iter().map(|_| OnceCell::new()).collect();
-        Ok(Self { engine, task, plan, options, projects })
+        Ok(Self { engine, task, plan, options, projects, bases: Mutex::default() })
     }
 
     pub fn engine(&self) -> &Engine {
@@ -102,6 +103,11 @@ impl Runner {
 
     pub fn plan(&self) -> &Plan {
         &self.plan
+    }
+
+    /// The outside images that its builds and containers have asked for so far.
+    pub fn bases(&self) -> MutexGuard<'_, Bases> {
+        self.bases.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The image in which the agent works, built or pulled on first use.

@@ -79,11 +79,13 @@ async fn image(runner: &Runner, container: &Container, name: &str, service: &Ser
     match (keys, reference) {
         (Some(keys), _) => {
             let (dockerfile, build) = build(runner, container, keys)?;
+            runner.bases().add_those_of(&build);
             runner.say(&format!("building {dockerfile}"));
             let built = runner.engine.build(&Build { timeout, ..build }).await;
             built.map_err(|failure| Failure { message: format!("{dockerfile}: {failure}"), ..failure })
         }
         (None, Some(reference)) => {
+            runner.bases().names.insert(reference.clone());
             runner.say(&format!("getting the image {reference}"));
             runner.engine.within(timeout, &format!("pulling {reference}"), runner.engine.image(&reference)).await
         }

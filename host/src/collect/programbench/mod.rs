@@ -50,12 +50,20 @@ impl Collection<'_> {
         Ok(Consumer { collection: self, plan: self.ask_programbench("plan", &()).await? })
     }
 
-    /// The image of an official folder, under the name that the SDK gives it, unless `--image` names another.
-    pub async fn official_image(&self) -> Result<Image> {
+    /// Whether the task is a folder as ProgramBench publishes it, and not one in Harbor's form.
+    pub fn is_official_programbench(&self) -> bool {
+        self.kind == programgen_model::Kind::Programbench && !self.task.tree().is_file("task.toml")
+    }
+
+    /// The name that the SDK gives an official folder's image, unless `--image` names another.
+    pub fn official_image_name(&self) -> String {
         let organisation = std::env::var("PROGRAMBENCH_DOCKER_ORG").unwrap_or_else(|_| "programbench".into());
         let task = paths::file_name(&self.task.path.name).replace("__", "_1776_");
-        let name = self.settings.options.image.clone().unwrap_or(format!("{organisation}/{task}:task_cleanroom_v6"));
-        self.host.engine().await?.image(&name).await
+        self.settings.options.image.clone().unwrap_or(format!("{organisation}/{task}:task_cleanroom_v6"))
+    }
+
+    pub async fn official_image(&self) -> Result<Image> {
+        self.host.engine().await?.image(&self.official_image_name()).await
     }
 
     async fn ask_programbench<R: DeserializeOwned + Send + 'static>(

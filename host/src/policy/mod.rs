@@ -1,11 +1,13 @@
-//! Loads the auditor's policy, and compares two policies.
+//! Loads the auditor's policy.
+
+mod unmatched;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use programgen_model::policy::Mode;
 use programgen_model::{Policy, text};
 
+pub use self::unmatched::check_task_names;
 use crate::{files, folders};
 
 /// Parsed, TOML can take a hundred times its size.
@@ -62,61 +64,10 @@ fn with_lower_case_words(source: &str) -> String {
     edited
 }
 
-/// The settings that put a run below the gates that every certificate vouches for.
-pub fn lowered_gates(policy: &Policy) -> Vec<String> {
-    let (tests, gates) = (&policy.tests, Policy::default().tests);
-    let counts = [
-        ("min_active", tests.min_active, gates.min_active),
-        ("min_categories", tests.min_categories, gates.min_categories),
-    ];
-    let lowered = counts.into_iter().filter(|(_, value, gate)| value < gate);
-    lowered.map(|(key, value, gate)| format!("[tests] {key} = {value} is below {gate}")).collect()
-}
-
-/// Each setting in which `policy` lets through more than `other` does. Both are effective policies of one task.
-pub fn looser(policy: &Policy, other: &Policy) -> Vec<String> {
-    let mut found = Vec::new();
-    macro_rules! note {
-        ($table:ident . $key:ident, $is_looser:expr) => {
-            let (own, theirs) = (&policy.$table.$key, &other.$table.$key);
-            if $is_looser(own, theirs) {
-                let [own, theirs] = [own, theirs].map(|value| serde_json::json!(value));
-                found.push(format!("[{}] {} = {own}, not {theirs}", stringify!($table), stringify!($key)));
-            }
-        };
-    }
-    fn larger_budget<T: PartialOrd + Default>(own: &T, theirs: &T) -> bool {
-        *theirs != T::default() && (*own == T::default() || own > theirs)
-    }
-    note!(controls.min_gold, PartialOrd::lt);
-    note!(controls.max_dummy, PartialOrd::gt);
-    note!(controls.reward_keys, PartialEq::ne);
-    note!(controls.solution_network, PartialOrd::gt);
-    note!(tests.min_active, PartialOrd::lt);
-    note!(tests.min_categories, PartialOrd::lt);
-    note!(tests.lint_fail_on, PartialOrd::lt);
-    note!(tests.semantic_review, PartialOrd::lt);
-    note!(nl2repo.mode, |own: &Mode, theirs: &Mode| own < theirs);
-    note!(nl2repo.min_pass_rate, PartialOrd::lt);
-    note!(nl2repo.min_line_coverage, PartialOrd::lt);
-    note!(nl2repo.hard_min_source_lines, PartialOrd::lt);
-    note!(nl2repo.max_tests, larger_budget);
-    note!(nl2repo.max_instruction_bytes, larger_budget);
-    note!(nl2repo.max_test_seconds, larger_budget);
-    for waiver in &policy.waive {
-        let same = |theirs: &programgen_model::policy::Waiver| {
-            (&theirs.check, &theirs.rule) == (&waiver.check, &waiver.rule)
-                && (theirs.path.is_none() || theirs.path == waiver.path)
-        };
-        if !other.waive.iter().any(same) {
-            found.push(format!("{} is waived in {}", waiver.rule, waiver.check));
-        }
-    }
-    found
-}
-
 #[cfg(test)]
 mod tests {
+    use programgen_model::policy::Mode;
+
     use super::*;
 
     #[test]
@@ -143,19 +94,5 @@ mod tests {
     #[test]
     fn a_space_that_cannot_be_seen_is_named() {
         assert!(parse("[tests]\nmin_active =\u{a0}300").unwrap_err().to_string().contains("U+00A0"));
-    }
-
-    #[test]
-    fn a_zero_budget_is_looser_than_any_other() {
-        let (unlimited, limited) = (Policy::default(), parse("[nl2repo]\nmax_tests = 10").unwrap());
-        assert_eq!(looser(&unlimited, &limited), ["[nl2repo] max_tests = 0, not 10"]);
-        assert!(looser(&limited, &unlimited).is_empty());
-    }
-
-    #[test]
-    fn only_the_two_counts_are_gates() {
-        let policy = parse("[tests]\nmin_active = 199\n[controls]\nmin_gold = 0.5").unwrap();
-        assert_eq!(lowered_gates(&policy), ["[tests] min_active = 199 is below 200"]);
-        assert_eq!(looser(&policy, &Policy::default()).len(), 2);
     }
 }

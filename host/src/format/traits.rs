@@ -8,8 +8,6 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::json;
-
 /// Larger than any real task.toml.
 const MAX_CONFIG_BYTES: u64 = 4 << 20;
 
@@ -37,9 +35,7 @@ impl Traits {
     }
 
     pub fn of(task: &Tree, generation: &Tree) -> Self {
-        let small = task.stat("task.toml", true).is_ok_and(|entry| entry.size <= MAX_CONFIG_BYTES);
-        let config = small.then(|| toml::from_str::<Value>(&task.text("task.toml").ok()?).ok()).flatten();
-        let config = config.unwrap_or_default();
+        let config = task_config(task);
         let record = record_head(generation);
 
         // Calling itself `harbor` can't spare a task the checks that its files call for.
@@ -55,15 +51,27 @@ impl Traits {
     }
 }
 
+/// `task.toml`, or null if it can't be read.
+pub fn task_config(task: &Tree) -> Value {
+    let small = task.stat("task.toml", true).is_ok_and(|entry| entry.size <= MAX_CONFIG_BYTES);
+    small.then(|| toml::from_str(&text(task, "task.toml")?).ok()).flatten().unwrap_or_default()
+}
+
+/// Lenient, so that a file in the wrong encoding is reported by the checks of the kind that it states.
+fn text(tree: &Tree, path: &str) -> Option<String> {
+    Some(encoding_rs::UTF_8.decode(&tree.read(path).ok()?).0.into_owned())
+}
+
 /// The record's `kind`, `source` and `configuration`. The rest is skipped: loaded, JSON takes many times its size.
-pub(super) fn record_head(generation: &Tree) -> Value {
+pub fn record_head(generation: &Tree) -> Value {
     #[derive(Default, Deserialize)]
     struct Head {
         kind: Option<Box<RawValue>>,
         source: Option<Box<RawValue>>,
         configuration: Option<Box<RawValue>>,
     }
-    let head: Head = json::read(generation, programgen_record::FILE).unwrap_or_default();
+    let record = text(generation, programgen_record::FILE).unwrap_or_default();
+    let head: Head = serde_json::from_str(&record).unwrap_or_default();
     let [kind, source, configuration] = [head.kind, head.source, head.configuration].map(|raw| {
         let small = raw.filter(|raw| raw.get().len() as u64 <= MAX_CONFIG_BYTES)?;
         serde_json::from_str::<Value>(small.get()).ok()
@@ -73,7 +81,7 @@ pub(super) fn record_head(generation: &Tree) -> Value {
 
 fn kind_by_files(task: &Tree) -> Kind {
     let at_root = |name: &str| task.entries().any(|entry| entry.path.eq_ignore_ascii_case(name));
-    let catalog = |path| task.text(path).is_ok_and(|text| text.contains("\"branches\""));
+    let catalog = |path| text(task, path).is_some_and(|text| text.contains("\"branches\""));
     let harbor = at_root("task.toml");
     if task.get("tests/hidden.patch").is_some() || (!harbor && (at_root("start.md") || at_root("test_commands.json"))) {
         Kind::Nl2repo

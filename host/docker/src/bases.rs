@@ -1,0 +1,55 @@
+//! The images that a task takes from outside, and what a name stands for today.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use tokio::sync::OnceCell;
+
+use crate::image::is_reference;
+use crate::{Build, Engine, dockerfile};
+
+const REGISTRY_TIMEOUT: Duration = Duration::from_secs(20);
+
+#[derive(Clone, Default)]
+pub struct Bases {
+    pub names: BTreeSet<String>,
+    /// A build takes something from outside that only the build itself can name.
+    pub incomplete: bool,
+}
+
+impl Bases {
+    pub(crate) fn add_those_of(&mut self, build: &Build) {
+        let text = build.context.read(&build.dockerfile).unwrap_or_default();
+        match dockerfile::outside_images(&String::from_utf8_lossy(&text)) {
+            Some(names) => self.names.extend(names),
+            None => self.incomplete = true,
+        }
+    }
+}
+
+/// Registries count requests, so each name is looked up once.
+#[derive(Default)]
+pub(crate) struct RegistryDigests(Mutex<HashMap<String, Arc<OnceCell<Option<String>>>>>);
+
+impl Engine {
+    /// The ID of the image with this name. BuildKit pulls without naming what it pulls; then it is the registry's digest.
+    pub async fn identify(&self, name: &str) -> Option<String> {
+        if let Some((_, digest)) = name.split_once('@') {
+            return Some(digest.to_owned());
+        }
+        if !is_reference(name) {
+            return None;
+        }
+        if let Some(image) = self.local_image(name).await.ok()? {
+            return Some(image.id.clone());
+        }
+        let known = &self.0.registry_digests.0;
+        let digest = Arc::clone(known.lock().unwrap_or_else(PoisonError::into_inner).entry(name.into()).or_default());
+        let ask = || async {
+            let request = self.call("look up an image", self.docker().inspect_registry_image(name, None));
+            self.within(REGISTRY_TIMEOUT, "looking up an image", request).await.ok()?.descriptor.digest
+        };
+        digest.get_or_init(ask).await.clone()
+    }
+}
