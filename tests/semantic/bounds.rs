@@ -32,6 +32,26 @@ fn endless_rate_limits_end_with_the_budget() {
 }
 
 #[test]
+fn what_no_second_try_can_mend_is_asked_once_and_named() {
+    type Case = (Api, fn(String) -> Reply, &'static str, &'static str);
+    let cases: [Case; 5] = [
+        (Api::Openai, |said| Reply::Error(429, said), "Request too large on tokens per min", "max_prompt_bytes"),
+        (Api::Openai, |said| Reply::Error(400, said), "'max_completion_tokens' is too large", "max_prompt_bytes"),
+        (Api::Anthropic, |said| Reply::Error(429, said), "You have reached your spend limit", "status 429"),
+        (Api::Openai, Reply::Refusal, "I can't help with that", "the model refused"),
+        (Api::Anthropic, Reply::Refusal, "It looks like malware", "the model refused"),
+    ];
+    let Some(setup) = Setup::new(Size::Small, "") else { return };
+    let policy = setup.scratch.read("policy.toml");
+    for (api, reply, said, named) in cases {
+        let server = Server::new(api, move |_| reply(said.into()));
+        setup.scratch.write("policy.toml", format!("{policy}{}", server.table()));
+        setup.review().unverified(CHECK, said).unverified(CHECK, named);
+        assert_eq!(server.requests().len(), 1, "{said}");
+    }
+}
+
+#[test]
 fn all_batches_share_one_budget_when_the_server_hangs() {
     let server = Server::new(Api::Anthropic, |_| Reply::Hang);
     let Some(setup) = Setup::new(Size::Full, &server.table()) else { return };

@@ -8,6 +8,7 @@ mod command;
 mod script;
 mod server;
 mod sound;
+mod tls;
 
 use programgen_test_support::programbench::{self, Size};
 use programgen_test_support::{Folder, Programgen, Scratch, Verification};

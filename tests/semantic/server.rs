@@ -18,6 +18,7 @@ pub enum Api {
 pub enum Reply {
     Answer(String),
     CutOff(String),
+    Refusal(String),
     Error(u16, String),
     Hang,
 }
@@ -114,6 +115,7 @@ fn serve(api: Api, mut request: tiny_http::Request, seen: &Mutex<Seen>, reply: &
     let (status, response) = match reply {
         Reply::Answer(text) => (200, message(api, &body, &text, false)),
         Reply::CutOff(text) => (200, message(api, &body, &text, true)),
+        Reply::Refusal(why) => (200, declined(api, &body, &why)),
         Reply::Error(status, message) => (status, error(api, status, &message)),
         Reply::Hang => return seen.lock().unwrap().hanging.push(request),
     };
@@ -174,6 +176,20 @@ fn message(api: Api, request: &Value, text: &str, cut_off: bool) -> Value {
             "usage": {"input_tokens": 1, "output_tokens": 1},
         }),
     }
+}
+
+fn declined(api: Api, request: &Value, why: &str) -> Value {
+    let mut response = message(api, request, "", false);
+    match api {
+        Api::Openai => {
+            response["choices"][0]["message"] = json!({"role": "assistant", "content": null, "refusal": why})
+        }
+        Api::Anthropic => {
+            response["stop_reason"] = "refusal".into();
+            response["stop_details"] = json!({"type": "refusal", "explanation": why});
+        }
+    }
+    response
 }
 
 fn error(api: Api, status: u16, message: &str) -> Value {

@@ -1,5 +1,6 @@
 //! One question, from the cache or through at most three submissions.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -10,16 +11,13 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use super::cache::{Cache, Transcript};
+use super::patience::Patience;
 use super::reviewer::{Answer, Failure, Prompt, Remedy, Reviewer};
 use super::{COMPONENT, FOLDER};
 use crate::Host;
 use crate::evidence::Evidence;
 
 const MAX_SUBMISSIONS: u32 = 3;
-/// How often a reviewer that can't be reached is tried. One that says it is busy is tried until time runs out.
-const MAX_TRIES: u32 = 3;
-const FIRST_WAIT: Duration = Duration::from_millis(500);
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
 /// One request may take a third of the budget, or this long if that is more, so a dead connection doesn't take it all.
 const MIN_REQUEST_LIMIT: Duration = Duration::from_secs(600);
 const CUT_OFF: &str =
@@ -43,6 +41,8 @@ pub struct Session<'a> {
     deadline: Instant,
     /// Why no more questions are asked.
     given_up: OnceLock<String>,
+    /// How many requests the reviewer has answered.
+    answers: AtomicU64,
 }
 
 /// A conversation's files. Each is written at once, so that nothing is lost if the run is killed.
@@ -69,7 +69,16 @@ impl<'a> Session<'a> {
         cache: Cache,
         budget: Duration,
     ) -> Self {
-        Self { host, evidence, reviewer, cache, budget, deadline: Instant::now() + budget, given_up: OnceLock::new() }
+        Self {
+            host,
+            evidence,
+            reviewer,
+            cache,
+            budget,
+            deadline: Instant::now() + budget,
+            given_up: OnceLock::new(),
+            answers: AtomicU64::new(0),
+        }
     }
 
     /// The accepted answer. If there is none, the evidence says why.
@@ -130,7 +139,8 @@ impl<'a> Session<'a> {
 
     /// Sends a prompt until it is answered, or gives the cause for which it never was.
     async fn submit(&self, prompt: &Prompt<'_>, submission: u32, log: &mut Log<'_>) -> Result<Result<Answer, String>> {
-        let (mut wait, mut pause, mut tries) = (FIRST_WAIT, Duration::ZERO, 0);
+        let mut patience = Patience::default();
+        let mut pause = Duration::ZERO;
         let (mut sent, mut last_failure) = (Vec::new(), String::new());
         for attempt in 1_u64.. {
             if let Some(cause) = self.given_up.get() {
@@ -153,18 +163,21 @@ impl<'a> Session<'a> {
                 log.keep(format!("{submission}.{attempt}.response.txt"), &exchange.response)?;
             }
             let Failure { cause, remedy } = match exchange.outcome {
-                Ok(answer) => return Ok(Ok(answer)),
+                Ok(answer) => {
+                    self.answers.fetch_add(1, Ordering::Relaxed);
+                    return Ok(Ok(answer));
+                }
                 Err(failure) => failure,
             };
             log.keep(format!("{submission}.{attempt}.failure.txt"), &cause)?;
-            tries += u32::from(remedy == Remedy::Retry);
-            pause = match remedy {
-                Remedy::Wait(asked) => asked.unwrap_or_default().max(wait),
-                Remedy::Retry if tries < MAX_TRIES => wait,
+            let next = match remedy {
+                Remedy::Wait(asked) => patience.after_busy(asked, self.answers.load(Ordering::Relaxed)),
+                Remedy::Retry => patience.after_no_response(),
                 Remedy::SkipQuestion => return Ok(Err(cause)),
-                Remedy::Retry | Remedy::GiveUp => return Ok(Err(self.given_up.get_or_init(|| cause).clone())),
+                Remedy::GiveUp => None,
             };
-            wait = (wait * 2).min(LONGEST_WAIT);
+            let Some(next) = next else { return Ok(Err(self.given_up.get_or_init(|| cause).clone())) };
+            pause = next;
             last_failure = format!("; last, {cause}");
         }
         Ok(Err(if self.host.cancel.is_cancelled() {

@@ -3,9 +3,11 @@
 //! What to ask, and whether an answer holds, are the lint component's to say.
 
 mod cache;
+mod client;
 mod command;
 mod conversation;
 mod http;
+mod patience;
 mod reviewer;
 mod wire;
 

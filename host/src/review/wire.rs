@@ -5,6 +5,9 @@ use serde_json::{Value, json};
 
 use super::reviewer::{Answer, Prompt};
 
+/// What OpenAI's newer models call `max_tokens`. Other servers know only the old name.
+pub const NEW_LIMIT_NAME: &str = "max_completion_tokens";
+
 pub struct Parameters {
     pub provider: Provider,
     pub model: String,
@@ -55,7 +58,70 @@ pub fn answer(provider: Provider, body: &Value) -> Option<Answer> {
     Some(Answer { text, cut_off })
 }
 
-/// What a server says went wrong. Both APIs put it in the same place.
+/// Why the model or a filter declined to answer, if one did.
+pub fn refusal(provider: Provider, body: &Value) -> Option<&str> {
+    let (words, reason) = match provider {
+        Provider::Openai => (&body["choices"][0]["message"]["refusal"], &body["choices"][0]["finish_reason"]),
+        Provider::Anthropic => (&body["stop_details"]["explanation"], &body["stop_reason"]),
+    };
+    let words = words.as_str().filter(|words| !words.trim().is_empty());
+    match reason.as_str() {
+        Some("content_filter") => words.or(Some("a content filter stopped the answer")),
+        Some("refusal") => words.or(Some("it gave no reason")),
+        _ => words.filter(|_| provider == Provider::Openai),
+    }
+}
+
+/// What a server says went wrong. Both APIs put it in the same place, and some of their imitators at the top.
 pub fn error(body: &Value) -> Option<&str> {
-    body["error"]["message"].as_str().or(body["error"].as_str())
+    body["error"]["message"].as_str().or(body["error"].as_str()).or(body["message"].as_str())
+}
+
+/// A cause that the status alone doesn't tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Complaint {
+    /// For the model's context, or for all that the account may send in a minute.
+    TooLarge,
+    RenamedLimit,
+    NoCredit,
+}
+
+/// `said` is the error's message. Servers agree on few codes, so its words count too.
+pub fn complaint(body: &Value, said: &str) -> Option<Complaint> {
+    let error = &body["error"];
+    let codes = [&error["code"], &error["type"], &error["details"]["error_code"]].map(Value::as_str);
+    let text = codes.into_iter().flatten().chain([said]).collect::<Vec<_>>().join(" ").to_lowercase().replace('_', " ");
+    let has = |phrases: &[&str]| phrases.iter().any(|phrase| text.contains(phrase));
+    if has(&["too large", "prompt is too long", "context length", "context size", "context window", "context limit"]) {
+        Some(Complaint::TooLarge)
+    } else if said.contains(NEW_LIMIT_NAME) && has(&["unsupported", "not supported", "instead"]) {
+        Some(Complaint::RenamedLimit)
+    } else {
+        has(&["insufficient quota", "insufficient balance", "credit balance", "spend limit"])
+            .then_some(Complaint::NoCredit)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_is_known_by_its_code_or_its_words() {
+        for (code, said, expected) in [
+            (
+                "rate_limit_exceeded",
+                "Request too large on tokens per min: Limit 3, Requested 4",
+                Some(Complaint::TooLarge),
+            ),
+            ("rate_limit_exceeded", "Rate limit reached on tokens per min: Limit 3, Used 2, Requested 2", None),
+            ("", "'max_tokens' or 'max_completion_tokens' is too large: 16000", Some(Complaint::TooLarge)),
+            ("context_length_exceeded", "Lower max_completion_tokens instead", Some(Complaint::TooLarge)),
+            ("unsupported_parameter", "Use 'max_completion_tokens'", Some(Complaint::RenamedLimit)),
+            ("", "max_completion_tokens must be positive", None),
+            ("insufficient_quota", "Check your plan", Some(Complaint::NoCredit)),
+        ] {
+            assert_eq!(complaint(&json!({"error": {"code": code}}), said), expected, "{said}");
+        }
+    }
 }
