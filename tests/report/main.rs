@@ -6,11 +6,12 @@ mod command;
 mod junit;
 mod page;
 mod sarif;
+mod text;
 
 use programgen_test_support::{Folder, Output, Programgen, Scratch};
 
-/// Markup, a terminal escape, a direction override, a link, and a character that XML can't hold.
-const ODD_TEXT: &str = "</script><img src=x onerror=document.title=1>]]>\u{1b}[2J\u{202e}[a](b)\u{ffff}";
+/// Markup, terminal escapes, a direction override, an invisible letter, a link, and a character that XML can't hold.
+const ODD_TEXT: &str = "</script><img src=x onerror=document.title=1>]]>\u{1b}[2J\u{202e}\u{9b}\u{e0041}[a](b)\u{ffff}";
 
 /// Four tasks: one passes with a warning, two fail for one cause, and one is unverified.
 fn dataset(scratch: &Scratch) -> Folder {

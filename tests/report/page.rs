@@ -46,7 +46,7 @@ fn a_reader_filters_a_dataset_and_sees_a_tasks_text_only_as_text() {
         .shows(".shown", "1 of 4")
         .click("a.row .text", "warned")
         .click("aside summary", "task-health");
-    page.shows(".snippet .hit", "</script><img src=x onerror=document.title=1>]]>\\u{1b}[2J\\u{202e}");
+    page.shows(".snippet .hit", "</script><img src=x onerror=document.title=1>]]>\\u{1b}[2J\\u{202e}\\u{9b}\\u{e0041}");
     assert_eq!(
         page.eval("[document.title, document.images.length, document.querySelectorAll('.text b').length]"),
         json!(["evidence · programgen", 0, 0])

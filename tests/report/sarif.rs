@@ -81,3 +81,23 @@ fn a_run_with_no_finding_is_valid_too() {
     let run = run_of(&verify(&scratch, &task, &["--format", "sarif"]).exits(0).stdout);
     assert_eq!((&run["results"], &run["invocations"][0]["executionSuccessful"]), (&json!([]), &json!(true)));
 }
+
+#[test]
+fn past_githubs_limit_the_errors_stay_and_the_rest_is_counted() {
+    let scratch = Scratch::new();
+    let sound = scratch.fixture("harbor/sound");
+    let mounts: String = (0..6000).map(|number| format!("    - /{number}:/{number}\n")).collect();
+    let compose = format!("services:\n  main:\n    volumes:\n{mounts}");
+    scratch.copy(&sound, "tasks/a").write("environment/docker-compose.yaml", compose);
+    scratch.copy(&sound, "tasks/z").replace("solution/solve.sh", "\n", "\r\n");
+    let output = verify(&scratch, &scratch.folder("tasks"), &["--format", "sarif"]);
+    let run = run_of(&output.exits(1).stdout);
+    let results = run["results"].as_array().unwrap();
+    assert_eq!((results.len(), &results[0]["ruleId"]), (5000, &json!("script_crlf")));
+
+    let shown = results.iter().filter(|result| result["ruleId"] == "host_mount").count();
+    let said = &result(&run, "results_left_out")["message"];
+    let missing = format!("{} warnings of host_mount", 6000 - shown);
+    assert!(said["text"].as_str().unwrap().contains(&missing) && output.stderr.contains(&missing), "{said}");
+    assert_eq!(&run["invocations"][0]["toolExecutionNotifications"][0]["message"], said);
+}

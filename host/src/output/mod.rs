@@ -27,13 +27,18 @@ pub enum Format {
     Junit,
 }
 
-/// Takes results one at a time, so that a batch of any size is printed in constant memory.
+/// Takes results one at a time, so that a batch of any size is printed in bounded memory.
 pub trait Printer {
     fn print(&mut self, out: &mut dyn Write, verified: &Verified) -> io::Result<()>;
 
     /// Called once, after the last result or with none.
     fn finish(&mut self, _out: &mut dyn Write) -> io::Result<()> {
         Ok(())
+    }
+
+    /// What the format had no room for, once it is finished.
+    fn omission(&self) -> Option<String> {
+        None
     }
 }
 
@@ -64,10 +69,14 @@ impl Printer for JsonLines {
     }
 }
 
-/// Writes to stdout, in colour only where that is wanted. A reader that has gone away changes no exit status.
+/// Writes text to stdout, in colour only where that is wanted. A reader that has gone away changes no exit status.
+///
+/// Every command's JSON passes here, so this is where the characters that serde leaves raw are escaped.
 pub fn to_stdout(print: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let mut buffer = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stdout()));
-    print(&mut buffer)?;
+    let mut printed = Vec::new();
+    print(&mut printed)?;
+    buffer.write_all(text::with_json_escapes(&String::from_utf8_lossy(&printed)).as_bytes())?;
     let mut stdout = io::stdout().lock();
     match stdout.write_all(&buffer.into_inner()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),

@@ -41,6 +41,7 @@ impl Results {
         to_stdout(|out| self.printer.finish(out))?;
         let closing = |out: &mut dyn io::Write| {
             self.summary.iter().try_for_each(|summary| summary.print(out))?;
+            self.printer.omission().iter().try_for_each(|note| writeln!(out, "note: {}", one_line(note)))?;
             evidence
                 .iter()
                 .try_for_each(|folder| writeln!(out, "evidence: {}", one_line(&folder.display().to_string())))

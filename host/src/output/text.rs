@@ -22,15 +22,35 @@ pub fn severity_style(severity: Severity) -> Style {
     }
 }
 
-/// Spells out control and direction characters, line breaks included.
+/// Beyond ASCII's controls: what a terminal obeys, what reorders a line, and what hides text. Joiners are spared,
+/// since several scripts need them. The report's `dom.js` has the same list.
+fn is_deceptive(character: char) -> bool {
+    matches!(character,
+        '\u{7f}'..='\u{9f}' | '\u{61c}' | '\u{180e}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}'
+        | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e007f}')
+}
+
+/// Spells out control, direction and invisible characters, line breaks included.
 pub fn one_line(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
         match character {
             '\t' => safe.push_str("    "),
-            '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => safe.extend(character.escape_default()),
-            _ if character.is_control() => safe.extend(character.escape_default()),
+            _ if character.is_control() || is_deceptive(character) => safe.extend(character.escape_default()),
             _ => safe.push(character),
+        }
+    }
+    safe
+}
+
+/// Writes deceptive characters as `\uXXXX`, which JSON allows but doesn't require. JSON keeps its value.
+pub fn with_json_escapes(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_deceptive(character) {
+            safe.extend(character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        } else {
+            safe.push(character);
         }
     }
     safe
@@ -49,5 +69,14 @@ mod tests {
     fn escapes_are_spelled_out() {
         assert_eq!(one_line("a\x1b[2J\r\n\u{202e}é"), "a\\u{1b}[2J\\r\\n\\u{202e}é");
         assert_eq!(indented("a\npassed", 2), "a\n  passed");
+    }
+
+    #[test]
+    fn escaped_json_is_plain_and_keeps_its_value() {
+        let text = "\\\u{7f}\u{9b}\u{61c}\u{200f}\u{202e}\u{2066}\u{feff}\u{e0041}";
+        let escaped = with_json_escapes(&serde_json::json!(text).to_string());
+        assert!(escaped.bytes().all(|byte| byte.is_ascii_graphic()), "{escaped}");
+        assert_eq!(serde_json::from_str::<String>(&escaped).unwrap(), text);
+        assert_eq!(with_json_escapes("é\u{200d}שׁ"), "é\u{200d}שׁ");
     }
 }

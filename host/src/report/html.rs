@@ -11,6 +11,7 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::overview::Overview;
+use crate::output::text::with_json_escapes;
 
 const STYLE: &str = include_str!("page/style.css");
 const SCRIPT: &str = concat!(
@@ -50,7 +51,7 @@ pub fn data_block(class: &str, value: &impl Serialize, pack: bool) -> Result<Str
         packer.write_all(json.as_bytes())?;
         ("gzip", BASE64.encode(packer.finish()?))
     } else {
-        ("json", json.replace('<', "\\u003c"))
+        ("json", with_json_escapes(&json).replace('<', "\\u003c"))
     };
     Ok(format!("<script type=\"application/{kind}\" class=\"{class}\">{text}</script>\n"))
 }

@@ -1,7 +1,8 @@
 "use strict";
 
-// Control and direction characters are spelled out, so that no text can hide or reorder its neighbours.
-const UNSAFE = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g;
+// Control, direction and invisible characters are spelled out, so that no text can hide or reorder its neighbours.
+const UNSAFE =
+  /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u061c\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ufeff\ufff9-\ufffb\u{e0000}-\u{e007f}]/gu;
 const visible = (text) => String(text).replace(UNSAFE, (letter) => `\\u{${letter.codePointAt(0).toString(16)}}`);
 
 // `el("span.a.b", {title}, ...children)`. A string child becomes a text node: nothing here parses HTML.
