@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use programgen_model::{Finding, text};
+use programgen_model::Finding;
 use programgen_sandbox::Trees;
 use programgen_tree::Tree;
 use serde::{Deserialize, Serialize};
@@ -63,7 +63,7 @@ fn excerpt(finding: &Finding, trees: &Trees) -> Option<Excerpt> {
         let start = tree.stat(path, true).ok()?.size.saturating_sub(LOG_TAIL_BYTES);
         let tail = tree.read_at(path, start, LOG_TAIL_BYTES).ok()?;
         let mut lines: Vec<String> =
-            text::decode(&tail).trim_end().lines().rev().take(LOG_LINES).map(shorten).collect();
+            String::from_utf8_lossy(&tail).trim_end().lines().rev().take(LOG_LINES).map(shorten).collect();
         lines.reverse();
         return (!lines.is_empty()).then_some(Excerpt { first_line: None, lines });
     };
@@ -71,7 +71,8 @@ fn excerpt(finding: &Finding, trees: &Trees) -> Option<Excerpt> {
     let source = tree.read_at(path, 0, SOURCE_BYTES).ok()?;
     let skipped = (line as usize).saturating_sub(CONTEXT_LINES + 1);
     let wanted = line as usize - skipped + CONTEXT_LINES;
-    let lines: Vec<String> = text::decode(&source).lines().skip(skipped).take(wanted).map(shorten).collect();
+    let lines: Vec<String> =
+        encoding_rs::UTF_8.decode(&source).0.lines().skip(skipped).take(wanted).map(shorten).collect();
     (!lines.is_empty()).then_some(Excerpt { first_line: Some(skipped as u32 + 1), lines })
 }
 

@@ -22,6 +22,12 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     read().with_context(|| format!("can't read {}", path.display()))
 }
 
+/// Like [`read`], for text in UTF-8 or UTF-16.
+pub fn read_text(path: &Path) -> Result<String> {
+    let text = programgen_tree::unicode(&read(path)?).map(Into::into);
+    text.with_context(|| format!("can't read {}", path.display()))
+}
+
 /// Writes a whole file or nothing. A file that exists is replaced only if `force` is set.
 pub fn write(path: &Path, bytes: &[u8], mode: u32, force: bool) -> Result<()> {
     let write = || {

@@ -1,8 +1,7 @@
 //! The two ways in which JSON is written, and the one in which it is read.
 
 use anyhow::{Context, Result};
-use programgen_model::text;
-use programgen_tree::{Digest, Tree};
+use programgen_tree::{Digest, Tree, unicode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -24,7 +23,8 @@ pub fn digest(value: &impl Serialize) -> Result<Digest> {
 
 /// `name` is for the error.
 pub fn parse<T: DeserializeOwned>(name: impl std::fmt::Display, bytes: &[u8]) -> Result<T> {
-    serde_json::from_str(&text::decode(bytes)).with_context(|| format!("{name} is malformed"))
+    let malformed = || format!("{name} is malformed");
+    serde_json::from_str(&unicode(bytes).with_context(malformed)?).with_context(malformed)
 }
 
 pub fn read<T: DeserializeOwned>(tree: &Tree, path: &str) -> Result<T> {

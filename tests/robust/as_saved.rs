@@ -1,6 +1,6 @@
 //! A file that an editor has saved its own way gives the result of the clean one.
 
-use programgen_test_support::{Folder, Scratch, Value, Verification, json};
+use programgen_test_support::{Folder, Programgen, Scratch, Value, Verification, json};
 
 use crate::official;
 
@@ -34,6 +34,35 @@ fn a_policy_means_the_same_however_it_is_saved() {
     let shouted = text.replace("high", "High").replace("hard", "HARD");
     for saved in [format!("\u{feff}{}", respaced(&shouted)).into_bytes(), utf16(text)] {
         assert_eq!(verdicts(&categories(&task, scratch.write("ma règle.toml", saved))), verdicts(&clean));
+    }
+}
+
+#[test]
+fn a_policy_in_a_legacy_encoding_is_refused_at_its_line() {
+    let scratch = Scratch::new();
+    scratch.write("policy.toml", b"[controls]\n[controls.task.\"caf\xe9\"]\nmin_gold = 1.0\n");
+    let call = Programgen::new(["verify", "--level", "layout", "--config"]).arg(scratch.join("policy.toml"));
+    call.arg(&scratch.fixture("harbor/sound")).run().exits(2).says("policy.toml: line 2 is not valid UTF-8");
+}
+
+#[test]
+fn each_file_of_a_task_is_decoded_as_its_reader_does() {
+    let latin = |text: &str| [text.as_bytes(), b"# caf\xe9\n"].concat();
+    type Case = (&'static str, fn(&str) -> Vec<u8>, Option<&'static str>);
+    let cases: [Case; 5] = [
+        ("environment/Dockerfile", utf16, Some("UTF-16")),
+        ("environment/Dockerfile", latin, None),
+        ("environment/docker-compose.yaml", utf16, None),
+        ("environment/docker-compose.yaml", latin, Some("not valid UTF-8")),
+        ("tests/test.sh", latin, None),
+    ];
+    for (file, save, cause) in cases {
+        let scratch = Scratch::new();
+        let task = scratch.fixture("harbor/compose");
+        task.write(file, save(&task.read(file)));
+        let result = Verification::of(&task, &["--level", "quality"]);
+        let checks = result.is(if cause.is_some() { "failed" } else { "passed" }).result["checks"].to_string();
+        assert!(cause.is_none_or(|cause| checks.contains(cause)), "{file}: {checks}");
     }
 }
 

@@ -12,7 +12,7 @@ mod task;
 #[path = "../../checks/task-health/src/compose/mod.rs"]
 mod compose;
 #[allow(dead_code)]
-#[path = "../../checks/task-health/src/dockerfile.rs"]
+#[path = "../../checks/task-health/src/dockerfile/mod.rs"]
 mod dockerfile;
 #[allow(dead_code)]
 #[path = "../../checks/isolation/src/git/id.rs"]

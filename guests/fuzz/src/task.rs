@@ -34,7 +34,7 @@ pub fn shell(bytes: &[u8]) {
 
 pub fn dockerfile(bytes: &[u8]) {
     let source = text::decode(bytes);
-    let file = Dockerfile::parse(&source);
+    let file = Dockerfile::parse(bytes);
     file.images.iter().for_each(|(line, _)| assert_has_line(&source, *line));
     assert!(file.fault.is_some() || !file.stages_of(None, true).is_empty());
 }

@@ -1,20 +1,24 @@
 //! Text as people save it.
 
-use std::borrow::Cow;
+/// Why bytes are not UTF-8. It reads as the end of a sentence about a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NotUtf8 {
+    pub line: u32,
+    pub is_utf16: bool,
+}
 
-/// Decodes UTF-8, or UTF-16 with a byte-order mark, and drops the mark. Invalid bytes become U+FFFD.
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let utf16 = |body: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = body.as_chunks().0.iter().copied().map(unit).collect();
-        Cow::Owned(String::from_utf16_lossy(&units))
-    };
-    match bytes {
-        [0xff, 0xfe, body @ ..] => utf16(body, u16::from_le_bytes),
-        [0xfe, 0xff, body @ ..] => utf16(body, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, body @ ..] | body => {
-            str::from_utf8(body).map_or_else(|_| String::from_utf8_lossy(body), Cow::Borrowed)
-        }
+impl std::fmt::Display for NotUtf8 {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(if self.is_utf16 { "is UTF-16" } else { "is not valid UTF-8" })
     }
+}
+
+/// Reads bytes as Python's `utf-8` does: nothing is replaced, and a byte-order mark stays.
+pub fn utf8(bytes: &[u8]) -> Result<&str, NotUtf8> {
+    str::from_utf8(bytes).map_err(|error| NotUtf8 {
+        line: line_at(&String::from_utf8_lossy(bytes), error.valid_up_to()),
+        is_utf16: matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]),
+    })
 }
 
 /// The line, counted from 1, that holds a byte offset.
@@ -62,10 +66,9 @@ mod tests {
     }
 
     #[test]
-    fn byte_order_marks_select_the_encoding_and_vanish() {
-        assert_eq!(decode(b"\xef\xbb\xbfa"), "a");
-        assert_eq!(decode(b"\xff\xfea\0\xe9\0"), "aé");
-        assert_eq!(decode(b"\xfe\xff\0a"), "a");
-        assert_eq!(decode(b"a\xff"), "a\u{fffd}");
+    fn bytes_that_are_not_utf8_have_a_line_and_a_cause() {
+        assert_eq!(utf8(b"\xef\xbb\xbfa"), Ok("\u{feff}a"));
+        assert_eq!(utf8(b"\xff\xfea\0"), Err(NotUtf8 { line: 1, is_utf16: true }));
+        assert_eq!(utf8(b"a\ncaf\xe9"), Err(NotUtf8 { line: 2, is_utf16: false }));
     }
 }

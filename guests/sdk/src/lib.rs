@@ -22,9 +22,10 @@ mod report;
 mod subject;
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
+pub mod text;
 mod tree;
 
-pub use programgen_model::{Finding, Kind, Policy, RunOptions, Severity, Status, paths, policy, text};
+pub use programgen_model::{Finding, Kind, Policy, RunOptions, Severity, Status, paths, policy};
 pub use report::{Check, Outcome, Report, Stop};
 pub use subject::Subject;
 pub use tree::{Entry, EntryKind, FileError, Tree};

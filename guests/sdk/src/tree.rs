@@ -144,7 +144,7 @@ impl Tree {
         Ok(bytes)
     }
 
-    /// A whole file as text; see [`text::decode`].
+    /// A whole file as text to search or to quote; see [`text::decode`].
     pub fn text(&self, path: &str) -> Result<String, FileError> {
         Ok(text::decode(&self.read(path)?).into_owned())
     }
@@ -159,8 +159,10 @@ impl Tree {
 
     /// A JSON file. One that doesn't parse is [`FileError::Corrupt`], with its position.
     pub fn json<T: serde::de::DeserializeOwned>(&self, path: &str) -> Result<T, FileError> {
-        serde_json::from_str(&text::decode(&self.read(path)?))
-            .map_err(|error| FileError::Corrupt(format!("{path} is malformed: {error}")))
+        let malformed = |cause: String| FileError::Corrupt(format!("{path} is malformed: {cause}"));
+        let bytes = self.read(path)?;
+        let source = text::unicode(&bytes).map_err(|line| malformed(format!("line {line} is not valid UTF-8")))?;
+        serde_json::from_str(&source).map_err(|error| malformed(error.to_string()))
     }
 
     /// A tar, gzipped tar or zip file, as a tree.

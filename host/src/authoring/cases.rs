@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use programgen_model::{Level, Policy, RunOptions, Status, Switch, text};
+use programgen_model::{Level, Policy, RunOptions, Status, Switch};
 use programgen_tree::{Snapshot, Tree};
 use serde::Deserialize;
 
@@ -68,8 +68,8 @@ pub fn find(folder: &Path) -> Result<Vec<Case>> {
 impl Case {
     fn read(folder: &Path) -> Result<Self> {
         let file = folder.join(EXPECT_FILE);
-        let expect = toml::from_str(&text::decode(&files::read(&file)?))
-            .with_context(|| format!("{} is invalid", file.display()))?;
+        let expect =
+            toml::from_str(&files::read_text(&file)?).with_context(|| format!("{} is invalid", file.display()))?;
         let evidence = Some(folder.join("evidence")).filter(|evidence| evidence.exists());
         Ok(Self { name: crate::TaskPath::new(folder)?.name, task: folder.join("task"), evidence, expect })
     }

@@ -6,8 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use programgen_model::{Status, text};
-use programgen_tree::Digest;
+use programgen_model::Status;
+use programgen_tree::{Digest, unicode};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -44,7 +44,14 @@ pub struct History {
 impl History {
     pub fn parse(log: &[u8]) -> Self {
         let mut history = Self::default();
-        for (text, number) in text::decode(log).lines().zip(1..).filter(|(text, _)| !text.trim().is_empty()) {
+        let log = match unicode(log) {
+            Ok(log) => log,
+            Err(error) => {
+                let broken = Problem { status: Status::Failed, line: None, message: error.to_string() };
+                return Self { broken: Some(broken), ..history };
+            }
+        };
+        for (text, number) in log.lines().zip(1..).filter(|(text, _)| !text.trim().is_empty()) {
             match parse_line(text, history.head()) {
                 Ok((digest, event)) => history.lines.push(Line { number, digest, event }),
                 Err((status, message)) => {
@@ -152,7 +159,7 @@ impl Writer<'_> {
             put(&self.folder.document_path(Digest::of(document)), document)?;
         }
         let (head, line) = self.history.next_line(event)?;
-        let mut log = text::decode(&self.log).into_owned().into_bytes();
+        let mut log = unicode(&self.log).context(LOG)?.into_owned().into_bytes();
         log.extend(log.last().is_some_and(|byte| *byte != b'\n').then_some(b'\n'));
         log.extend(line);
         put(&self.folder.0.join(LOG), &log).map(|()| head)

@@ -2,15 +2,15 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use programgen_record::{FILE, Record};
-use programgen_tree::{Tree, paths};
+use programgen_tree::{Tree, paths, unicode};
 
 /// The record in a folder, if it has one.
 pub fn read_record(folder: &Tree) -> Result<Option<Record>> {
     if folder.get(FILE).is_none() {
         return Ok(None);
     }
-    let record = serde_json::from_str(&folder.text(FILE)?);
-    record.map(Some).with_context(|| format!("{FILE} is malformed; restore or remove it"))
+    let (bytes, malformed) = (folder.read(FILE)?, || format!("{FILE} is malformed; restore or remove it"));
+    serde_json::from_str(&unicode(&bytes).with_context(malformed)?).map(Some).with_context(malformed)
 }
 
 /// The digest of each file at or below `roots`.

@@ -24,7 +24,7 @@ pub fn policy_file(named: Option<&Path>) -> Option<PathBuf> {
 /// Reads the file named, else `programgen/config.toml` in the user's configuration folder, else gives the defaults.
 pub fn load_policy(named: Option<&Path>) -> Result<Policy> {
     let Some(path) = policy_file(named) else { return Ok(Policy::default()) };
-    parse(&text::decode(&files::read(&path)?)).with_context(|| format!("the policy {} is invalid", path.display()))
+    parse(&files::read_text(&path)?).with_context(|| format!("the policy {} is invalid", path.display()))
 }
 
 fn parse(source: &str) -> Result<Policy> {

@@ -88,7 +88,8 @@ fn branch(tree: &Tree, folder: &Path) -> Result<Tree> {
 
 pub fn pack(branch: &Tree) -> Result<Vec<u8>> {
     // A shell would choke on a byte-order mark or a carriage return.
-    let script = branch.text(RUN_SCRIPT)?.trim_start().replace("\r\n", "\n");
+    let script = branch.read(RUN_SCRIPT)?;
+    let script = programgen_tree::unicode(&script).context(RUN_SCRIPT)?.trim_start().replace("\r\n", "\n");
     let script_path = &branch.stat(RUN_SCRIPT, false)?.path;
     let place = |entry: &Entry| {
         let is_executable = !entry.is_file() || entry.mode & 0o100 != 0 || entry.path == *script_path;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use programgen_model::{Kind, Severity, Status, text};
+use programgen_model::{Kind, Severity, Status};
 use programgen_tree::Tree;
 use serde::Serialize;
 
@@ -125,7 +125,7 @@ impl Log {
         let size = tree.stat(path, false)?.size;
         let is_cut = size > LOG_BYTES;
         let bytes = tree.read_at(path, size.saturating_sub(LOG_BYTES), LOG_BYTES)?;
-        let text = text::decode(&bytes);
+        let text = String::from_utf8_lossy(&bytes);
         let whole_lines = text.split_once('\n').map(|(_, rest)| rest).filter(|rest| is_cut && !rest.is_empty());
         Ok(Self { path: path.into(), size, tail: whole_lines.unwrap_or(&text).into(), is_cut })
     }

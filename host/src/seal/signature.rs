@@ -8,7 +8,6 @@ pub use ed25519_dalek::SigningKey;
 use ed25519_dalek::pkcs8::spki::der::pem::LineEnding;
 use ed25519_dalek::pkcs8::{DecodePrivateKey, DecodePublicKey, EncodePrivateKey, EncodePublicKey, KeypairBytes};
 use ed25519_dalek::{Signer, VerifyingKey};
-use programgen_model::text;
 use programgen_tree::Digest;
 use serde::{Deserialize, Serialize};
 
@@ -43,13 +42,13 @@ pub fn generate() -> Result<(String, String)> {
 }
 
 pub fn read_signing_key(path: &Path) -> Result<SigningKey> {
-    SigningKey::from_pkcs8_pem(text::decode(&files::read(path)?).trim()).map_err(|error| {
+    SigningKey::from_pkcs8_pem(files::read_text(path)?.trim()).map_err(|error| {
         anyhow!("{} is not an Ed25519 private key in PEM ({error}); `programgen keygen` makes one", path.display())
     })
 }
 
 pub fn read_public_key(path: &Path) -> Result<VerifyingKey> {
-    VerifyingKey::from_public_key_pem(text::decode(&files::read(path)?).trim())
+    VerifyingKey::from_public_key_pem(files::read_text(path)?.trim())
         .map_err(|error| anyhow!("{} is not an Ed25519 public key in PEM ({error})", path.display()))
 }
 

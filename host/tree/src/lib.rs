@@ -5,6 +5,7 @@ mod digest;
 mod entry;
 mod names;
 mod snapshot;
+mod text;
 mod tree;
 mod write;
 
@@ -14,5 +15,6 @@ pub use entry::{Entry, EntryKind};
 pub use names::{decode_name, encode_name};
 pub use programgen_model::paths::{self, Root};
 pub use snapshot::{MAX_DEPTH, MAX_ENTRIES, MAX_TOTAL_BYTES, Snapshot};
+pub use text::{NotUnicode, unicode};
 pub use tree::{Content, Reader, Tree, TreeError};
 pub use write::FIXED_MTIME;

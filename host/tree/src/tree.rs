@@ -179,9 +179,10 @@ impl Tree {
         read.map(|()| bytes).map_err(|error| TreeError::unreadable(path, error))
     }
 
-    /// A whole file as text, with any byte-order mark dropped.
+    /// A whole file as Docker reads its own: without a UTF-8 byte-order mark, and refusing no byte.
+    /// Where a stray byte is a fault, use [`crate::unicode`].
     pub fn text(&self, path: &str) -> Result<String, TreeError> {
-        Ok(programgen_model::text::decode(&self.read(path)?).into_owned())
+        Ok(encoding_rs::UTF_8.decode_with_bom_removal(&self.read(path)?).0.into_owned())
     }
 
     /// A tar, gzipped tar or zip file, as a tree. No member is ever written under its own name.

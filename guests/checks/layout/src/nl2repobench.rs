@@ -1,7 +1,7 @@
 //! NL2RepoBench's own folders: an instruction and three files about tests that live in an image elsewhere.
 
 use programgen_layout::{entries, require_file};
-use programgen_sdk::{Finding, Outcome, Report, Tree};
+use programgen_sdk::{Finding, Outcome, Report, Tree, text};
 use serde_json::Value;
 
 /// What is wrong with a file's text, and on which line.
@@ -9,7 +9,7 @@ type Fault = (String, u32);
 
 pub fn check(task: &Tree, report: &mut Report) -> Outcome {
     entries(task, report)?;
-    type Measure = fn(&str) -> Result<u64, Fault>;
+    type Measure = fn(&[u8]) -> Result<u64, Fault>;
     let files: [(&str, &str, &str, Measure); 4] = [
         ("start.md", "it is the instruction", "instruction_lines", instruction),
         ("test_case_count.txt", "the score is divided by it", "declared_tests", count),
@@ -18,7 +18,7 @@ pub fn check(task: &Tree, report: &mut Report) -> Outcome {
     ];
     for (path, need, metric, measure) in files {
         if require_file(task, path, need, report) {
-            match measure(&task.text(path)?) {
+            match measure(&task.read(path)?) {
                 Ok(number) => report.metric(metric, number),
                 Err((fault, line)) => {
                     report.add(Finding::error("malformed_file", format!("{path} {fault}")).in_file(path).at_line(line));
@@ -32,18 +32,30 @@ pub fn check(task: &Tree, report: &mut Report) -> Outcome {
     Ok("the four files of an NL2RepoBench folder are present and well formed".into())
 }
 
-fn instruction(text: &str) -> Result<u64, Fault> {
+/// NL2RepoBench's runner opens a file as UTF-8, and neither `int` nor `json.load` skips a byte-order mark.
+fn runner_text(bytes: &[u8]) -> Result<&str, Fault> {
+    let refused = |cause: &str| format!("{cause}, which NL2RepoBench's runner can't read; save it as plain UTF-8");
+    match text::utf8(bytes) {
+        Ok(text) if text.starts_with('\u{feff}') => Err((refused("starts with a byte-order mark"), 1)),
+        Ok(text) => Ok(text),
+        Err(cause) => Err((refused(&cause.to_string()), cause.line)),
+    }
+}
+
+/// Only the agent opens it.
+fn instruction(bytes: &[u8]) -> Result<u64, Fault> {
+    let text = text::decode(bytes);
     if text.trim().is_empty() { Err(("is empty".into(), 1)) } else { Ok(text.lines().count() as u64) }
 }
 
-fn count(text: &str) -> Result<u64, Fault> {
-    let number = text.trim().parse().ok().filter(|number| *number > 0);
+fn count(bytes: &[u8]) -> Result<u64, Fault> {
+    let number = runner_text(bytes)?.trim().parse().ok().filter(|number| *number > 0);
     number.ok_or_else(|| ("must hold the number of tests, above 0, and nothing else".into(), 1))
 }
 
-fn strings(text: &str) -> Result<u64, Fault> {
+fn strings(bytes: &[u8]) -> Result<u64, Fault> {
     let is_filled = |item: &Value| item.as_str().is_some_and(|text| !text.trim().is_empty());
-    match serde_json::from_str(text) {
+    match serde_json::from_str(runner_text(bytes)?) {
         Ok(Value::Array(items)) if !items.is_empty() && items.iter().all(is_filled) => Ok(items.len() as u64),
         Ok(_) => Err(("must be a list of one or more strings, none of them empty".into(), 1)),
         Err(error) => Err((format!("is not valid JSON: {error}"), u32::try_from(error.line()).unwrap_or(1).max(1))),

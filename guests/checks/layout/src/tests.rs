@@ -141,7 +141,7 @@ fn nl2repo_needs_both_patches_and_no_record() {
 fn an_nl2repobench_folder_has_a_layout_of_its_own() {
     let folder = MemoryTree::new()
         .file("start.md", "# Build it\r\n")
-        .file("test_case_count.txt", "\u{feff}27\r\n")
+        .file("test_case_count.txt", "27\r\n")
         .file("test_commands.json", "[\"pytest tests\"]")
         .file("test_files.json", "[\"tests\"]");
     let report = run(Kind::Nl2repo, folder.clone());
@@ -152,6 +152,7 @@ fn an_nl2repobench_folder_has_a_layout_of_its_own() {
         ("test_case_count.txt", "0", 1),
         ("test_commands.json", "[\n1,]", 2),
         ("test_files.json", "[]", 1),
+        ("test_files.json", "\u{feff}[\"tests\"]", 1),
     ];
     for (path, text, line) in faults {
         assert_eq!(

@@ -106,6 +106,10 @@ fn declarations(task: &Tree, recorded: Option<u64>) -> Vec<(&'static str, Option
 /// Only a grader that `import` wrote has this list. Any other is held to its reward by `gold` and `dummy`.
 fn check_denominator(task: &Tree, scored: &BTreeSet<String>, report: &mut Report) -> Outcome<()> {
     let Some(source) = task.optional_text(DENOMINATOR)? else { return Ok(()) };
+    if let Err(cause) = programgen_sdk::text::utf8(&task.read(DENOMINATOR)?) {
+        let message = format!("{DENOMINATOR} {cause}, which the grader can't read; save it as UTF-8");
+        return Err(Finding::error("denominator_mismatch", message).in_file(DENOMINATOR).at_line(cause.line).into());
+    }
     let Ok(fields) = serde_json::from_str::<serde_json::Value>(&source) else {
         return Err(Finding::error("denominator_mismatch", format!("{DENOMINATOR} is not JSON"))
             .in_file(DENOMINATOR)

@@ -10,9 +10,10 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     let form = Form::of(&task);
     report.metric("form", if form == Form::Official { "official" } else { "harbor" });
     let runner = match form {
-        Form::Official => programgen_layout::entries(&task, report).and_then(|_| encodings(&task, report)),
+        Form::Official => programgen_layout::entries(&task, report).map(drop),
         Form::Harbor => programgen_layout::harbor(&task, report).map(drop),
     };
+    encodings(&task, form, report);
     // Gold runs the recorded reference, so this kind needs no `solution/`.
     report.findings.retain(|finding| finding.rule != "no_solution");
     for stop in [runner, guard_list(&task, form, report)].into_iter().filter_map(Result::err) {
@@ -43,20 +44,21 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     Ok(format!("the catalog is well formed, with {active} of {listed} active"))
 }
 
-/// The SDK reads both files as plain UTF-8. Its YAML parser skips a byte-order mark, and its JSON parser doesn't.
-fn encodings(task: &Tree, report: &mut Report) -> Outcome<()> {
-    for path in [Form::Official.catalog_path(), Form::Official.descriptor_path()] {
+/// Both graders read both files as UTF-8. Only the SDK's JSON parser refuses a byte-order mark.
+fn encodings(task: &Tree, form: Form, report: &mut Report) {
+    for path in [form.catalog_path(), form.descriptor_path()] {
         let Ok(bytes) = task.read(path) else { continue };
-        let (fault, line) = match (bytes.as_slice(), str::from_utf8(&bytes)) {
-            ([0xff, 0xfe, ..] | [0xfe, 0xff, ..], _) => ("is UTF-16", 1),
-            ([0xef, 0xbb, 0xbf, ..], _) if path.ends_with(".json") => ("starts with a byte-order mark", 1),
-            (_, Err(error)) => ("is not UTF-8", text::line_at(&String::from_utf8_lossy(&bytes), error.valid_up_to())),
-            _ => continue,
+        let (fault, line) = match text::utf8(&bytes) {
+            Err(cause) => (cause.to_string(), cause.line),
+            Ok(source) if source.starts_with('\u{feff}') && path == Form::Official.catalog_path() => {
+                ("starts with a byte-order mark".into(), 1)
+            }
+            Ok(_) => continue,
         };
-        let message = format!("{path} {fault}, which the ProgramBench SDK can't read; save it as plain UTF-8");
+        let reader = if form == Form::Official { "the ProgramBench SDK" } else { "the grader" };
+        let message = format!("{path} {fault}, which {reader} can't read; save it as plain UTF-8");
         report.add(Finding::error("unreadable_encoding", message).in_file(path).at_line(line));
     }
-    Ok(())
 }
 
 fn guard_list(task: &Tree, form: Form, report: &mut Report) -> Outcome<()> {

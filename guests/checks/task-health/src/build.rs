@@ -26,6 +26,9 @@ impl Build {
         let mut builds: Vec<Self> = Vec::new();
         for (index, container) in plan.containers().into_iter().enumerate() {
             let project = projects.iter().find(|project| Some(&project.path) == container.compose.as_ref());
+            if project.is_some_and(|project| project.fault.as_ref().is_some_and(|fault| !fault.is_certain)) {
+                continue;
+            }
             let mut recipes: Vec<_> = project.into_iter().flat_map(Project::recipes).collect();
             if !recipes.iter().any(|recipe| recipe.service == MAIN_SERVICE) {
                 recipes.push(crate::compose::Recipe::of_folder(&container.folder));
@@ -38,7 +41,7 @@ impl Build {
                 }
                 let is_main = recipe.service == MAIN_SERVICE;
                 builds.push(Self {
-                    file: Dockerfile::parse(&tree.text(&path)?),
+                    file: Dockerfile::parse(&tree.read(&path)?),
                     filter: ContextFilter::load(tree, &context, &path)?,
                     context: tree.stat(&context).map_or(context, |folder| folder.path),
                     path,

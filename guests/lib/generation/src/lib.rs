@@ -49,7 +49,12 @@ impl Generation {
     /// For checks that can go on without a record.
     pub fn optional(subject: &Subject) -> Outcome<Option<Self>> {
         let tree = subject.generation()?;
-        let Some(source) = tree.optional_text(FILE)? else { return Ok(None) };
+        let bytes = match tree.read(FILE) {
+            Err(FileError::NotFound(_)) => return Ok(None),
+            other => other?,
+        };
+        let source = text::unicode(&bytes)
+            .map_err(|line| malformed(format!("{FILE} is not valid UTF-8; save it as UTF-8")).at_line(line))?;
         let record = parse(&source)?;
         if record.kind != subject.kind && subject.kind != Kind::Harbor {
             let message = format!("{FILE} records a task of kind {}, but this one is {}", record.kind, subject.kind);

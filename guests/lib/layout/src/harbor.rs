@@ -126,16 +126,9 @@ impl Files<'_> {
         if !self.require(path, "it tells the agent what to do") {
             return Ok(());
         }
-        let bytes = self.task.read(path)?;
-        if let Err(error) = str::from_utf8(&bytes) {
-            let cause = if matches!(bytes.as_slice(), [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
-                "UTF-16"
-            } else {
-                "not valid UTF-8"
-            };
-            let line = text::line_at(&String::from_utf8_lossy(&bytes), error.valid_up_to());
-            let message = format!("{path} is {cause}, so Harbor can't read it; save it as UTF-8");
-            self.report.add(Finding::error("not_utf8", message).in_file(path).at_line(line));
+        if let Err(cause) = text::utf8(&self.task.read(path)?) {
+            let message = format!("{path} {cause}, so Harbor can't read it; save it as UTF-8");
+            self.report.add(Finding::error("not_utf8", message).in_file(path).at_line(cause.line));
         }
         Ok(())
     }

@@ -5,7 +5,7 @@
 use std::error::Error;
 use std::path::Path;
 
-use programgen_model::{paths, text};
+use programgen_model::paths;
 use programgen_profile::{Files, compare};
 
 fn read_all(root: &Path, folder: &str, files: &mut Files) -> std::io::Result<()> {
@@ -31,7 +31,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let is_test = |path: &str| test_paths.iter().any(|tests| paths::below(tests, path).is_some());
     let (tests, solution): (Files, Files) = files.into_iter().partition(|(path, _)| is_test(path));
 
-    let comparison = compare(&solution, &tests, &Files::new(), &text::decode(&std::fs::read(instruction)?));
+    let comparison = compare(&solution, &tests, &Files::new(), &std::fs::read_to_string(instruction)?);
     println!("{} components, {} stated signatures", comparison.profile.components.len(), comparison.stated_signatures);
     comparison.profile.gaps.iter().for_each(|gap| println!("Gap: {gap}"));
     comparison.differences.iter().for_each(|difference| println!("{:?}: {}", difference.problem, difference.message));

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use programgen_model::{paths, text};
+use programgen_model::paths;
 
 use crate::language::{self, Language};
 use crate::program::{Builder, Program, Role, TOO_DEEP};
@@ -24,11 +24,11 @@ pub fn load(solution: &Files, tests: &Files) -> Program {
                 let problem = format!("has more than {MAX_SOURCE_BYTES} bytes");
                 Builder::new(&mut program, path, language, role, "").this_file().problem = Some(problem);
             }
-            Some(language) => add(&mut program, path, language, role, &text::decode(bytes)),
+            Some(language) => add(&mut program, path, language, role, &source_text(bytes)),
             None => {
                 program.other_files.insert(path.clone());
                 if paths::file_name(path) == "package.json"
-                    && let Ok(manifest) = serde_json::from_str(&text::decode(bytes))
+                    && let Ok(manifest) = serde_json::from_str(&source_text(bytes))
                 {
                     program.manifests.insert(paths::parent(path).to_owned(), manifest);
                 }
@@ -85,4 +85,9 @@ fn is_data(path: &str) -> bool {
     };
     paths::parent(path).split('/').any(data_folder)
         || (Language::of(path) == Some(Language::Python) && !is_named_test(path))
+}
+
+/// Python and Node skip a byte-order mark, and read no UTF-16.
+fn source_text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    encoding_rs::UTF_8.decode_with_bom_removal(bytes).0
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use programgen_model::{paths, text};
+use programgen_model::paths;
 
 use crate::javascript::DEFAULT;
 use crate::program::{File, FileId, ScopeId, ScopeKind};
@@ -48,7 +48,8 @@ pub fn stub(solution: &Files, tests: &Files) -> BTreeMap<String, String> {
     }
 
     let settings = solution.iter().filter(|(path, _)| SETTINGS.contains(&paths::file_name(path)));
-    let mut files: BTreeMap<_, _> = settings.map(|(path, bytes)| (path.clone(), text::decode(bytes).into())).collect();
+    let mut files: BTreeMap<_, _> =
+        settings.map(|(path, bytes)| (path.clone(), String::from_utf8_lossy(bytes).into())).collect();
     for (id, items) in &modules {
         let file = &program.files[*id];
         match file.language {

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use programgen_harbor::Plan;
-use programgen_sdk::{FileError, Tree, paths, text};
+use programgen_sdk::{FileError, Tree, paths};
 
 use crate::command::SHELLS;
 use crate::{Command, Shell};
@@ -82,7 +82,7 @@ pub fn trial_scripts(task: &Tree, plan: &Plan) -> Result<Vec<Script>, FileError>
                     continue;
                 }
                 let bytes = task.read_at(&path, 0, MAX_SCRIPT_BYTES)?;
-                let source = text::decode(&bytes);
+                let source = String::from_utf8_lossy(&bytes);
                 let is_shell = Shebang::parse(&source).is_none_or(Shebang::is_shell);
                 let shell = if is_shell { Shell::parse(&source, 1) } else { Shell::default() };
                 for called in shell.commands.iter().filter_map(called_script) {

@@ -85,8 +85,9 @@ fn services(text: &str, lookup: Lookup) -> Result<Vec<(String, Service)>> {
     }
     // Compose reads `yes` and `on` as text.
     let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
-    let document: Value =
-        serde_saphyr::from_str_with_options(text, options).map_err(|error| Failure::invalid(error.to_string()))?;
+    // Compose's parser is laxer than ours. `task-health` fails what both refuse.
+    let document: Value = serde_saphyr::from_str_with_options(text, options)
+        .map_err(|error| Failure::unsupported(format!("YAML that it can't read: {error}")))?;
     let root = Field::root(&document, lookup);
     let (listed, volumes) = (root.get("services").members()?, root.get("volumes").members()?);
     let mut others = root.other_keys(&["name", "services", "version", "volumes"])?;

@@ -59,7 +59,7 @@ fn what_cannot_run_is_named() {
         ("{volumes: ['v:/a']}", Cause::InvalidTask, "does not declare"),
         ("{depends_on: [main]}", Cause::InvalidTask, "goes in a circle"),
         ("{healthcheck: {interval: 5}}", Cause::InvalidTask, "`services.main.healthcheck.interval` must be a duration"),
-        ("{image: [", Cause::InvalidTask, "line 2"),
+        ("{image: [", Cause::Unsupported, "line 2"),
         ("{image: $IMAGE}", Cause::MissingVariable, "--env IMAGE"),
     ];
     for (main, cause, words) in cases {

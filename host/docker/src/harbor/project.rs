@@ -63,7 +63,9 @@ fn services(runner: &Runner, container: &Container, env: &Variables) -> Result<V
         };
         harbors_own.or_else(|| env.get(name).or_else(|| runner.options.env.get(name)).cloned())
     };
-    compose::parse(file, &runner.task.text(file)?, &lookup)
+    let bytes = runner.task.read(file)?;
+    let text = programgen_tree::unicode(&bytes).map_err(|error| Failure::invalid(format!("{file}: {error}")))?;
+    compose::parse(file, &text, &lookup)
 }
 
 async fn image(runner: &Runner, container: &Container, name: &str, service: &Service) -> Result<Image> {

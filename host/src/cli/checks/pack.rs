@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use programgen_model::text;
 
 use crate::cli::Exit;
 use crate::files;
@@ -28,7 +27,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<Exit> {
-        let declaration = programgen_pack::parse_declaration(&text::decode(&files::read(&self.declaration)?))
+        let declaration = programgen_pack::parse_declaration(&files::read_text(&self.declaration)?)
             .with_context(|| format!("can't use {}", self.declaration.display()))?;
         let unusable = || format!("can't pack {}", self.wasm.display());
         let packed = programgen_pack::pack(&files::read(&self.wasm)?, &declaration).with_context(unusable)?;

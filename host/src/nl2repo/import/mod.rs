@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use programgen_harbor::CONFIG_FILE;
-use programgen_model::{Kind, text};
+use programgen_model::Kind;
 use programgen_record::Record;
 use programgen_record::nl2repo::{HIDDEN_PATCH, HIDDEN_PATHS, Language, Measured, SOLUTION_PATCH};
 use programgen_tree::{Digest, paths};
@@ -178,9 +178,8 @@ impl Import {
     fn read_instruction(&self) -> Result<String> {
         let shown = self.instruction.display();
         let bytes = std::fs::read(&self.instruction).with_context(|| format!("can't read --instruction {shown}"))?;
-        let instruction = text::decode(&bytes);
-        let is_lossy = instruction.contains(char::REPLACEMENT_CHARACTER) && str::from_utf8(&bytes).is_err();
-        ensure!(!is_lossy, "--instruction {shown} is neither UTF-8 nor UTF-16; save it as UTF-8");
+        let instruction = programgen_tree::unicode(&bytes)
+            .with_context(|| format!("--instruction {shown} is neither UTF-8 nor UTF-16"))?;
         ensure!(!instruction.trim().is_empty(), "--instruction {shown} is empty");
         Ok(instruction.into_owned())
     }

@@ -7,7 +7,6 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use programgen_model::text;
 use programgen_record::Source;
 use programgen_tree::{Digest, paths};
 
@@ -101,5 +100,5 @@ fn is_leftover(name: &str) -> bool {
 
 /// A file as text, if there is one.
 pub fn text_of(files: &Files, path: &str) -> Option<String> {
-    files.get(path).map(|file| text::decode(&file.bytes).into_owned())
+    files.get(path).map(|file| encoding_rs::UTF_8.decode(&file.bytes).0.into_owned())
 }

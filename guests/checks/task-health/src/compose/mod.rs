@@ -5,10 +5,10 @@ mod yaml;
 
 use programgen_harbor::template::Template;
 use programgen_harbor::{Container, MAIN_SERVICE, Plan};
-use programgen_sdk::text::unseen_cause;
-use programgen_sdk::{Finding, Outcome, Severity, Tree, paths};
+use programgen_sdk::{Finding, Outcome, Severity, Tree, paths, text};
 
 pub use self::mount::Mount;
+use self::yaml::Fault;
 pub use self::yaml::Node;
 
 pub struct Project {
@@ -16,7 +16,7 @@ pub struct Project {
     pub folder: String,
     /// Empty if there is a fault.
     pub root: Node,
-    pub fault: Option<yaml::Fault>,
+    pub fault: Option<Fault>,
     /// Whether the agent works in its service `main`.
     pub is_agents: bool,
     /// Whether Harbor has an image or a Dockerfile for `main`.
@@ -45,13 +45,13 @@ impl Project {
         let mut projects = Vec::new();
         for (index, container) in plan.containers().into_iter().enumerate() {
             if let Some(path) = container.compose.as_ref().filter(|path| tree.is_file(path)) {
-                projects.push(Self::parse(path, &tree.text(path)?, container, index == 0));
+                projects.push(Self::parse(path, &tree.read(path)?, container, index == 0));
             }
         }
         Ok(projects)
     }
 
-    fn parse(path: &str, source: &str, container: &Container, is_agents: bool) -> Self {
+    fn parse(path: &str, bytes: &[u8], container: &Container, is_agents: bool) -> Self {
         let lookup = |name: &str| match container.config.env.get(name) {
             _ if name == "CONTEXT_DIR" => Some(".".to_owned()),
             Some(value) => {
@@ -59,14 +59,17 @@ impl Project {
             }
             None => None,
         };
-        let parsed = Node::parse(source, &|text| interpolate(text, &lookup));
+        let parsed = match text::unicode(bytes) {
+            Ok(source) => Node::parse(&source, &|text| interpolate(text, &lookup)).map_err(|fault| Fault {
+                cause: fault.cause + &text::unseen_cause(&source, Some(fault.line)),
+                ..fault
+            }),
+            Err(line) => Err(Fault::certain(line, "this line is not valid UTF-8; save the file as UTF-8")),
+        };
         Self {
             path: path.to_owned(),
             folder: container.folder.clone(),
-            fault: parsed
-                .as_ref()
-                .err()
-                .map(|(line, cause)| (*line, cause.clone() + &unseen_cause(source, Some(*line)))),
+            fault: parsed.as_ref().err().cloned(),
             root: parsed.unwrap_or_default(),
             is_agents,
             main_is_defined: container.image != programgen_harbor::ImageSource::Undefined,
@@ -81,6 +84,11 @@ impl Project {
         self.root.get("services").into_iter().flat_map(Node::members)
     }
 
+    /// Harbor turns on no profile, so Compose neither builds nor starts a service that has one.
+    pub fn started_services(&self) -> impl Iterator<Item = (&str, &Node)> {
+        self.services().filter(|(_, service)| service.items_of("profiles").is_empty())
+    }
+
     /// Whether a service exists, or could come from an included file.
     pub fn may_have_service(&self, name: &str) -> bool {
         name == MAIN_SERVICE || self.root.get("include").is_some() || self.services().any(|(own, _)| own == name)
@@ -91,13 +99,14 @@ impl Project {
         let is_built = |image| {
             self.services().any(|(_, other)| other.get("build").is_some() && other.text_of("image") == Some(image))
         };
-        let images =
-            self.services().filter_map(|(_, service)| Some((service.get("image")?.line, service.text_of("image")?)));
+        let images = self
+            .started_services()
+            .filter_map(|(_, service)| Some((service.get("image")?.line, service.text_of("image")?)));
         images.filter(move |(_, image)| !is_built(*image))
     }
 
     pub fn recipes(&self) -> impl Iterator<Item = Recipe<'_>> {
-        self.services().filter_map(|(service, node)| {
+        self.started_services().filter_map(|(service, node)| {
             let build = node.get("build")?;
             let context = inside(&self.folder, build.text().or(build.text_of("context")).unwrap_or("."));
             let name = build.text_of("dockerfile").unwrap_or("Dockerfile");

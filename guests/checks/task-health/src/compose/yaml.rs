@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use granit_parser::{Event, Parser, ScalarStyle};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError};
 
 const MAX_DEPTH: usize = 64;
+const MAX_DOCUMENTS: usize = 64;
 
 /// Counts what an alias stands for each time that it is used.
 const MAX_NODES: usize = 100_000;
@@ -27,8 +28,63 @@ enum Value {
     Map(Rc<[(Rc<str>, Node)]>),
 }
 
-/// A line and a cause.
-pub type Fault = (u32, String);
+/// Why a file has no tree.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub line: u32,
+    pub cause: String,
+    /// Whether Compose surely refuses the file too.
+    pub is_certain: bool,
+}
+
+impl Fault {
+    pub fn certain(line: u32, cause: impl Into<String>) -> Self {
+        Self { line, cause: cause.into(), is_certain: true }
+    }
+
+    fn past_limit(line: u32, cause: String) -> Self {
+        Self { line, cause, is_certain: false }
+    }
+
+    /// Our parser holds to YAML 1.2. Compose's reads 1.1 and is laxer, so only faults that both know are certain.
+    fn of_syntax(error: &ScanError, source: &str) -> Self {
+        let line = error.marker().line().max(1);
+        let text = source.lines().nth(line - 1).unwrap_or_default();
+        let is_shared = match error.kind() {
+            ErrorKind::UnknownQuotedScalarEscape => !source.contains("\\'"),
+            // For Compose, a colon ends an anchor's name.
+            ErrorKind::UnknownAnchor => {
+                !text.split_whitespace().any(|word| word.starts_with('*') && word.contains(':'))
+            }
+            ErrorKind::UnexpectedCharacter { .. }
+            | ErrorKind::ExpectedBlockMappingKey
+            | ErrorKind::ExpectedBlockSequenceEntry
+            | ErrorKind::ExpectedDocumentStart
+            | ErrorKind::ExpectedFlowMappingSeparator
+            | ErrorKind::ExpectedFlowSequenceSeparator
+            | ErrorKind::ExpectedNodeContent
+            | ErrorKind::BlockSequenceEntryNotAllowed
+            | ErrorKind::InvalidBlockScalarHeader
+            | ErrorKind::InvalidTrailingDoubleQuotedScalar
+            | ErrorKind::InvalidTrailingSingleQuotedScalar
+            | ErrorKind::MappingValueNotAllowed
+            | ErrorKind::MismatchedFlowCollectionEnd { .. }
+            | ErrorKind::MisplacedFlowCollectionEnd
+            | ErrorKind::MissingAnchorOrAliasName
+            | ErrorKind::SimpleKeyExpected
+            | ErrorKind::TabInBlockIndentation
+            | ErrorKind::UnclosedFlowCollection { .. }
+            | ErrorKind::UnclosedQuotedScalar => true,
+            _ => false,
+        };
+        let has_older_line_ends = source.contains(['\u{85}', '\u{2028}', '\u{2029}']);
+        Self { line: line_number(line), cause: error.info(), is_certain: is_shared && !has_older_line_ends }
+    }
+}
+
+fn line_number(line: usize) -> u32 {
+    u32::try_from(line).unwrap_or(u32::MAX).max(1)
+}
 
 /// A list or a mapping whose end has not come yet.
 struct Open {
@@ -38,18 +94,18 @@ struct Open {
 }
 
 impl Node {
-    /// The first document. `fill` rewrites each text.
+    /// All documents, each laid over those before it. `fill` rewrites each text.
     pub fn parse(source: &str, fill: &dyn Fn(&str) -> String) -> Result<Self, Fault> {
-        let number = |line: usize| u32::try_from(line).unwrap_or(u32::MAX).max(1);
+        let mut documents = Vec::new();
         let (mut open, mut anchors, mut total) = (Vec::<Open>::new(), BTreeMap::<usize, Self>::new(), 0);
         for event in Parser::new_from_str(source) {
-            let (event, span) = event.map_err(|error| (number(error.marker().line()), error.info()))?;
-            let line = number(span.start.line());
+            let (event, span) = event.map_err(|error| Fault::of_syntax(&error, source))?;
+            let line = line_number(span.start.line());
             let (node, anchor) = match event {
                 Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
                     open.push(Open { line, anchor: anchor_id, children: Vec::new() });
                     if open.len() > MAX_DEPTH {
-                        return Err((line, format!("it nests more than {MAX_DEPTH} deep")));
+                        return Err(Fault::past_limit(line, format!("it nests more than {MAX_DEPTH} deep")));
                     }
                     continue;
                 }
@@ -66,8 +122,10 @@ impl Node {
                         anchor,
                     )
                 }
-                Event::Scalar { value, style, anchor_id, .. } => {
-                    let is_null = matches!(style, ScalarStyle::Plain { .. }) && ["", "~", "null"].contains(&&*value);
+                Event::Scalar { value, style, anchor_id, tag, .. } => {
+                    let is_null = matches!(style, ScalarStyle::Plain { .. })
+                        && ["", "~", "null", "Null", "NULL"].contains(&&*value)
+                        || tag.is_some_and(|tag| tag.suffix() == "reset");
                     (
                         Self {
                             line,
@@ -81,7 +139,7 @@ impl Node {
                     let node = anchors
                         .get(&anchor_id)
                         .cloned()
-                        .ok_or((line, "an alias is used inside its own anchor".to_owned()))?;
+                        .ok_or_else(|| Fault::certain(line, "an alias is used inside its own anchor"))?;
                     total += node.size;
                     (node, 0)
                 }
@@ -89,17 +147,37 @@ impl Node {
             };
             total += 1;
             if total > MAX_NODES {
-                return Err((line, format!("with its aliases it has more than {MAX_NODES} values")));
+                return Err(Fault::past_limit(line, format!("with its aliases it has more than {MAX_NODES} values")));
             }
             if anchor != 0 {
                 anchors.insert(anchor, node.clone());
             }
             match open.last_mut() {
                 Some(parent) => parent.children.push(node),
-                None => return Ok(node),
+                None if documents.len() == MAX_DOCUMENTS => {
+                    return Err(Fault::past_limit(line, format!("it has more than {MAX_DOCUMENTS} documents")));
+                }
+                None => documents.push(node),
             }
         }
-        Ok(Self::default())
+        let empty = Self { value: Value::Map(Rc::default()), ..Self::default() };
+        Ok(documents.into_iter().reduce(|below, above| below.overlaid(&above)).unwrap_or(empty))
+    }
+
+    fn overlaid(&self, above: &Self) -> Self {
+        let value = match (&self.value, &above.value) {
+            (Value::Map(lower), Value::Map(upper)) => {
+                let mut members: BTreeMap<_, _> = lower.iter().cloned().collect();
+                for (key, node) in upper.iter() {
+                    members.entry(key.clone()).and_modify(|own| *own = own.overlaid(node)).or_insert(node.clone());
+                }
+                Value::Map(members.into_iter().collect())
+            }
+            (Value::List(lower), Value::List(upper)) => Value::List([&**lower, upper].concat().into()),
+            (_, Value::Null) => return self.clone(),
+            _ => return above.clone(),
+        };
+        Self { value, ..self.clone() }
     }
 
     pub fn get(&self, key: &str) -> Option<&Self> {
@@ -150,7 +228,7 @@ fn mapping(children: &[Node]) -> Result<Value, Fault> {
         if &*name == "<<" {
             merged.extend(value.items().iter().chain([value]));
         } else if members.insert(name.clone(), Node { line: key.line, ..value.clone() }).is_some() {
-            return Err((key.line, format!("the key `{name}` is given twice")));
+            return Err(Fault::certain(key.line, format!("the key `{name}` is given twice")));
         }
     }
     for (name, value) in merged.into_iter().flat_map(Node::members) {
@@ -183,7 +261,7 @@ mod tests {
     #[test]
     fn size_and_depth_are_bounded() {
         let doubling: String = (1..40).map(|n| format!("k{n}: &k{n} [*k{0}, *k{0}]\n", n - 1)).collect();
-        assert!(parse(&format!("k0: &k0 x\n{doubling}")).unwrap_err().1.contains("more than"));
+        assert!(parse(&format!("k0: &k0 x\n{doubling}")).unwrap_err().cause.contains("more than"));
         assert!(parse(&"[".repeat(10_000)).is_err());
     }
 
@@ -192,7 +270,7 @@ mod tests {
 
         #[test]
         fn any_text_gives_a_tree_or_a_fault_on_one_of_its_lines(text in "([ \n:{}\\[\\],'\"#é-]|&a|\\*a|<<|k: ){0,40}") {
-            let line = parse(&text).map_or_else(|(line, _)| line, |root| root.line);
+            let line = parse(&text).map_or_else(|fault| fault.line, |root| root.line);
             prop_assert!(line as usize <= text.matches('\n').count() + 2);
         }
     }

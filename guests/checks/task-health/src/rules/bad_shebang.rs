@@ -17,8 +17,16 @@ const USUAL_PROGRAMS: &[&str] = &[
 ];
 
 pub fn check(task: &Task, report: &mut Report) {
-    for script in task.scripts.iter().filter(|script| script.is_entry && script.phase != Phase::Setup) {
-        if let Some((severity, fault)) = fault(&script.bytes) {
+    for script in &task.scripts {
+        let found = if text::utf8(&script.bytes).is_err_and(|cause| cause.is_utf16) {
+            let severity = if script.is_certain { Error } else { Warning };
+            Some((severity, "is saved as UTF-16, which no shell runs; save it as UTF-8".into()))
+        } else if script.is_entry && script.phase != Phase::Setup {
+            fault(&script.bytes)
+        } else {
+            None
+        };
+        if let Some((severity, fault)) = found {
             report.add(
                 Finding::new(severity, "bad_shebang", format!("{} {fault}", script.path))
                     .in_file(&script.path)
@@ -29,9 +37,6 @@ pub fn check(task: &Task, report: &mut Report) {
 }
 
 fn fault(bytes: &[u8]) -> Option<(Severity, String)> {
-    if matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
-        return Some((Error, "is saved as UTF-16, which no shell runs; save it as UTF-8".into()));
-    }
     let source = text::decode(bytes);
     let Some(shebang) = Shebang::parse(&source) else {
         let is_silent = source.trim().is_empty() || bytes.starts_with(b"\x7fELF");
@@ -94,4 +99,6 @@ fn cases() {
         ],
     );
     assert_eq!(found("bad_shebang", sound().file("tests/test.sh", b"\xff\xfe#\0!\0")), "error tests/test.sh:1");
+    let called = sound().file("tests/test.sh", "#!/bin/sh\nsh /tests/a.sh").file("tests/a.sh", b"\xff\xfe:\0");
+    assert_eq!(found("bad_shebang", called), "error tests/a.sh:1");
 }

@@ -1,7 +1,7 @@
 //! A script that asks for `sh` and uses what only bash has. On Debian and Ubuntu, `sh` is dash.
 
 use programgen_scripts::Shebang;
-use programgen_sdk::{Finding, Report, text};
+use programgen_sdk::{Finding, Report};
 
 use crate::task::Task;
 
@@ -9,7 +9,7 @@ pub fn check(task: &Task, report: &mut Report) {
     for script in
         task.scripts.iter().filter(|script| script.is_entry && script.phase != programgen_scripts::Phase::Setup)
     {
-        if !Shebang::parse(&text::decode(&script.bytes))
+        if !Shebang::parse(&String::from_utf8_lossy(&script.bytes))
             .is_some_and(|shebang| ["sh", "dash"].contains(&shebang.program()))
         {
             continue;

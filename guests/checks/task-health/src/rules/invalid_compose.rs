@@ -1,5 +1,7 @@
 //! A Compose file that Compose would refuse, or whose services can't start.
 
+use std::collections::BTreeSet;
+
 use programgen_harbor::MAIN_SERVICE;
 use programgen_sdk::{Report, Severity};
 
@@ -24,10 +26,15 @@ const COLLECTIONS: &str = "cap_add cap_drop depends_on deploy devices environmen
 
 pub fn check(task: &Task, report: &mut Report) {
     for project in &task.projects {
-        let faults = project
-            .fault
-            .clone()
-            .map_or_else(|| faults(task, project), |(line, cause)| vec![(line, format!("not valid YAML: {cause}"))]);
+        let faults = match &project.fault {
+            None => faults(task, project),
+            Some(fault) if fault.is_certain => vec![(fault.line, format!("not valid YAML: {}", fault.cause))],
+            Some(fault) => {
+                let (path, line, cause) = (&project.path, fault.line, &fault.cause);
+                report.unverified(format!("programgen can't read {path}:{line}, though Compose may: {cause}"));
+                continue;
+            }
+        };
         for (line, message) in faults {
             report.add(project.finding(Severity::Error, "invalid_compose", line, message));
         }
@@ -58,13 +65,17 @@ fn faults(task: &Task, project: &Project) -> Vec<(u32, String)> {
         for (key, node) in collections.chain([(name, service)]).filter(|(_, node)| node.text().is_some()) {
             faults.push((node.line, format!("`{key}` must be a list or a mapping, not a single value")));
         }
+    }
+    for (name, service) in project.started_services() {
         if name != MAIN_SERVICE && !is_defined(service) {
             faults.push((service.line, format!("the service `{name}` has neither `image` nor `build`")));
         }
         let Some(needs) = service.get("depends_on") else { continue };
         let required = needs.members().filter(|(_, how)| how.get("required").is_none() || how.is_on("required"));
         let listed = needs.items().iter().filter_map(|item| Some((item.text()?, item)));
-        for (other, node) in required.chain(listed).filter(|(other, _)| !project.may_have_service(other)) {
+        for (other, node) in
+            required.chain(listed).filter(|(other, _)| !other.contains('$') && !project.may_have_service(other))
+        {
             faults.push((node.line, format!("`{name}` depends on `{other}`, which is not a service")));
         }
     }
@@ -73,7 +84,8 @@ fn faults(task: &Task, project: &Project) -> Vec<(u32, String)> {
             faults.push((recipe.line, format!("`{}` is built from {path}, which doesn't exist", recipe.service)));
         }
     }
-    for mount in project.mounts() {
+    let started: BTreeSet<_> = project.started_services().map(|(name, _)| name).collect();
+    for mount in project.mounts().into_iter().filter(|mount| started.contains(mount.service)) {
         let is_declared = || {
             root.get("include").is_some()
                 || root.get("volumes").is_some_and(|all| all.members().any(|(name, _)| name == mount.source))
@@ -98,7 +110,7 @@ fn unknown_keys(node: &Node, known: &str) -> Vec<(u32, String)> {
 
 #[test]
 fn cases() {
-    use crate::testing::{COMPOSE, DOCKERFILE, cases, sound};
+    use crate::testing::{COMPOSE, DOCKERFILE, cases, found, sound};
     cases(
         "invalid_compose",
         &sound(),
@@ -106,7 +118,11 @@ fn cases() {
         &[
             ("services:\n  a: b: c\n", "error:2"),
             ("services:\n  main: {}\n  main: {}\n", "error:3"),
-            ("", "error:1"),
+            ("- a", "error:1"),
+            ("# nothing yet\n", ""),
+            ("services:\n  main: {depends_on: [db], ports: !reset ''}\n---\nservices:\n  db: {image: a}\n", ""),
+            ("services: {}\n---\nnonsense: 1\n", "error:3"),
+            ("services:\n  extra: {profiles: [x], build: ./gone, depends_on: [gone], volumes: ['gone:/v']}\n", ""),
             ("services:\n  main:\n    volumes: ./a:/b\n    environment: A=1\n", "error:3, error:4"),
             ("services:\n  main: hello\n", "error:2"),
             ("service: {}\nservices:\n  db:\n    imag: a\n", "error:1, error:3, error:4"),
@@ -122,4 +138,19 @@ fn cases() {
         ],
     );
     cases("invalid_compose", &sound().without(DOCKERFILE), COMPOSE, &[("services:\n  main: {init: true}", "error:2")]);
+    let saved = |bytes: &[u8]| found("invalid_compose", sound().file(COMPOSE, bytes));
+    assert_eq!(saved(b"services: {}\n# caf\xe9\n"), "error environment/docker-compose.yaml:2");
+    assert_eq!(saved(b"\xff\xfe{\0}\0"), "");
+}
+
+#[test]
+fn what_only_our_parser_refuses_is_unverified() {
+    use programgen_sdk::{Kind, Status, Subject};
+    let deep = format!("x-a: {}{}", "[".repeat(99), "]".repeat(99));
+    for text in ["x-a: 'a'# why", "x-a: [ls, -, a]", "x-a: &a b\nx-b:\n  *a: c", "x-a: \"it\\'s\"", &deep] {
+        let task = crate::testing::sound().file(crate::testing::COMPOSE, text);
+        let report = Report::of(crate::task_health, &Subject::new(Kind::Harbor, task));
+        assert_eq!(report.status(), Status::Unverified, "{text}");
+        assert!(report.gaps[0].contains("though Compose may"), "{text}");
+    }
 }

@@ -9,6 +9,12 @@ pub fn check(task: &Task, report: &mut Report) {
         let first_line = script.bytes.split(|byte| *byte == b'\n').next().unwrap_or_default();
         let in_shebang = first_line.starts_with(b"#!") && first_line.contains(&b'\r');
         let Some(line) = in_shebang.then_some(1).or(script.shell.carriage_return) else { continue };
+        // A lone carriage return may be meant, and one among binary data belongs to an embedded archive.
+        let mut lines = script.bytes.split(|byte| *byte == b'\n').take(line as usize);
+        let is_line_end = lines.clone().last().is_some_and(|text| text.ends_with(b"\r"));
+        if !in_shebang && (!is_line_end || lines.any(|text| text.contains(&0))) {
+            continue;
+        }
         let effect =
             if in_shebang { "its interpreter isn't found" } else { "the shell takes the CR for part of the command" };
         let severity = if script.is_certain { Severity::Error } else { Severity::Warning };
@@ -27,6 +33,8 @@ fn cases() {
         &[
             ("#!/usr/bin/env python3\r\npass\r\n", "error:1"),
             ("#!/bin/bash\nset -e\r\n", "error:2"),
+            ("#!/bin/bash\ntr -d \r <a\n", ""),
+            ("#!/bin/bash\ntail -n +4 $0 | tar x\nexit\na.txt\0\0\nline\r\n", ""),
             ("#!/bin/bash\ncat > dos.txt <<E\nline\r\nE\n", ""),
         ],
     );

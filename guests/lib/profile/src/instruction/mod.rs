@@ -8,7 +8,6 @@ mod spellings;
 use std::collections::BTreeSet;
 
 pub use imports::ShownImport;
-use programgen_model::text::decode;
 pub use spellings::{Form, Spelling};
 
 use self::markdown::Block;
@@ -27,7 +26,9 @@ impl Instruction {
         let source = source.replace("\r\n", "\n").replace('\r', "\n");
         let blocks = markdown::blocks(&source);
         let text = blocks.iter().fold(source, |text, block| text + "\n" + &block.text);
-        let text = starter.iter().fold(text, |text, (path, bytes)| text + "\n" + path + "\n" + &decode(bytes));
+        let text = starter
+            .iter()
+            .fold(text, |text, (path, bytes)| text + "\n" + path + "\n" + &String::from_utf8_lossy(bytes));
         let words: BTreeSet<&str> = text.split(|letter| !is_word(letter)).collect();
         Self { words: words.into_iter().map(str::to_owned).collect(), blocks, text }
     }

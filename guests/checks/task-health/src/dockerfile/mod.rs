@@ -1,15 +1,25 @@
 //! What a Dockerfile pulls, copies and runs.
 
+mod statement;
+
 use std::collections::BTreeMap;
 
 use parse_dockerfile::{Command, Flag, Instruction, Source};
-use programgen_scripts::Shell;
+use programgen_scripts::{Shebang, Shell};
 use programgen_sdk::text;
+
+use self::statement::{Fault, Statement};
+
+/// Stands in for `<<`, so that the library looks for no here-document.
+const HIDDEN_OPENER: &str = "\0\0";
+
+/// The library refuses an empty list after these, as in `ENTRYPOINT []`. BuildKit takes any arguments.
+const NEVER_MALFORMED: &[&str] = &["CMD", "ENTRYPOINT", "ONBUILD", "RUN"];
 
 #[derive(Default)]
 pub struct Dockerfile {
     /// Why it can't be built, and on which line.
-    pub fault: Option<(u32, String)>,
+    pub fault: Option<Fault>,
     /// Whether `# syntax=` names a language other than Docker's.
     pub is_foreign: bool,
     /// Images from outside the file, with build arguments' defaults filled in.
@@ -34,53 +44,60 @@ struct Stage {
 }
 
 impl Dockerfile {
-    pub fn parse(source: &str) -> Self {
-        let syntax = source.lines().take_while(|line| line.starts_with('#')).find(|line| line.contains("syntax"));
-        let is_foreign = syntax.is_some_and(|line| line.contains('=') && !line.contains("docker/dockerfile"));
+    /// BuildKit skips a byte-order mark and takes the other bytes as they are.
+    pub fn parse(bytes: &[u8]) -> Self {
+        if text::utf8(bytes).is_err_and(|cause| cause.is_utf16) {
+            let cause = "it is UTF-16, which Docker doesn't read; save it as UTF-8";
+            return Self { fault: Some((1, cause.into())), ..Self::default() };
+        }
+        let source = text::decode(bytes);
+        let lines: Vec<_> = source.split('\n').map(|line| line.trim_end_matches('\r')).collect();
+        let is_foreign = statement::directive(&lines, "syntax").is_some_and(|name| !name.contains("docker/dockerfile"));
         let mut file = Self { is_foreign, ..Self::default() };
         file.fault =
-            file.read(source).err().map(|(line, cause)| (line, cause + &text::unseen_cause(source, Some(line))));
+            file.read(&lines).err().map(|(line, cause)| (line, cause + &text::unseen_cause(&source, Some(line))));
         file
     }
 
-    fn read(&mut self, source: &str) -> Result<(), (u32, String)> {
-        let fault = |error: parse_dockerfile::Error| {
-            let message = error.to_string();
-            let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
-            (u32::try_from(error.line()).unwrap_or(1).max(1), cause.to_owned())
-        };
+    fn read(&mut self, lines: &[&str]) -> Result<(), Fault> {
         let mut defaults = BTreeMap::new();
-        let line = |offset: usize| text::line_at(source, offset);
-        for instruction in parse_dockerfile::parse_iter(source).map_err(fault)? {
-            match instruction.map_err(fault)? {
-                Instruction::Arg(arg) if self.stages.is_empty() => {
+        for statement in statement::statements(lines)? {
+            let (line, joined) = (statement.line, statement.joined());
+            let start = if self.stages.is_empty() { "" } else { "FROM earlier\n" };
+            let alone = format!("{start}{}\n", joined.trim_start().replace("<<", HIDDEN_OPENER));
+            let parsed = parse_dockerfile::parse_iter(&alone)
+                .and_then(|mut instructions| instructions.nth(start.lines().count()).transpose());
+            let keyword = joined.split([' ', '\t']).find(|word| !word.is_empty()).unwrap_or_default().to_uppercase();
+            let instruction = match parsed {
+                Ok(instruction) => instruction,
+                Err(_) if !self.stages.is_empty() && NEVER_MALFORMED.contains(&keyword.as_str()) => None,
+                Err(error) => return Err((line, format!("{error:#}").replace(HIDDEN_OPENER, "<<"))),
+            };
+            match instruction {
+                Some(Instruction::Arg(arg)) if self.stages.is_empty() => {
                     let pairs = arg.arguments.value.split_whitespace().filter_map(|pair| pair.split_once('='));
                     for (name, value) in pairs {
                         let value = substitute(unquote(value), &defaults);
                         defaults.insert(name.to_owned(), value);
                     }
                 }
-                Instruction::From(from) => {
-                    let base = self
-                        .stage_or_image(line(from.from.span.start), &substitute(unquote(&from.image.value), &defaults));
+                Some(Instruction::From(from)) => {
+                    let base = self.stage_or_image(line, &substitute(unquote(&from.image.value), &defaults));
                     let name = from.as_.map(|(_, name)| name.value.to_lowercase());
                     self.stages.push(Stage { name, base, copies_from: Vec::new() });
                 }
-                Instruction::Copy(copy) => self.copy(line(copy.copy.span.start), &copy.options, &copy.src),
-                Instruction::Add(add) => self.copy(line(add.add.span.start), &add.options, &add.src),
-                Instruction::Run(run) => {
-                    let first_line = line(run.run.span.start);
-                    self.runs.push(match &run.arguments {
-                        Command::Exec(words) => {
-                            Shell::of_words(words.value.iter().map(|word| word.value.to_string()).collect(), first_line)
-                        }
-                        Command::Shell(text) => Shell::parse(&without_comments(text.value), line(text.span.start)),
-                        _ => Shell::default(),
-                    });
-                    let is_script = matches!(&run.arguments, Command::Shell(text) if ["", "bash", "sh"].contains(&text.value.trim()));
-                    let scripts = run.here_docs.iter().filter(|_| is_script);
-                    self.runs.extend(scripts.map(|body| Shell::parse(&body.value, line(body.span.start))));
-                }
+                Some(Instruction::Copy(copy)) => self.copy(line, &copy.options, &copy.src),
+                Some(Instruction::Add(add)) => self.copy(line, &add.options, &add.src),
+                Some(Instruction::Run(run)) => self.runs.push(match &run.arguments {
+                    Command::Exec(words) => {
+                        Shell::of_words(words.value.iter().map(|word| word.value.to_string()).collect(), line)
+                    }
+                    Command::Shell(command) => {
+                        let offset = command.span.start + joined.len() - joined.trim_start().len() - start.len();
+                        shell_of(&statement, command.value, offset)
+                    }
+                    _ => Shell::default(),
+                }),
                 _ => {}
             }
         }
@@ -114,6 +131,7 @@ impl Dockerfile {
             if let Source::Path(path) = source
                 && !path.value.contains("://")
                 && !path.value.starts_with("git@")
+                && !path.value.contains(HIDDEN_OPENER)
             {
                 self.copies.push(Copy {
                     line,
@@ -150,12 +168,17 @@ fn unquote(word: &str) -> &str {
     word.trim_matches(['"', '\''])
 }
 
-/// Docker drops comment lines and blank lines from the middle of a continued instruction.
-fn without_comments(text: &str) -> String {
-    let lines = text
-        .lines()
-        .map(|line| if line.trim().is_empty() || line.trim_start().starts_with('#') { "\\" } else { line.trim_end() });
-    lines.collect::<Vec<_>>().join("\n") + "\n"
+/// What a `RUN` runs, whose `command` starts at `offset`. A here-document on its own is the script.
+fn shell_of(statement: &Statement<'_>, command: &str, offset: usize) -> Shell {
+    let is_alone = command.strip_prefix(HIDDEN_OPENER).is_some_and(|rest| rest.split_whitespace().count() == 1);
+    match statement.here_documents.first().filter(|_| is_alone) {
+        Some(document) => {
+            let script = document.body.join("\n");
+            let is_shell = Shebang::parse(&script).is_none_or(Shebang::is_shell);
+            if is_shell { Shell::parse(&script, document.line) } else { Shell::default() }
+        }
+        None => Shell::parse(&statement.script_from(offset), statement.line),
+    }
 }
 
 fn substitute(word: &str, defaults: &BTreeMap<String, String>) -> String {

@@ -1,0 +1,157 @@
+//! Where each instruction of a Dockerfile ends, by BuildKit's rules.
+//!
+//! `parse_dockerfile` knows a here-document only as the first word, and takes the body of any other for instructions.
+//! So it is given one instruction at a time.
+
+/// A line, and why BuildKit refuses it.
+pub type Fault = (u32, String);
+
+/// With its line end.
+const MAX_LINE_BYTES: usize = 1 << 16;
+
+/// One instruction.
+pub struct Statement<'a> {
+    pub line: u32,
+    /// A piece for each of its lines, without the escape that continues it. That of a comment is empty.
+    pieces: Vec<&'a str>,
+    pub here_documents: Vec<HereDocument<'a>>,
+}
+
+pub struct HereDocument<'a> {
+    /// Of the body's start.
+    pub line: u32,
+    pub body: &'a [&'a str],
+    delimiter: String,
+}
+
+impl Statement<'_> {
+    /// On one line, without the bodies of its here-documents.
+    pub fn joined(&self) -> String {
+        self.pieces.concat()
+    }
+
+    /// What a shell gets, from a byte of [`Statement::joined`] on. Its lines are those of the file.
+    pub fn script_from(&self, mut offset: usize) -> String {
+        let pieces = self.pieces.iter().map(|piece| {
+            let skipped = offset.min(piece.len());
+            offset -= skipped;
+            piece.get(skipped..).unwrap_or_default()
+        });
+        let mut script = pieces.collect::<Vec<_>>().join("\\\n") + "\n";
+        for document in &self.here_documents {
+            script.extend(document.body.iter().chain([&document.delimiter.as_str()]).flat_map(|line| [*line, "\n"]));
+        }
+        script
+    }
+}
+
+/// The value of a parser directive, such as `# syntax=...`.
+pub fn directive<'a>(lines: &[&'a str], name: &str) -> Option<&'a str> {
+    let pair = |line: &&'a str| {
+        let (key, value) = line.trim_start().strip_prefix('#')?.split_once('=')?;
+        Some((key.trim().to_lowercase(), value.trim()))
+            .filter(|(key, _)| ["syntax", "escape", "check"].contains(&&**key))
+    };
+    lines.iter().map_while(pair).find(|(key, _)| key == name).map(|(_, value)| value)
+}
+
+/// `lines` have no line ends.
+pub fn statements<'a>(lines: &'a [&'a str]) -> Result<Vec<Statement<'a>>, Fault> {
+    let number = |index: usize| u32::try_from(index + 1).unwrap_or(u32::MAX);
+    if let Some(long) = lines.iter().position(|line| line.len() > MAX_LINE_BYTES) {
+        return Err((number(long), format!("a line has more than {MAX_LINE_BYTES} bytes, the most that Docker reads")));
+    }
+    let escape = match directive(lines, "escape") {
+        None | Some("\\") => '\\',
+        Some("`") => '`',
+        Some(other) => return Err((1, format!("`{other}` can't be the escape character"))),
+    };
+    let is_idle = |line: &str| line.trim().is_empty() || line.trim_start().starts_with('#');
+    // Each line's last place, so that a delimiter that never comes is known without a search.
+    let last_place: std::collections::BTreeMap<_, _> =
+        lines.iter().map(|line| line.trim_start_matches('\t')).zip(0..).collect();
+    let (mut statements, mut next) = (Vec::new(), 0);
+    while let Some(first) = lines.get(next) {
+        if is_idle(first) {
+            next += 1;
+            continue;
+        }
+        let mut statement = Statement { line: number(next), pieces: Vec::new(), here_documents: Vec::new() };
+        while let Some(line) = lines.get(next) {
+            next += 1;
+            let continued =
+                line.trim_end_matches([' ', '\t']).strip_suffix(escape).filter(|rest| !rest.ends_with(escape));
+            let continued = if is_idle(line) { Some("") } else { continued };
+            statement.pieces.push(continued.unwrap_or(line));
+            if continued.is_none() {
+                break;
+            }
+        }
+        for Opener { delimiter, strips_tabs, is_spaced } in openers(&statement.joined()) {
+            // Older engines see no here-document in `<< WORD`, so they build `$((1 << 2))`.
+            if is_spaced && last_place.get(delimiter.as_str()).is_none_or(|place| *place < next) {
+                continue;
+            }
+            let rest = lines.get(next..).unwrap_or_default();
+            let is_end = |line: &&str| if strips_tabs { line.trim_start_matches('\t') } else { line } == delimiter;
+            let Some((body, _)) = rest.iter().position(is_end).map(|end| rest.split_at(end)) else {
+                return Err((statement.line, format!("no line `{delimiter}` ends its here-document")));
+            };
+            statement.here_documents.push(HereDocument { line: number(next), body, delimiter });
+            next += body.len() + 1;
+        }
+        statements.push(statement);
+    }
+    Ok(statements)
+}
+
+/// A word such as `<<EOF`, `3<<-'EOF'` or `<< EOF`.
+struct Opener {
+    delimiter: String,
+    strips_tabs: bool,
+    is_spaced: bool,
+}
+
+fn openers(instruction: &str) -> Vec<Opener> {
+    let words = words(instruction);
+    let keyword = words.iter().find(|word| !word.eq_ignore_ascii_case("ONBUILD"));
+    if !keyword.is_some_and(|word| ["RUN", "COPY", "ADD"].iter().any(|own| word.eq_ignore_ascii_case(own))) {
+        return Vec::new();
+    }
+    let opener = |word: &String| {
+        let rest = word.trim_start_matches(|letter: char| letter.is_ascii_digit()).strip_prefix("<<")?;
+        let name = rest.strip_prefix('-').unwrap_or(rest);
+        let delimiter = name.trim_start().replace(['"', '\'', '\\'], "");
+        (!delimiter.is_empty() && !delimiter.contains('<')).then_some(Opener {
+            delimiter,
+            strips_tabs: rest.starts_with('-'),
+            is_spaced: name.starts_with([' ', '\t']),
+        })
+    };
+    words.iter().filter_map(opener).collect()
+}
+
+/// Words with their quotes. BuildKit finds none if a quote stays open.
+fn words(instruction: &str) -> Vec<String> {
+    let (mut words, mut word, mut quote) = (Vec::new(), String::new(), None);
+    let mut letters = instruction.chars().peekable();
+    while let Some(letter) = letters.next() {
+        if quote.is_none() && letter.is_whitespace() {
+            words.extend((!word.is_empty()).then(|| std::mem::take(&mut word)));
+            continue;
+        }
+        word.push(letter);
+        match (quote, letter) {
+            (Some(open), _) if open == letter => quote = None,
+            (None | Some('"'), '\\') => word.extend(letters.next()),
+            (None, '"' | '\'') => quote = Some(letter),
+            (None, '<') if letters.next_if_eq(&'<').is_some() => {
+                word.push('<');
+                word.extend(std::iter::from_fn(|| letters.next_if(|next| [' ', '\t'].contains(next))));
+            }
+            _ => {}
+        }
+    }
+    words.push(word);
+    if quote.is_some() { Vec::new() } else { words }
+}
