@@ -196,6 +196,7 @@ fn the_contract_names_each_difference() {
     let graded = run("contract", sound().file(DENOMINATOR, r#"{"tests": ["tests.test_a.one", "ghost"]}"#));
     fails(&graded, "denominator_mismatch", "two is left out");
     fails(&graded, "denominator_mismatch", "ghost is scored");
+    fails(&run("contract", sound().file(DENOMINATOR, b"\xff\xfe{\0}\0")), "denominator_mismatch", "is UTF-16");
     let undeclared = recorded_with(unrecorded().file("task.toml", ""), |_, measured| measured.declared_tests = None);
     unverified(&run("contract", undeclared), "declares a number");
 }

@@ -46,5 +46,7 @@ fn a_byte_order_mark_is_a_fault_only_where_the_sdk_refuses_it() {
     expect("layout", &subject(official().file("task.yaml", marked(descriptor()))), Passed, &[]);
     let catalog = marked(catalog().to_string());
     expect("layout", &subject(harbor().file("tests/tests.json", catalog.as_str())), Passed, &[]);
+    let wide: Vec<u8> = catalog.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    expect("layout", &subject(harbor().file("tests/tests.json", wide)), Failed, &["unreadable_encoding"]);
     expect("layout", &subject(official().file("tests.json", catalog)), Failed, &["unreadable_encoding"]);
 }

@@ -63,6 +63,7 @@ impl Fault {
             | ErrorKind::ExpectedFlowMappingSeparator
             | ErrorKind::ExpectedFlowSequenceSeparator
             | ErrorKind::ExpectedNodeContent
+            | ErrorKind::BlockEntryInFlowCollection
             | ErrorKind::BlockSequenceEntryNotAllowed
             | ErrorKind::InvalidBlockScalarHeader
             | ErrorKind::InvalidTrailingDoubleQuotedScalar
@@ -74,6 +75,11 @@ impl Fault {
             | ErrorKind::SimpleKeyExpected
             | ErrorKind::TabInBlockIndentation
             | ErrorKind::UnclosedFlowCollection { .. }
+            | ErrorKind::UnexpectedEofBlockMapping
+            | ErrorKind::UnexpectedEofBlockSequence
+            | ErrorKind::UnexpectedEofFlowMapping
+            | ErrorKind::UnexpectedEofFlowSequence
+            | ErrorKind::UnexpectedEofImplicitFlowMapping
             | ErrorKind::UnclosedQuotedScalar => true,
             _ => false,
         };
@@ -225,9 +231,9 @@ fn mapping(children: &[Node]) -> Result<Value, Fault> {
     let (mut members, mut merged) = (BTreeMap::new(), Vec::new());
     for [key, value] in children.as_chunks().0 {
         let name: Rc<str> = key.text().unwrap_or_default().into();
-        if &*name == "<<" {
+        if &*name == "<<" && merged.is_empty() {
             merged.extend(value.items().iter().chain([value]));
-        } else if members.insert(name.clone(), Node { line: key.line, ..value.clone() }).is_some() {
+        } else if &*name == "<<" || members.insert(name.clone(), Node { line: key.line, ..value.clone() }).is_some() {
             return Err(Fault::certain(key.line, format!("the key `{name}` is given twice")));
         }
     }

@@ -119,6 +119,8 @@ fn cases() {
             ("services:\n  a: b: c\n", "error:2"),
             ("services:\n  main: {}\n  main: {}\n", "error:3"),
             ("- a", "error:1"),
+            ("x-a: [- a]", "error:1"),
+            ("x-a: &a {b: c}\nx-b:\n  <<: *a\n  <<: *a\n", "error:4"),
             ("# nothing yet\n", ""),
             ("services:\n  main: {depends_on: [db], ports: !reset ''}\n---\nservices:\n  db: {image: a}\n", ""),
             ("services: {}\n---\nnonsense: 1\n", "error:3"),

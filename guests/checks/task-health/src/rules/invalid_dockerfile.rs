@@ -51,6 +51,7 @@ fn cases() {
     );
     let saved = |bytes: &[u8]| found("invalid_dockerfile", sound().file(DOCKERFILE, bytes));
     assert_eq!(saved(b"\xff\xfeF\0R\0O\0M\0 \0a\0"), "error environment/Dockerfile:1");
+    assert_eq!(saved(format!("FROM a\n#{}", "x".repeat(70_000)).as_bytes()), "error environment/Dockerfile:2");
     assert_eq!(saved(b"# caf\xe9\nFROM a\n"), "");
 }
 
