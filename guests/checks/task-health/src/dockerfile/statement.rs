@@ -95,7 +95,10 @@ pub fn statements<'a>(lines: &'a [&'a str]) -> Result<Vec<Statement<'a>>, Fault>
             let rest = lines.get(next..).unwrap_or_default();
             let is_end = |line: &&str| if strips_tabs { line.trim_start_matches('\t') } else { line } == delimiter;
             let Some((body, _)) = rest.iter().position(is_end).map(|end| rest.split_at(end)) else {
-                return Err((statement.line, format!("its here-document never ends: no line holds just `{delimiter}`, with no spaces")));
+                return Err((
+                    statement.line,
+                    format!("its here-document never ends: no line holds just `{delimiter}`, with no spaces"),
+                ));
             };
             statement.here_documents.push(HereDocument { line: number(next), body, delimiter });
             next += body.len() + 1;
