@@ -127,6 +127,71 @@ fn ctrl_c_leaves_an_honest_result_and_nothing_in_the_engine() {
 }
 
 #[test]
+fn a_container_that_is_stopped_from_outside_is_not_the_tasks_fault() {
+    needs_docker!();
+    // The sidecar ends with status 0, so only the engine's events show that it was told to.
+    let compose = "services:\n  peer: {image: 'programgen-fixtures:1', command: [bash, -c, 'trap exit TERM; sleep 600 & wait; :']}";
+    let with_peer = || Tiny::new().file("environment/docker-compose.yaml", compose);
+    let waits = "touch /tmp/waiting; while getent hosts peer; do sleep 0.1; done; false";
+    let unhealthy = "healthcheck = { command = \"touch /tmp/waiting; false\", retries = 600, interval_sec = 1 }";
+    let cases = [
+        (Tiny::new().solution("touch /tmp/waiting; sleep 600"), "the container was stopped from outside"),
+        (Tiny::new().config(unhealthy), "the container was stopped from outside"),
+        (with_peer().solution(waits), "the service `peer` was stopped from outside"),
+    ];
+    for (task, cause) in cases {
+        let mut command =
+            task.command("gold").args(["--format", "json", "--evidence"]).arg(task.scratch.join("evidence"));
+        let mut child = command.0.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let containers = |process| -> Vec<String> {
+            made_by(process).iter().filter_map(|made| made.strip_prefix("container ")).map(str::to_owned).collect()
+        };
+        let is_waiting = |id: &String| {
+            let test = std::process::Command::new("docker").args(["exec", id, "test", "-e", "/tmp/waiting"]).output();
+            test.unwrap().status.success()
+        };
+        let main = loop {
+            assert!(child.try_wait().unwrap().is_none(), "{cause}");
+            match containers(child.id()).into_iter().find(is_waiting) {
+                Some(main) => break main,
+                None => std::thread::sleep(Duration::from_millis(100)),
+            }
+        };
+        match containers(child.id()).into_iter().find(|id| *id != main) {
+            Some(peer) => docker(&["stop", &peer]),
+            None => docker(&["kill", &main]),
+        };
+        let reason = unverified_gold(child).1;
+        assert!(reason.contains(cause), "{reason}");
+    }
+}
+
+#[test]
+fn a_full_disk_is_found_though_no_log_can_tell_of_it() {
+    needs_docker!();
+    // The file with which the host tries the disk.
+    let task = Tiny::new().tests("cd /logs/verifier; ln -s /dev/full .room; : >reward.txt");
+    task.verify("dummy").unverified("dummy", "the engine's disk is full");
+}
+
+#[test]
+fn a_mirror_in_trouble_is_unverified_and_one_that_lacks_the_file_fails() {
+    needs_docker!();
+    let fetch = "import http.server, sys, threading, urllib.request\n\
+                 class Mirror(http.server.BaseHTTPRequestHandler):\n    \
+                     def do_GET(self): self.send_error(int(sys.argv[1]))\n\
+                 server = http.server.HTTPServer(('127.0.0.1', 0), Mirror)\n\
+                 threading.Thread(target=server.serve_forever, daemon=True).start()\n\
+                 urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f'http://127.0.0.1:{server.server_port}')\n";
+    let verify = |status: u16| {
+        let dockerfile = format!("FROM programgen-fixtures:1\nCOPY fetch.py /\nRUN python3 /fetch.py {status}\n");
+        Tiny::new().dockerfile(&dockerfile).file("environment/fetch.py", fetch).verify("dummy")
+    };
+    verify(503).unverified("dummy", "HTTP Error 503");
+    verify(404).failed("dummy", "build_failed");
+}
+
+#[test]
 fn an_engine_that_goes_away_is_named_and_the_next_run_clears_up() {
     needs_docker!();
     let Some(engine) = programgen_docker::engine_address().strip_prefix("unix://").map(str::to_owned) else {

@@ -19,7 +19,7 @@ use std::collections::BTreeMap;
 pub use container::{Attachment, Container, Mount, MountKind, Role};
 use programgen_model::word_enum;
 use serde::{Deserialize, Serialize};
-pub use stopped::{Cause, Stopped};
+pub use stopped::{Cause, Stopped, is_fault_of_image};
 
 pub const SCHEMA: &str = "programgen.trial/1";
 pub const TRIAL_FILE: &str = "trial.json";

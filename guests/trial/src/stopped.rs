@@ -18,7 +18,7 @@ word_enum! {
         NoDocker = "no_docker",
         /// The engine lacks something that the task uses.
         EngineTooOld = "engine_too_old",
-        /// The engine refused a request, or went away.
+        /// The engine refused a request, went away or ran out of space, or someone stopped a container.
         EngineFailed = "engine_failed",
         /// An image is neither here nor to be pulled.
         ImageUnavailable = "image_unavailable",
@@ -58,3 +58,18 @@ impl std::fmt::Display for Stopped {
 }
 
 impl std::error::Error for Stopped {}
+
+/// Whether a runtime's refusal to start a command names something that the image lacks: the user, the working
+/// directory or the program. Any other refusal is the machine's.
+pub fn is_fault_of_image(refusal: &str) -> bool {
+    const SIGNS: &[&str] = &[
+        "unable to find user",
+        "unable to find group",
+        "chdir",
+        "exec: \"",
+        "exec: \\\"",
+        "executable file",
+        "exec user process",
+    ];
+    SIGNS.iter().any(|sign| refusal.contains(sign))
+}

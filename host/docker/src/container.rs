@@ -239,7 +239,7 @@ impl Container {
 /// Tells a container that can't run, such as one with an unknown user or entrypoint, from an engine in trouble.
 fn refusal(verb: &str, error: &bollard::errors::Error) -> Failure {
     let said = explain(error);
-    if status(error) == Some(400) || said.contains("unable to find user") || said.contains("unable to find group") {
+    if crate::failure::is_fault_of_task(error) {
         Failure::new(Cause::ContainerFailed, format!("the container does not {verb}: {said}"))
     } else {
         Failure::engine(&format!("{verb} a container"), error)

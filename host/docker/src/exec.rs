@@ -8,13 +8,14 @@ use bollard::exec::StartExecResults;
 use bollard::models::ExecConfig;
 use bytes::Bytes;
 use futures_util::TryStreamExt;
-use programgen_trial::Cause;
+use programgen_trial::{Cause, is_fault_of_image};
 use tokio::io::AsyncWriteExt;
 
 use crate::capped::Capped;
 use crate::container::assignments;
 use crate::engine::timed_out;
 use crate::failure::Answer;
+use crate::interference::KILLED;
 use crate::transfer::MAX_LOG_BYTES;
 use crate::{Container, Failure, Result};
 
@@ -98,7 +99,7 @@ impl Container {
         let exit_code = match self.engine().interruptible(run).await?.ok().transpose() {
             Ok(code) => code,
             Err(error) => {
-                self.require_running("the container").await?;
+                self.require_surviving().await?;
                 let said = crate::failure::explain(&error);
                 return Err(not_started(&said).unwrap_or_else(|| Failure::engine("run a command", &error)));
             }
@@ -107,7 +108,9 @@ impl Container {
         let output =
             Output { exit_code, stdout: stdout.finish(), stderr: stderr.finish(), cut, elapsed: started.elapsed() };
         match not_started(&String::from_utf8_lossy(&output.stdout)).filter(|_| matches!(exit_code, Some(126..=128))) {
-            Some(failure) => self.require_running("the container").await.and(Err(failure)),
+            Some(failure) => self.require_surviving().await.and(Err(failure)),
+            // The end of a container kills its commands.
+            None if exit_code == Some(KILLED) => self.require_surviving().await.map(|()| output),
             None => Ok(output),
         }
     }
@@ -171,5 +174,6 @@ impl Container {
 
 fn not_started(said: &str) -> Option<Failure> {
     let known = NOT_STARTED.iter().any(|start| said.starts_with(start));
-    known.then(|| Failure::new(Cause::ContainerFailed, format!("a command does not start: {}", said.trim())))
+    let cause = if is_fault_of_image(said) { Cause::ContainerFailed } else { Cause::EngineFailed };
+    known.then(|| Failure::new(cause, format!("a command does not start: {}", said.trim())))
 }

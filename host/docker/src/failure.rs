@@ -1,6 +1,6 @@
 use bytes::Bytes;
 use programgen_tree::TreeError;
-use programgen_trial::{Cause, Stopped};
+use programgen_trial::{Cause, Stopped, is_fault_of_image};
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
@@ -83,6 +83,14 @@ pub(crate) fn status(error: &bollard::errors::Error) -> Option<u16> {
     }
 }
 
+/// Whether the engine refused to make or start a container because of what the task asked for. It also answers 400
+/// to any error of its runtime that has "no such file" or "permission denied" in it.
+pub(crate) fn is_fault_of_task(error: &bollard::errors::Error) -> bool {
+    let said = explain(error);
+    let is_runtimes = ["runtime", "runc", "shim", "cgroup"].iter().any(|word| said.contains(word));
+    is_fault_of_image(&said) || (status(error) == Some(400) && !is_runtimes)
+}
+
 /// Turns the engine's "no such thing" into `None`.
 pub(crate) fn found<T>(answer: Answer<T>) -> Answer<Option<T>> {
     match answer {
@@ -92,3 +100,25 @@ pub(crate) fn found<T>(answer: Answer<T>) -> Answer<Option<T>> {
 }
 
 pub(crate) type Answer<T> = std::result::Result<T, bollard::errors::Error>;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_is_the_tasks_only_if_it_names_something_of_the_tasks() {
+        let runtime = "failed to create shim task: OCI runtime create failed: unable to start container process";
+        let cases = [
+            (400, format!("{runtime}: exec: \"/absent\": stat /absent: no such file or directory"), true),
+            (500, "unable to find user stranger: no matching entries in passwd file".into(), true),
+            (400, "Minimum memory limit allowed is 6MB".into(), true),
+            (400, format!("{runtime}: open /sys/fs/cgroup/pids/pids.max: no such file or directory"), false),
+            (400, format!("{runtime}: error mounting \"proc\" to rootfs: permission denied"), false),
+            (404, "network bridge not found".into(), false),
+        ];
+        for (status_code, message, expected) in cases {
+            let error = bollard::errors::Error::DockerResponseServerError { status_code, message };
+            assert_eq!(is_fault_of_task(&error), expected, "{error}");
+        }
+    }
+}

@@ -49,6 +49,9 @@ impl Container {
     }
 
     pub(crate) async fn ended(&self, name: &str, code: i64) -> Failure {
+        if let Err(interference) = self.require_left_alone(name).await {
+            return interference;
+        }
         let why = if self.ran_out_of_memory() { ", out of memory" } else { "" };
         Failure::new(Cause::ContainerFailed, format!("{name} ended with status {code}{why}"))
             .with_output(self.output().await.unwrap_or_default())

@@ -18,6 +18,7 @@ mod harbor;
 mod health;
 mod image;
 mod inspect;
+mod interference;
 mod network;
 mod owner;
 mod resource;

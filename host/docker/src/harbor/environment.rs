@@ -12,6 +12,7 @@ use super::{Provided, Runner, uploads};
 use crate::compose::Condition;
 use crate::container::idle_command;
 use crate::health::Patience;
+use crate::interference::require_services_left_alone;
 use crate::{Container, ContainerSpec, Exec, Failure, Membership, Result, VolumeMount};
 
 /// Its containers, network and volumes are removed when it drops.
@@ -114,7 +115,13 @@ impl Environment {
             start_period: duration(check.start_period_sec),
             retries: check.retries.clamp(1, u32::MAX.into()) as u32,
         };
-        patience.wait(&self.main, &title(MAIN_SERVICE)).await
+        let waited = patience.wait(&self.main, &title(MAIN_SERVICE)).await;
+        self.require_left_alone().await.and(waited)
+    }
+
+    /// Fails if a sidecar was stopped from outside. A command in `main` notices that of its own container.
+    pub async fn require_left_alone(&self) -> Result<()> {
+        require_services_left_alone(&self.sidecars).await
     }
 
     /// Runs housekeeping as root.
@@ -217,7 +224,10 @@ async fn wait(project: &Project, started: &BTreeMap<String, Container>, name: &s
                 None => tokio::time::sleep(Duration::from_millis(100)).await,
             }
         },
-        (_, Some(patience)) => patience.wait(container, &title(name)).await,
+        (_, Some(patience)) => {
+            let waited = patience.wait(container, &title(name)).await;
+            require_services_left_alone(started).await.and(waited)
+        }
         (Condition::Started, None) => container.require_running(&title(name)).await,
         (Condition::Healthy, None) => {
             Err(Failure::invalid(format!("a service waits for `{name}` to be healthy, but it has no health check")))

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures_util::future::try_join_all;
 use programgen_harbor::{NetworkMode, StepPlan, Variables, duration};
-use programgen_tree::{Tree, paths};
+use programgen_tree::{Entry, Tree, paths};
 use programgen_trial::{Cause, Network, Phase, Role, Step};
 
 use super::artifacts::{self, empty_folder, quote};
@@ -136,6 +136,9 @@ impl<'a> Steps<'a> {
             self.prepend(&log, &files.unwrap_or_else(Tree::empty), paths::file_name(SOLUTION_OUTPUT))
         });
         ended.and(kept)?;
+        if self.step.solution.as_ref().is_some_and(|phase| phase.exit_code != Some(0)) {
+            agent.main().require_room(paths::parent(SOLUTION_OUTPUT)).await?;
+        }
         if network == Network::Solution {
             agent.set_online(false).await?;
         }
@@ -164,6 +167,10 @@ impl<'a> Steps<'a> {
         let (phase, ended) = self.phase(environment, TEST_SCRIPT, exec, "tests.log").await;
         let log = self.step.tests.insert(phase).log.clone();
         let files = environment.main().download_folder(VERIFIER_LOGS, MAX_DOWNLOAD_BYTES).await;
+        let is_reward = |entry: &Entry| entry.path.starts_with("reward.") && entry.size > 0;
+        let has_reward = files.iter().flatten().any(|files| files.entries().any(is_reward));
+        let ended =
+            if has_reward || ended.is_err() { ended } else { environment.main().require_room(VERIFIER_LOGS).await };
         ended.and(files.and_then(|files| {
             let files = files.unwrap_or_else(Tree::empty);
             self.prepend(&log, &files, TEST_OUTPUT)?;
@@ -189,15 +196,7 @@ impl<'a> Steps<'a> {
             (phase.exit_code, printed) = (output.exit_code, output.combined());
             match output.exit_code {
                 None => main.kill().await.and(Err(timed_out(script, limit))),
-                // Killed: perhaps with its container, which the task did not ask for.
-                Some(137) => {
-                    tokio::time::sleep(Duration::from_millis(200)).await;
-                    let state = main.exit_code().await?;
-                    state.map_or(Ok(()), |_| {
-                        Err(Failure::new(Cause::EngineFailed, format!("the container was stopped while {script} ran")))
-                    })
-                }
-                Some(_) => Ok(()),
+                Some(_) => environment.require_left_alone().await,
             }
         };
         let ended = ended.await;

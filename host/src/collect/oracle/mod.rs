@@ -79,7 +79,8 @@ impl Collection<'_> {
         let mut visit = Visit { collection: self, agent: environment.main(), user: environment.user.clone(), run };
         for sidecar in &sidecars {
             if let Some(located) = visit.locate(sidecar, SERVED_REFERENCE).await? {
-                return visit.service(sidecar, &located).await;
+                let visited = visit.service(sidecar, &located).await;
+                return environment.require_left_alone().await.and(visited);
             }
         }
         visit.binary(if sidecars.is_empty() { "none" } else { "service" }).await
