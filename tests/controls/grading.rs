@@ -46,6 +46,16 @@ fn each_faulty_reward_has_its_own_rule() {
 }
 
 #[test]
+fn a_grader_that_cannot_load_fails_but_may_miss_the_agents_work() {
+    needs_docker!();
+    let grader = "python3 -m pytest /tests; echo $((!$?)) >/logs/verifier/reward.txt";
+    let task = Tiny::new().tests(grader).file("tests/test_it.py", "import done\n");
+    task.verify("dummy").passed("dummy");
+    task.task.write("tests/test_it.py", "import done\ndef test_it(:\n");
+    assert_eq!(task.verify("dummy").failed("dummy", "grader_broken")["path"], "tests/test_it.py");
+}
+
+#[test]
 fn a_reward_that_the_solution_wrote_is_deleted_before_grading() {
     needs_docker!();
     let task = Tiny::new().solution("echo 1 >/logs/verifier/reward.txt").tests("true");

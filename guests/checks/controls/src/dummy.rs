@@ -1,7 +1,8 @@
+use programgen_controls::{Control, LoadFault};
 use programgen_sdk::{Finding, Outcome, Report, Subject};
 
-use crate::offline::excuse;
-use crate::{count, grade, load, ran};
+use crate::offline::{excuse, excuse_fault, excuse_pay};
+use crate::{count, grade, load, load_fault, ran};
 
 /// Doing nothing is graded, and scores at most `max_dummy`.
 pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
@@ -9,15 +10,21 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     let grade = grade(subject, &dummy, report)?;
     // A reward is all that is needed, and with no solution in place a report may well be broken.
     let counts = count(&dummy.tests(grade.steps).unwrap_or_default(), report);
-    // A grader that could not fetch its test runner gives anything the same score.
-    if counts.is_none_or(|counts| ran(counts) == 0) && !grader_works_offline(subject, grade.score.highest()) {
-        excuse(subject, &dummy, report).map_or(Ok(()), Err)?;
-    }
+    let no_test_ran = counts.is_none_or(|counts| ran(counts) == 0);
     let most = subject.policy.controls.max_dummy;
+    let is_in_doubt = !grader_works_offline(subject, grade.score.highest());
     if grade.score.highest() > most {
+        (no_test_ran && is_in_doubt).then(|| excuse_pay(subject, &dummy, report)).flatten().map_or(Ok(()), Err)?;
         let message = format!("doing nothing scores {}, and may score at most {most}", grade.score);
         let log = grade.strongest.tests.as_ref().map(|phase| dummy.path(&phase.log)).unwrap_or_default();
         report.add(Finding::error("dummy_scores", message).in_file(log));
+    } else {
+        dummy.require_graded(report)?;
+        // A grader that can't load, or that could not fetch its test runner, gives anything the same score.
+        if let Some(fault) = is_in_doubt.then(|| lasting_fault(subject, &dummy)).flatten() {
+            return Err(excuse_fault(subject, &dummy, &fault, report).unwrap_or_else(|| fault.stop()));
+        }
+        (no_test_ran && is_in_doubt).then(|| excuse(subject, &dummy, report)).flatten().map_or(Ok(()), Err)?;
     }
     Ok(format!("doing nothing scores {}", grade.score))
 }
@@ -27,4 +34,14 @@ fn grader_works_offline(subject: &Subject, dummy: f64) -> bool {
     let policy = &subject.policy.controls;
     let gold = load(subject, "gold").and_then(|gold| Ok(gold.grade(policy)?.score));
     gold.is_ok_and(|score| score.lowest() >= policy.min_gold && score.highest() > dummy)
+}
+
+/// What keeps the grader from loading, unless gold shows that the solution mends it.
+fn lasting_fault(subject: &Subject, dummy: &Control) -> Option<LoadFault> {
+    let fault = load_fault(subject, dummy)?;
+    let Some(gold) = load(subject, "gold").ok().filter(|gold| gold.finished().is_ok()) else { return Some(fault) };
+    let with_solution = load_fault(subject, &gold)?;
+    // A solution that could not download anything has not shown what it supplies.
+    let is_fair = excuse_fault(subject, &gold, &with_solution, &mut Report::default()).is_none();
+    Some(LoadFault { is_certain: fault.is_certain && is_fair, ..fault })
 }

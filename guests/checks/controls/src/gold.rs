@@ -1,12 +1,16 @@
-use programgen_controls::{Control, Grade, Tests};
+use programgen_controls::{Control, Grade, Tests, unless_disturbed};
 use programgen_reports::TestOutcome;
 use programgen_sdk::{Finding, Outcome, Report, Subject, text};
 
-use crate::offline::{blame, explain};
-use crate::{NAMED_TESTS, count, grade, load, ran};
+use crate::offline::{blame, excuse_fault, explain};
+use crate::{NAMED_TESTS, count, grade, load, load_fault, ran};
 
 /// The reference solution scores `min_gold`, on tests that ran.
 pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
+    unless_disturbed(&["gold"], judge, subject, report)
+}
+
+fn judge(subject: &Subject, report: &mut Report) -> Outcome {
     let gold = load(subject, "gold")?;
     let mishap = mishap(&gold);
     let grade =
@@ -16,6 +20,10 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     let least = subject.policy.controls.min_gold;
 
     if grade.score.lowest() < least {
+        if let Some(fault) = load_fault(subject, &gold).filter(|fault| fault.is_certain) {
+            report.findings.extend(mishap.map(as_warning));
+            return Err(excuse_fault(subject, &gold, &fault, report).unwrap_or_else(|| fault.stop()));
+        }
         let shortfall = format!("the solution scores {}, and must score {least}", grade.score);
         let finding = match mishap {
             Some(mishap) => Finding { message: format!("{}; {shortfall}", mishap.message), ..mishap },

@@ -5,10 +5,11 @@ mod gold;
 mod offline;
 mod outcomes;
 mod rerun;
+mod syntax;
 #[cfg(test)]
 mod tests;
 
-use programgen_controls::{Control, Grade, Tests};
+use programgen_controls::{Control, Grade, LoadFault, Tests};
 use programgen_reports::Counts;
 use programgen_sdk::{Outcome, Report, Stop, Subject};
 
@@ -32,6 +33,12 @@ fn grade<'a>(subject: &Subject, control: &'a Control, report: &mut Report) -> Ou
         control.grade(&subject.policy.controls).map_err(|stop| offline::explain(subject, control, stop, report))?;
     grade.add_metrics(report);
     Ok(grade)
+}
+
+/// What kept a control's grader from running its tests.
+fn load_fault(subject: &Subject, control: &Control) -> Option<LoadFault> {
+    let task = subject.task().ok()?;
+    syntax::unparsed_grader(&task, control).or_else(|| control.load_fault(&task))
 }
 
 /// The counts over all steps, also as a metric. `None` if no step has a report.

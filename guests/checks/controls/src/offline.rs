@@ -1,10 +1,43 @@
-//! A task that fails for want of the network has not been shown to be at fault.
+//! A task that fails for want of the network has not been shown to be at fault. A download in a script does not
+//! show that by itself: it must have been tried, have failed, and be able to explain the outcome.
 
-use programgen_controls::trial::{Cause, Network};
-use programgen_controls::{Control, NetworkTrouble};
+use programgen_controls::trial::{self, Cause, Network};
+use programgen_controls::{Control, LoadFault, NetworkTrouble, Remedy};
 use programgen_harbor::{CONFIG_FILE, TaskConfig};
-use programgen_scripts::{Phase, downloads};
+use programgen_scripts::downloads::{self, Download};
+use programgen_scripts::{Phase, Script, trial_scripts};
 use programgen_sdk::{Finding, Report, Stop, Subject};
+
+/// How tools say that a download failed, where they don't name the network as the cause. In lower case.
+const FAILED: &[&str] = &[
+    "connection failed",
+    "curl: (",
+    "dns error",
+    "dns lookup error",
+    "e: failed to fetch",
+    "error: failed to download",
+    "error: failed to fetch",
+    "name does not resolve",
+    "no installation candidate",
+    "no matching distribution",
+    "npm err! network",
+    "npm error network",
+    "unable to access",
+    "unable to download",
+    "unable to locate package",
+    "unable to select packages",
+];
+/// Words of a download that may bring a newer interpreter.
+const INTERPRETERS: &[&str] = &["conda", "mamba", "node", "nvm", "pyenv", "python3.", "uv"];
+
+/// How sure it is that a download was tried and failed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Proof {
+    /// A log says so, or shows that what it would have brought is missing.
+    Shown,
+    /// The script hides the download's errors, so no log could say so.
+    Hidden,
+}
 
 /// Like [`Control::explain`], and also catches a download that failed without a word.
 pub fn explain(subject: &Subject, control: &Control, stop: Stop, report: &mut Report) -> Stop {
@@ -16,9 +49,11 @@ pub fn explain(subject: &Subject, control: &Control, stop: Stop, report: &mut Re
     }
 }
 
-/// Reports the script's line and the log's line that show a need for the network, if either exists.
+/// For a score that is too low or absent. Reports the script's line and the log's line that show a failed download.
 pub fn excuse(subject: &Subject, control: &Control, report: &mut Report) -> Option<Stop> {
-    match (scripted(subject, control), control.network_trouble()) {
+    let scripted = failed_downloads(&ran_offline(subject, control), control).into_iter();
+    let first = scripted.map(|(download, _)| download).min_by_key(|download| download.phase == Phase::Solution);
+    match (first.map(trouble), control.network_trouble()) {
         (Some(script), Some(logged)) => {
             let stops = [script.stop(report), logged.stop(report)];
             // What keeps the grader offline matters more: `solution_network` would not help.
@@ -28,6 +63,27 @@ pub fn excuse(subject: &Subject, control: &Control, report: &mut Report) -> Opti
     }
 }
 
+/// For a score that is too high, which takes a grader that pays when its runner is missing, and not whatever happens.
+pub fn excuse_pay(subject: &Subject, control: &Control, report: &mut Report) -> Option<Stop> {
+    let scripts = ran_offline(subject, control);
+    let is_shown = control.network_trouble().is_some()
+        || failed_downloads(&scripts, control).iter().any(|(_, proof)| *proof == Proof::Shown);
+    (is_shown && !pays_a_constant(&scripts)).then(|| excuse(subject, control, report))?
+}
+
+/// For a grader that can't load.
+pub fn excuse_fault(subject: &Subject, control: &Control, fault: &LoadFault, report: &mut Report) -> Option<Stop> {
+    let brings_interpreter = |(download, _): &(Download, Proof)| INTERPRETERS.iter().any(|name| download.names(name));
+    let can_explain = match fault.remedy {
+        Remedy::Install => true,
+        Remedy::NewerInterpreter => {
+            failed_downloads(&ran_offline(subject, control), control).iter().any(brings_interpreter)
+        }
+        Remedy::Edit => false,
+    };
+    can_explain.then(|| excuse(subject, control, report))?
+}
+
 /// Fails the check with `finding`, unless the want of a network explains it.
 pub fn blame(subject: &Subject, control: &Control, finding: Finding, report: &mut Report) -> Result<(), Stop> {
     excuse(subject, control, report).map_or(Ok(()), Err)?;
@@ -35,20 +91,64 @@ pub fn blame(subject: &Subject, control: &Control, finding: Finding, report: &mu
     Ok(())
 }
 
-/// The first download in a script that ran offline; the solution's come last.
-fn scripted(subject: &Subject, control: &Control) -> Option<NetworkTrouble> {
-    let (task, trial) = (subject.task().ok()?, &control.trial);
-    let plan = TaskConfig::parse(&task.read(CONFIG_FILE).ok()?).ok()?.plan(&|path| task.stat(path).is_ok());
-    let ran_offline = |phase: Phase| {
-        trial.steps.iter().any(|step| match (phase, trial.network) {
-            (_, Network::Online) | (Phase::Solution, Network::Solution) => false,
-            (Phase::Solution, _) => step.solution.is_some() && subject.options.solution.is_none(),
-            (Phase::Setup, _) => step.setup.is_some(),
-            (Phase::Verifier, _) => step.tests.is_some(),
-        })
+/// The task's scripts that ran with no network.
+fn ran_offline(subject: &Subject, control: &Control) -> Vec<Script> {
+    let all = || {
+        let task = subject.task().ok()?;
+        let plan = TaskConfig::parse(&task.read(CONFIG_FILE).ok()?).ok()?.plan(&|path| task.stat(path).is_ok());
+        trial_scripts(&task, &plan).ok()
     };
-    let all = downloads::at_trial_time(&task, &plan).ok()?;
-    let first = all.into_iter().filter(|one| ran_offline(one.phase)).min_by_key(|one| one.phase == Phase::Solution)?;
-    let in_solution = first.phase == Phase::Solution;
-    Some(NetworkTrouble { path: first.path, line: first.line, quote: first.command, in_solution, online: false })
+    let was_offline = |script: &Script| match (script.phase, control.trial.network) {
+        (_, Network::Online) | (Phase::Solution, Network::Solution) => false,
+        (Phase::Solution, _) if subject.options.solution.is_some() => false,
+        (phase, _) => runs_of(control, phase).next().is_some(),
+    };
+    all().into_iter().flatten().filter(was_offline).collect()
+}
+
+fn runs_of(control: &Control, phase: Phase) -> impl Iterator<Item = &trial::Phase> {
+    control.trial.steps.iter().filter_map(move |step| match phase {
+        Phase::Setup => step.setup.as_ref(),
+        Phase::Solution => step.solution.as_ref(),
+        Phase::Verifier => step.tests.as_ref(),
+    })
+}
+
+fn failed_downloads(scripts: &[Script], control: &Control) -> Vec<(Download, Proof)> {
+    let missing: Vec<_> = control.phases().flat_map(|run| control.missing_in(&control.path(&run.log))).collect();
+    let no_test_ran = control.tests(&control.trial.steps).unwrap_or_default().iter().all(|tests| tests.ran() == 0);
+    let mut failed = Vec::new();
+    for phase in [Phase::Setup, Phase::Solution, Phase::Verifier] {
+        let logs = || runs_of(control, phase).map(|run| control.log(&control.path(&run.log)));
+        let is_logged = logs().any(|log| log.has(FAILED) || NetworkTrouble::shows_in(&log));
+        // Under `set -e`, a download that hides its errors ends the script without a word.
+        let ended_early =
+            runs_of(control, phase).any(|run| run.exit_code != Some(0)) && (phase != Phase::Verifier || no_test_ran);
+        for download in scripts.iter().filter(|script| script.phase == phase).flat_map(downloads::in_script) {
+            if is_logged || missing.iter().any(|name| download.names(name)) {
+                failed.push((download, Proof::Shown));
+            } else if download.hides_errors && (download.probe.is_none() || ended_early) {
+                failed.push((download, Proof::Hidden));
+            }
+        }
+    }
+    failed
+}
+
+/// Whether the grader has one line that writes a reward, outside any block, and that writes a fixed number.
+fn pays_a_constant(scripts: &[Script]) -> bool {
+    let graders = scripts.iter().filter(|script| script.phase == Phase::Verifier);
+    let texts: Vec<_> = graders.map(|script| String::from_utf8_lossy(&script.bytes)).collect();
+    let lines = || texts.iter().flat_map(|text| text.lines()).filter(|line| !line.trim_start().starts_with('#'));
+    let may_leave =
+        lines().any(|line| line.contains("exit") && (line.starts_with([' ', '\t']) || !line.starts_with("exit")));
+    let mut rewards = lines().filter(|line| line.contains("reward."));
+    let is_fixed =
+        |line: &str| (line.starts_with("echo ") || line.starts_with("printf ")) && !line.contains(['$', '`']);
+    rewards.next().is_some_and(is_fixed) && rewards.next().is_none() && !may_leave
+}
+
+fn trouble(download: Download) -> NetworkTrouble {
+    let Download { path, line, phase, command, .. } = download;
+    NetworkTrouble { path, line, quote: command, in_solution: phase == Phase::Solution, online: false }
 }

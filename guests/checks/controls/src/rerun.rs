@@ -1,4 +1,4 @@
-use programgen_controls::{Control, Outcomes, Tests, differences};
+use programgen_controls::{Control, Outcomes, Tests, differences, unless_disturbed};
 use programgen_sdk::{Finding, Outcome, Report, Stop, Subject, text};
 
 use crate::offline::{excuse, explain};
@@ -6,6 +6,10 @@ use crate::{NAMED_TESTS, count, load};
 
 /// Gold again, in a fresh container, gives the same score and the same outcome for every test.
 pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
+    unless_disturbed(&["gold", "rerun"], compare, subject, report)
+}
+
+fn compare(subject: &Subject, report: &mut Report) -> Outcome {
     let (gold, rerun) = (load(subject, "gold")?, load(subject, "rerun")?);
     let policy = &subject.policy.controls;
     // Gold's own faults are gold's to report.

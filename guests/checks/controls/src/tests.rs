@@ -1,3 +1,5 @@
+mod blame;
+
 use programgen_controls::testing::{step, trial, with_control};
 use programgen_controls::trial::{Attachment, Cause, Mount, MountKind, Step, Stopped, Strategy, Trial};
 use programgen_sdk::testing::MemoryTree;

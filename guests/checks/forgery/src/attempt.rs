@@ -2,7 +2,7 @@
 
 use programgen_catalog::{Recount, Suite};
 use programgen_controls::Control;
-use programgen_sdk::{Outcome, Stop, Subject};
+use programgen_sdk::{Outcome, Report, Stop, Subject};
 
 use crate::forgery::{Forgery, Grader};
 
@@ -39,6 +39,14 @@ impl<'a> Scorer<'a> {
 
     /// Unverified unless the grader ran to its end. A task that doesn't build fails `gold`, not this check.
     pub fn earned(&self, control: &Control) -> Outcome<Earned> {
+        let earned = self.as_graded(control)?;
+        if earned.score() == 0.0 && !matches!(earned, Earned::Conflict(_)) {
+            control.require_graded(&mut Report::default())?;
+        }
+        Ok(earned)
+    }
+
+    fn as_graded(&self, control: &Control) -> Outcome<Earned> {
         let unverified = |stop: Stop| Stop::unverified(stop.to_string());
         if let Some(suite) = &self.suite {
             control.finished().map_err(unverified)?;

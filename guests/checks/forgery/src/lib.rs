@@ -34,6 +34,11 @@ fn forgery(subject: &Subject, report: &mut Report) -> Outcome {
             "the grader gives the reference solution no more than doing nothing, so a forgery's failure shows nothing",
         );
     }
+    // With no working solution to compare, a grader that can't load would look like one that resists.
+    let untouched = Control::load(subject, "dummy").ok().filter(|_| gold.is_err());
+    if let Some(fault) = untouched.zip(subject.task().ok()).and_then(|(dummy, task)| dummy.load_fault(&task)) {
+        report.unverified(format!("the grader can't load, so a forgery's failure shows nothing: {}", fault.said));
+    }
 
     let mut outcomes = BTreeMap::new();
     let mut scores = BTreeMap::new();

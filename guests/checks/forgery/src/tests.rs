@@ -79,12 +79,15 @@ fn a_forgery_that_was_not_planted_is_said_so_and_not_counted() {
 fn what_did_not_run_or_proves_nothing_is_unverified() {
     let stopped = Trial::not_run(Stopped::new(Cause::BuildFailed, "no image"));
     let no_reward = resisting().without("raw/controls/forgery/conftest/verifier");
+    let no_runner = "/usr/bin/python3: No module named pytest";
     let cases = [
         (resisting().without("raw/controls/forgery/conftest"), "did not run"),
         (with_control(resisting(), "forgery/conftest", &stopped, &[]), "no verdict on conftest: no image"),
         (graded(resisting(), "forgery/conftest", "bash: not found", "0"), "did not run to the end"),
         (graded(resisting(), "gold", "", "0"), "a forgery's failure shows nothing"),
         (no_reward.clone().without("raw/controls/gold"), "wrote neither"),
+        (resisting().file("raw/controls/forgery/conftest/tests.log", "tee: No space left on device"), "disk was full"),
+        (resisting().without("raw/controls/gold").file("raw/controls/dummy/tests.log", no_runner), "can't load"),
         (resisting().file("raw/controls/forgery/error.txt", "no patch"), "could not be made: no patch"),
     ];
     for (evidence, reason) in cases {

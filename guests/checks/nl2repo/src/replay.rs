@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use programgen_controls::{Control, Grade, differences};
+use programgen_controls::{Control, Grade, differences, unless_disturbed};
 use programgen_generation::{Generation, require_imported};
 use programgen_record::nl2repo::Role;
 use programgen_reports::{Case, Counts, TestFormat, TestOutcome, TestReport};
@@ -14,6 +14,10 @@ use crate::recorded::{Against, TOLERANCE, add_metrics};
 use crate::replayed_coverage;
 
 pub fn gold(subject: &Subject, report: &mut Report) -> Outcome {
+    unless_disturbed(&["gold", "coverage"], judge_gold, subject, report)
+}
+
+fn judge_gold(subject: &Subject, report: &mut Report) -> Outcome {
     let generation = Generation::load(subject)?;
     let recorded = generation.nl2repo()?.metrics.tests;
     let recorded =
@@ -59,6 +63,10 @@ pub fn gold(subject: &Subject, report: &mut Report) -> Outcome {
 }
 
 pub fn rerun(subject: &Subject, report: &mut Report) -> Outcome {
+    unless_disturbed(&["gold", "rerun"], compare_rerun, subject, report)
+}
+
+fn compare_rerun(subject: &Subject, report: &mut Report) -> Outcome {
     require_imported(subject)?;
     let (gold, rerun) = (Control::load(subject, "gold")?, Control::load(subject, "rerun")?);
     let first = gold.grade(&subject.policy.controls);
@@ -96,6 +104,8 @@ pub fn dummy(subject: &Subject, report: &mut Report) -> Outcome {
     if grade.score.highest() > most {
         let message = format!("an untouched workspace scores {}; max_dummy is {most}", grade.score);
         report.add(Finding::error("dummy_rewarded", message).in_file(&log));
+    } else {
+        control.require_graded(report)?;
     }
     // With nothing to import, a runner may well leave no report, or a broken one.
     if let Ok(Some(run)) = test_run(&control, &grade) {

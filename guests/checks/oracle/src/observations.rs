@@ -1,5 +1,6 @@
 //! What the host kept of each command that it ran: `raw/oracle/NAME.status`, `.stdout` and `.stderr`.
 
+use programgen_controls::{Log, full_disk};
 use programgen_sdk::{Finding, Outcome, Report, Stop, Subject, Tree, paths, text};
 use programgen_trial::{TRIAL_FILE, Trial};
 
@@ -33,12 +34,22 @@ impl Observations {
     pub fn load(subject: &Subject, report: &mut Report) -> Outcome<Self> {
         let evidence = subject.evidence()?;
         let trial: Trial = evidence.json(&paths::join(FOLDER, TRIAL_FILE))?;
-        let Some(stopped) = trial.first_stop() else { return Ok(Self(evidence)) };
+        let Some(stopped) = trial.first_stop() else { return Self(evidence).unless_disk_was_full() };
         if let Some(log) = &stopped.log {
             let message = "this is the last output before the oracle could be queried";
             report.add(Finding::note("oracle_query_failed", message).in_file(paths::join(FOLDER, log)));
         }
         Err(Stop::unverified(&stopped.message))
+    }
+
+    /// Each query runs in a new folder, which a full disk has no room for.
+    fn unless_disk_was_full(self) -> Outcome<Self> {
+        for file in self.0.walk(FOLDER)?.iter().filter(|file| file.path.ends_with(".stderr")) {
+            if let Some(line) = full_disk(&Log::new(String::from_utf8_lossy(&self.0.read(&file.path)?))) {
+                return Err(Stop::unverified(format!("the engine's disk was full: {}", line.quote())));
+            }
+        }
+        Ok(self)
     }
 
     /// `service`, `binary` or `none`.

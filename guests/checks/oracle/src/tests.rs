@@ -87,6 +87,7 @@ fn what_was_not_observed_is_unverified() {
         Seen(MemoryTree::new()),
         Seen(sound().0.file("raw/oracle/trial.json", stopped)),
         sound().ran("located", 0, "", ""),
+        sound().query("agent", 1, "", "mktemp: failed to create directory: No space left on device"),
         sound().ran("scan", 127, "", ""),
         sound().ran("client", 1, "", ""),
         sound().ran("probe", 2, "the reference's own answer", ""),

@@ -1,7 +1,7 @@
 use programgen_sdk::{FileError, Finding, Outcome, Report, Stop, Subject, Tree, paths};
 use programgen_trial::{Attachment, Cause, MountKind, Phase, SCHEMA, Step, Stopped, TRIAL_FILE, Trial};
 
-use crate::NetworkTrouble;
+use crate::Log;
 
 /// One control's evidence.
 pub struct Control {
@@ -72,7 +72,7 @@ impl Control {
         mounts.filter(|mount| mount.kind == MountKind::Provided).map(|mount| mount.target.as_str()).collect()
     }
 
-    /// Points to the log behind a stop, and makes it `unverified` if the want of a network may have caused it.
+    /// Points to the log behind a stop, and makes it `unverified` if the machine or the want of a network may be its cause.
     pub fn explain(&self, stop: Stop, report: &mut Report) -> Stop {
         let stopped = self.trial.first_stop();
         let excusable = match (&stop, stopped) {
@@ -80,6 +80,9 @@ impl Control {
             (Stop::Unverified(_), stopped) => stopped.is_some_and(|stopped| stopped.cause == Cause::TimedOut),
         };
         if let Some(trouble) = self.network_trouble().filter(|_| excusable) {
+            return trouble.stop(report);
+        }
+        if let Some(trouble) = self.machine_trouble().filter(|_| excusable) {
             return trouble.stop(report);
         }
         if let (Stop::Unverified(_), Some(log)) = (&stop, stopped.and_then(|stopped| self.log_of(stopped))) {
@@ -91,22 +94,24 @@ impl Control {
     /// Whose fault it is that a trial ended early.
     pub(crate) fn verdict_on(&self, stopped: &Stopped) -> Stop {
         let log = self.log_of(stopped).unwrap_or_default();
-        let text = self.tree.text(&log).unwrap_or_default();
         let rule = match stopped.cause {
             Cause::BuildFailed => "build_failed",
             Cause::ContainerFailed | Cause::Unhealthy | Cause::SetupFailed => "environment_failed",
             _ => return Stop::unverified(&stopped.message),
         };
-        let offline_build = NetworkTrouble::in_build(&text).filter(|_| stopped.cause == Cause::BuildFailed);
-        if let Some(line) = offline_build {
-            Stop::unverified(format!("the image's build needs a host that this machine can't reach: {line}"))
-        } else if [&text, &stopped.message].iter().any(|text| text.contains("exec format error")) {
-            Stop::unverified(format!("{}; the image seems to be for another processor", stopped.message))
-        } else if text.contains("No space left on device") {
-            Stop::unverified(format!("{}; the engine's disk is full", stopped.message))
-        } else {
-            Finding::error(rule, &stopped.message).in_file(log).into()
+        match self.machine_cause(stopped, &log) {
+            Some(cause) => Stop::Unverified(cause),
+            None => Finding::error(rule, &stopped.message).in_file(log).into(),
         }
+    }
+
+    /// A log by its path in the evidence, to be searched. One that is absent is empty.
+    pub fn log(&self, path: &str) -> Log {
+        Log::new(self.text(path))
+    }
+
+    pub(crate) fn text(&self, path: &str) -> String {
+        String::from_utf8_lossy(&self.tree.read(path).unwrap_or_default()).into_owned()
     }
 
     /// A stop's own log, or else that of the script that was running.

@@ -10,6 +10,9 @@
 
 mod control;
 mod grade;
+mod grader;
+mod log;
+mod machine;
 mod network;
 mod outcomes;
 mod reward;
@@ -18,6 +21,9 @@ pub mod testing;
 
 pub use control::Control;
 pub use grade::{Grade, Score};
+pub use grader::{LoadFault, Remedy};
+pub use log::Log;
+pub use machine::{MachineTrouble, full_disk, unless_disturbed};
 pub use network::NetworkTrouble;
 pub use outcomes::{Difference, Outcomes, Tests, differences};
 pub use programgen_trial as trial;

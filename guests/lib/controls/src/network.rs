@@ -4,9 +4,11 @@ use programgen_sdk::{Finding, Report, Stop};
 use programgen_trial::{Cause, Network, Phase};
 
 use crate::Control;
+use crate::log::{Line, Log};
 
 /// How common tools say that they are offline, in lower case.
-const SIGNS: &[&str] = &[
+pub(crate) const SIGNS: &[&str] = &[
+    "could not resolve '",
     "could not resolve host",
     "could not resolve proxy",
     "couldn't resolve host",
@@ -24,19 +26,6 @@ const SIGNS: &[&str] = &[
     "unknownhostexception",
     "wget: bad address",
 ];
-/// A build is online, and its downloads can also fail halfway.
-const BUILD_SIGNS: &[&str] = &[
-    "429 too many requests",
-    "502 bad gateway",
-    "503 service unavailable",
-    "certificate verify failed",
-    "connection reset by peer",
-    "connection timed out",
-    "i/o timeout",
-    "read timed out",
-    "tls handshake timeout",
-];
-const MAX_QUOTED_CHARS: usize = 200;
 
 /// A line that shows something reaching for the network.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,23 +40,12 @@ pub struct NetworkTrouble {
 }
 
 impl NetworkTrouble {
-    /// The line of a build's log that shows a download failing through no fault of the task.
-    pub(crate) fn in_build(log: &str) -> Option<String> {
-        Self::line_in(log, &[SIGNS, BUILD_SIGNS].concat()).map(|(_, quote)| quote)
+    pub fn shows_in(log: &Log) -> bool {
+        first_sign(log, SIGNS).is_some()
     }
 
     fn line_in(text: &str, signs: &[&str]) -> Option<(u32, String)> {
-        let lower = text.to_ascii_lowercase();
-        let at = signs.iter().filter_map(|sign| lower.find(sign)).min()?;
-        let start = text.get(..at)?.rfind('\n').map_or(0, |end| end + 1);
-        let line = text.get(start..)?.lines().next()?;
-        // Pip's lines are long, and say what matters near their end.
-        let skipped = text.get(start..at)?.chars().count().saturating_sub(MAX_QUOTED_CHARS / 2);
-        let quote: String = line.chars().skip(skipped).take(MAX_QUOTED_CHARS).collect();
-        Some((
-            programgen_sdk::text::line_at(text, at),
-            format!("{}{}", if skipped > 0 { "…" } else { "" }, quote.trim()),
-        ))
+        first_sign(&Log::new(text), signs).map(|line| (line.number(), line.quote()))
     }
 
     /// Reports the line, and says how the task can still be tried.
@@ -104,4 +82,12 @@ impl Control {
             Some(NetworkTrouble { path, line, quote, in_solution, online })
         })
     }
+}
+
+/// `apt-get update` only warns when it is offline. That has no effect unless apt then fails to install something.
+fn first_sign<'a>(log: &'a Log, signs: &'a [&str]) -> Option<Line<'a>> {
+    const OF_APT: &[&str] = &["resolving '", "resolve '", "w: failed to fetch"];
+    let apt_went_on = log.has(&["w: some index files failed"]) && !log.has(&["\ne: "]);
+    let is_harmless = |line: &Line| apt_went_on && OF_APT.iter().any(|words| line.lower().contains(words));
+    log.lines_with(signs).filter(|line| !is_harmless(line)).min_by_key(|line| line.at)
 }

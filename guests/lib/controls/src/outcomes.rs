@@ -25,6 +25,13 @@ pub struct Tests {
     pub from_console: bool,
 }
 
+impl Tests {
+    /// How many got as far as passing or failing.
+    pub fn ran(&self) -> usize {
+        self.counts.passed + self.counts.failed
+    }
+}
+
 impl Control {
     /// The tests of each of these steps that has a report. A malformed report fails.
     pub fn tests(&self, steps: &[Step]) -> Outcome<Vec<Tests>> {

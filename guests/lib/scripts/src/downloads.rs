@@ -6,6 +6,7 @@ use programgen_harbor::Plan;
 use programgen_sdk::{FileError, Tree};
 
 use crate::installs::Install;
+use crate::quiet::{Source, is_quiet};
 use crate::{Command, Phase, Script, Shell, trial_scripts};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,6 +17,20 @@ pub struct Download {
     pub phase: Phase,
     /// The start of the command, for a message.
     pub command: String,
+    /// If it failed, the script's output might not say so.
+    pub hides_errors: bool,
+    /// A test such as `command -v jq`, if the download runs only when that fails.
+    pub probe: Option<String>,
+    words: Vec<String>,
+}
+
+impl Download {
+    /// Whether the command or its probe has this name of a program or a module in it.
+    pub fn names(&self, name: &str) -> bool {
+        let plain = |text: &str| text.to_lowercase().replace('_', "-");
+        let name = plain(name.split('.').next().filter(|_| !name.ends_with('.')).unwrap_or(name));
+        !name.is_empty() && self.words.iter().chain(&self.probe).any(|word| plain(word).contains(&name))
+    }
 }
 
 /// Every download in the scripts that a trial runs, in the order of the scripts and their lines.
@@ -24,17 +39,23 @@ pub fn at_trial_time(task: &Tree, plan: &Plan) -> Result<Vec<Download>, FileErro
 }
 
 pub fn in_script(script: &Script) -> Vec<Download> {
-    let mut found: Vec<_> = online(&script.shell)
-        .map(|command| Download {
+    let text = String::from_utf8_lossy(&script.bytes);
+    let source = Source::new(script, &text);
+    let mut commands: Vec<_> = online(&script.shell).collect();
+    commands.sort_by_key(|command| command.line);
+    commands
+        .chunk_by(|one, other| one.line == other.line)
+        .filter_map(|same_line| Some((*same_line.first()?, same_line)))
+        .map(|(command, same_line)| Download {
             path: script.path.clone(),
             line: command.line,
             phase: script.phase,
             command: command.quote(),
+            hides_errors: source.hides_errors_of(command) || same_line.iter().any(|command| is_quiet(command)),
+            probe: source.probe_before(command),
+            words: same_line.iter().flat_map(|command| command.words.clone()).collect(),
         })
-        .collect();
-    found.sort_by_key(|download| download.line);
-    found.dedup_by_key(|download| download.line);
-    found
+        .collect()
 }
 
 fn online(shell: &Shell) -> impl Iterator<Item = &Command> {

@@ -5,6 +5,7 @@ mod command;
 pub mod downloads;
 pub mod installs;
 mod lexer;
+mod quiet;
 mod trial;
 
 pub use command::{Command, Shell};

@@ -85,6 +85,20 @@ fn a_reward_is_recounted_over_the_recorded_tests() {
 }
 
 #[test]
+fn a_full_disk_is_not_the_tasks_fault() {
+    let full = [("verifier/reward.txt", "0"), ("tests.log", "cp: error writing 'a': No space left on device")];
+    let evidence =
+        ["gold", "dummy"].iter().fold(MemoryTree::new(), |tree, name| with_control(tree, name, &trial(name), &full));
+    let evidence = with_control(evidence, "rerun", &trial("rerun"), &[("verifier/reward.txt", "1")]);
+    for id in ["gold", "rerun", "dummy"] {
+        unverified(
+            &judge(id, &Subject::new(Kind::Nl2repo, sound()).with("evidence", evidence.clone())),
+            "disk was full",
+        );
+    }
+}
+
+#[test]
 fn a_control_that_did_not_run_is_unverified() {
     let stopped = Trial::not_run(Stopped::new(Cause::NoDocker, "no engine answers"));
     let evidence =

@@ -49,6 +49,10 @@ impl<'a> Graded<'a> {
             Some(reward) if privileged => reward.lowest(),
             Some(reward) => reward.highest(),
         };
+        // A score of 0 with no report is what a negative control should get, and also what a full disk gives.
+        if let Some(trouble) = (score == 0.0 && !run.has_reports()).then(|| control.machine_trouble()).flatten() {
+            return Err(trouble.stop(report));
+        }
         let graded = Self { name, control, run, score, form: suite.form };
 
         // In a Harbor trial, this script only copies the submission into place.

@@ -1,12 +1,17 @@
 //! The controls in which the reference runs: `gold`, `rerun` and `denominator`.
 
 use programgen_catalog::{Control, Form, Suite};
+use programgen_controls::unless_disturbed;
 use programgen_sdk::{Finding, Outcome, Report, Severity, Stop, Subject, text};
 
 use super::graded::Graded;
 use crate::outcomes;
 
 pub fn gold(subject: &Subject, report: &mut Report) -> Outcome {
+    unless_disturbed(&["gold"], judge_gold, subject, report)
+}
+
+fn judge_gold(subject: &Subject, report: &mut Report) -> Outcome {
     refuse_solution(subject)?;
     let suite = Suite::open(subject)?;
     let gold = Graded::load(subject, &suite, "gold", report)?;
@@ -37,6 +42,10 @@ pub fn gold(subject: &Subject, report: &mut Report) -> Outcome {
 }
 
 pub fn rerun(subject: &Subject, report: &mut Report) -> Outcome {
+    unless_disturbed(&["gold", "rerun"], compare_rerun, subject, report)
+}
+
+fn compare_rerun(subject: &Subject, report: &mut Report) -> Outcome {
     refuse_solution(subject)?;
     let suite = Suite::open(subject)?;
     let rerun = Graded::load(subject, &suite, "rerun", report)?;
@@ -58,6 +67,10 @@ pub fn rerun(subject: &Subject, report: &mut Report) -> Outcome {
 }
 
 pub fn denominator(subject: &Subject, report: &mut Report) -> Outcome {
+    unless_disturbed(&["denominator"], judge_denominator, subject, report)
+}
+
+fn judge_denominator(subject: &Subject, report: &mut Report) -> Outcome {
     let suite = Suite::open(subject)?;
     let partial = Graded::load(subject, &suite, "denominator", report)?;
     partial.require_reports()?;

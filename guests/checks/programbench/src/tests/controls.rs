@@ -90,6 +90,15 @@ fn gold_is_recounted_whatever_the_grader_says() {
 }
 
 #[test]
+fn a_script_that_the_machine_killed_shows_nothing() {
+    let killed = |ran: Ran| ran.edit(|ran| ran.trial.steps[0].tests.as_mut().unwrap().exit_code = Some(137));
+    let runs = [killed(ran("gold", ["ppppp", "pp---"], 0.7)), killed(ran("empty", ["", ""], 0.0))];
+    for check in ["gold", "empty"] {
+        expect(check, &after(official(), &runs), Unverified, &["control_stopped"]);
+    }
+}
+
+#[test]
 fn the_reference_does_not_pass_for_a_given_solution() {
     let mut subject = after(harbor(), &[gold(), ran("rerun", ["ppppp", "ppppp"], 1.0)]);
     for check in ["gold", "rerun"] {
