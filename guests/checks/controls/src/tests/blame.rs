@@ -70,6 +70,7 @@ fn the_absence_of_the_agents_work_is_no_fault() {
         assert_eq!(dummy(task, log).status(), Status::Passed, "{log}");
     }
     unverified(&dummy(&[("instruction.md", "Install what is needed.")], NO_HELPER), "No module named 'helper'");
+    unverified(&dummy(&[("instruction.md", "Use Python.")], &NO_PYTEST.replace("pytest", "python3")), "python3");
     let yaml = [("instruction.md", "Mend the YAML."), ("tests/test_a.py", "import yaml")];
     unverified(&dummy(&yaml, &NO_HELPER.replace("helper", "yaml")), "No module named 'yaml'");
     unverified(&dummy(&[], "/tests/test.sh: line 2: jq: command not found"), "jq");

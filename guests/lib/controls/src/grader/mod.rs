@@ -161,10 +161,12 @@ fn lacks_program(name: &str, files: &TaskFiles) -> Option<bool> {
     let has_fallback = files.scripts.lines().filter_map(|line| line.split_once("||")).any(|(first, second)| {
         first.contains(name) && second.split_whitespace().next().is_some_and(|word| RUNNERS.contains(&word))
     });
-    match (is_runner(name), files.asks_for(name)) {
+    // An agent that is asked for Python installs it without being told to.
+    let language = ["python", "node"].into_iter().find(|language| name.starts_with(language));
+    let may_be_installed = language.map_or(files.asks_for(name) && files.asks_to_install(), |one| files.asks_for(one));
+    match is_runner(name) {
         _ if has_fallback => None,
-        (true, asked) => Some(!(asked && files.asks_to_install())),
-        (false, true) => None,
-        (false, false) => Some(false),
+        true => Some(!may_be_installed && !files.scripts.contains(&format!("{name} --version"))),
+        false => (!files.asks_for(name)).then_some(false),
     }
 }

@@ -25,6 +25,8 @@ const BROKEN: &[&str] = &[
     "hash sum mismatch",
     "i/o timeout",
     "incompleteread(",
+    "located at /tmp/pip-unpack",
+    "malformed repodata.json",
     "mirror sync in progress",
     "operation timed out",
     "proxyerror",

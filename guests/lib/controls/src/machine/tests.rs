@@ -53,6 +53,7 @@ fn a_dropped_connection_is_the_machines_fault() {
         "WARNING: Retrying (Retry(total=0)) after connection broken by 'ProtocolError('Connection aborted.'",
         "RetryError: Max retries exceeded with url: /a.whl (Caused by ResponseError('too many 503 error responses'))",
         "  cause: connection closed before message completed",
+        "ERROR: Wheel 'a' located at /tmp/pip-unpack-x/a-1-py3-none-any.whl is invalid.",
         "npm error code ECONNRESET",
         "  [18] Transferred a partial file (end of response with 99998 bytes missing)",
         "go: m/a@v1.0.0: Get \"http://m/m/a/@v/v1.0.0.info\": EOF",
