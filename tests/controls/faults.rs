@@ -194,7 +194,7 @@ fn a_mirror_in_trouble_is_unverified_and_one_that_lacks_the_file_fails() {
 #[test]
 fn an_engine_that_goes_away_is_named_and_the_next_run_clears_up() {
     needs_docker!();
-    let Some(engine) = programgen_docker::engine_address().strip_prefix("unix://").map(str::to_owned) else {
+    let Some(engine) = programgen_docker::engine_address().unwrap().strip_prefix("unix://").map(str::to_owned) else {
         return leave_out("the engine is not behind a Unix socket");
     };
     let task = Tiny::new();

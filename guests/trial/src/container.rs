@@ -16,6 +16,21 @@ pub struct Container {
     pub network_mode: String,
     pub networks: Vec<Attachment>,
     pub mounts: Vec<Mount>,
+    /// Absent unless its image comes from a Dockerfile.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub build: Option<Built>,
+    /// What the engine said as it made the container.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+word_enum! {
+    pub enum Built {
+        /// Every `RUN` and `ADD` step ran.
+        Fresh = "fresh",
+        /// The image, or such a step, came from an earlier build.
+        Cached = "cached",
+    }
 }
 
 word_enum! {

@@ -16,7 +16,7 @@ mod stopped;
 
 use std::collections::BTreeMap;
 
-pub use container::{Attachment, Container, Mount, MountKind, Role};
+pub use container::{Attachment, Built, Container, Mount, MountKind, Role};
 use programgen_model::word_enum;
 use serde::{Deserialize, Serialize};
 pub use stopped::{Cause, Stopped, is_fault_of_image};
@@ -35,6 +35,9 @@ pub struct Trial {
     pub schema: String,
     /// Why no step could start. What ends a step early is in that step.
     pub stopped: Option<Stopped>,
+    /// The engine's name and version, such as `Docker 28.5.2`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub engine: Option<String>,
     /// What the run asked for. What it got is in `containers` and in each phase.
     pub network: Network,
     pub containers: Vec<Container>,
@@ -48,6 +51,7 @@ impl Default for Trial {
         Self {
             schema: SCHEMA.into(),
             stopped: None,
+            engine: None,
             network: Network::Offline,
             containers: Vec::new(),
             steps: Vec::new(),

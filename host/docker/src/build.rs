@@ -1,20 +1,19 @@
 //! Builds images with BuildKit.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bollard::models::{BuildInfo, BuildInfoAux};
 use bollard::query_parameters::{BuildImageOptions, BuilderVersion};
-use futures_util::TryStreamExt;
 use programgen_tree::{Digest, Tree};
-use programgen_trial::Cause;
+use programgen_trial::{Built, Cause};
 
-use crate::capped::Capped;
 use crate::failure::{explain, found, status};
 use crate::image::{is_reference, tag_options};
+use crate::registry::{PAUSES, is_busy, registry_of};
 use crate::resource::{self, Kind, Resource};
-use crate::transfer::{MAX_LOG_BYTES, Parcel};
+use crate::session::Session;
+use crate::transfer::Parcel;
 use crate::{Engine, Failure, Image, Result, dockerfile, dockerignore};
 
 /// Cached images are tagged here, by a digest of all that went into them.
@@ -33,12 +32,22 @@ pub struct Build {
     pub timeout: Duration,
     /// Leave the image in the engine for later runs.
     pub cache: bool,
+    /// Run every step, whatever is cached.
+    pub rebuild: bool,
 }
 
 impl Build {
     pub fn new(context: Tree) -> Self {
         let timeout = Duration::from_secs(600);
-        Self { context, dockerfile: "Dockerfile".into(), args: BTreeMap::new(), target: None, timeout, cache: false }
+        Self {
+            context,
+            dockerfile: "Dockerfile".into(),
+            args: BTreeMap::new(),
+            target: None,
+            timeout,
+            cache: false,
+            rebuild: false,
+        }
     }
 }
 
@@ -49,24 +58,28 @@ impl Engine {
         let context = dockerignore::apply(&build.context, &build.dockerfile)?;
         let bases = self.base_ids(&text).await?;
         let files: Vec<_> = context.entries().collect();
-        let inputs = serde_json::json!([files, build.dockerfile, build.args, build.target, bases]);
+        let args = self.0.proxies.added_to(&build.args, &[]);
+        let inputs = serde_json::json!([files, build.dockerfile, args, build.target, bases]);
         let key = Digest::of(inputs.to_string()).hex();
         let cached = bases.map(|_| format!("{CACHE_REPOSITORY}:{key}"));
-        self.once(&key, async {
+        self.once(&format!("{key} {}", build.rebuild), async {
             let lease = Resource::reserve(self, Kind::Tag, Vec::new());
-            if let Some(cached) = cached.clone() {
+            if let Some(cached) = cached.as_ref().filter(|_| build.rebuild) {
+                // It stays only if a container uses it, and is then replaced below.
+                let _ = self.interruptible(resource::remove(self.docker(), Kind::Tag, cached)).await?;
+            } else if let Some(cached) = cached.clone() {
                 let tag = |docker: bollard::Docker, name: String| async move {
                     found(docker.tag_image(&cached, Some(tag_options(&name))).await)
                 };
                 if matches!(lease.request(tag).await?, Ok(Some(()))) {
-                    return self.leased_image(lease).await;
+                    return self.built_image(lease, Some(Built::Cached)).await;
                 }
             }
-            self.run_build(build, context, &text, &lease).await?;
+            let built = self.run_build(build, context, &text, &lease).await?;
             if let Some(cached) = cached.filter(|_| build.cache) {
                 self.call("cache an image", self.cache(&lease.name, &cached)).await?;
             }
-            self.leased_image(lease).await
+            self.built_image(lease, Some(built)).await
         })
         .await
     }
@@ -97,48 +110,72 @@ impl Engine {
         self.docker().tag_image(image, Some(tag_options(tag))).await
     }
 
-    async fn run_build(&self, build: &Build, context: Tree, text: &str, lease: &Arc<Resource>) -> Result<()> {
-        let options = BuildImageOptions {
+    /// Builds until it works, or until another try can't help.
+    async fn run_build(&self, build: &Build, context: Tree, text: &str, lease: &Arc<Resource>) -> Result<Built> {
+        let mut registries = self.registries(text).await;
+        let mut pauses = PAUSES.into_iter();
+        loop {
+            let logins = self.logins(&registries).await?;
+            let session = Session {
+                lease: Arc::clone(lease),
+                options: self.options(build, lease),
+                logins,
+                timeout: build.timeout,
+            };
+            let (chunks, packing) = Parcel::new(context.clone(), "").stream();
+            let (mut log, ended) = session.run(chunks).await?;
+            let error = match ended {
+                Ok(Ok(())) => return packing.finish().await.map(|()| log.built),
+                Ok(Err(error)) => error,
+                Err(failure) => return Err(failure.with_output(log.text.finish())),
+            };
+            packing.finish().await?;
+            let said = explain(&error);
+            let base = log.unfetched_image(&said);
+            // Only the build can tell what a variable in `FROM` stands for.
+            if let Some(registry) = base.as_deref().map(registry_of)
+                && registries.insert(registry.to_owned())
+                && self.logins(&registries).await?.contains_key(registry)
+            {
+                continue;
+            }
+            // Builds share their common steps, and one of those may have used the session of a build that has ended.
+            let may_pass = (base.is_some() && is_busy(&said)) || said.contains("no active session");
+            if let Some(pause) = pauses.next().filter(|_| may_pass) {
+                self.interruptible(tokio::time::sleep(pause)).await?;
+                continue;
+            }
+            log.text.push(format!("{said}\n").as_bytes());
+            let failure = match base.filter(|_| !said.contains("no space left on device")) {
+                Some(image) => self.unavailable("the base image", &image, &said).await,
+                None => self.diagnose(&error, text),
+            };
+            return Err(failure.with_output(log.text.finish()));
+        }
+    }
+
+    fn options(&self, build: &Build, lease: &Resource) -> BuildImageOptions {
+        BuildImageOptions {
             dockerfile: build.dockerfile.clone(),
             t: Some(lease.name.clone()),
-            buildargs: Some(build.args.clone().into_iter().collect()),
+            buildargs: Some(self.0.proxies.added_to(&build.args, &[]).into_iter().collect()),
             target: build.target.clone().unwrap_or_default(),
+            nocache: build.rebuild,
             version: BuilderVersion::BuilderBuildKit,
             session: Some(self.unique()),
             forcerm: true,
             ..Default::default()
-        };
-        let (chunks, packing) = Parcel::new(context, "").stream();
-        let body = bollard::body_try_stream(chunks);
-        let mut log = Log { text: Capped::new(MAX_LOG_BYTES), steps: HashMap::new(), failed_step: String::new() };
-        let events = self.docker().build_image(options, None, Some(body)).try_for_each(|event| {
-            log.note(event);
-            std::future::ready(Ok(()))
-        });
-        let ended = self.within(build.timeout, "building the image", async { Ok(events.await) }).await;
-        let failure = match ended {
-            Ok(Ok(())) => return packing.finish().await,
-            Err(failure) => failure,
-            Ok(Err(error)) => {
-                packing.finish().await?;
-                log.text.push(format!("{}\n", explain(&error)).as_bytes());
-                self.diagnose(&error, &log.failed_step, text)
-            }
-        };
-        Err(failure.with_output(log.text.finish()))
+        }
     }
 
-    fn diagnose(&self, error: &bollard::errors::Error, failed_step: &str, text: &str) -> Failure {
+    fn diagnose(&self, error: &bollard::errors::Error, text: &str) -> Failure {
         let said = explain(error);
         let in_stream = matches!(error, bollard::errors::Error::DockerStreamError { .. });
-        let wanted = ["load metadata for ", "resolve image config for ", "] FROM "];
-        let wanted = wanted.into_iter().find_map(|phrase| Some(failed_step.split_once(phrase)?.1));
-        let wanted = wanted.or_else(|| failed_step.strip_prefix("FROM "));
         if (!in_stream && status(error) != Some(400)) || said.contains("no space left on device") {
             Failure::engine("build the image", error)
-        } else if let Some(image) = wanted {
-            let message = format!("the base image {image} is not here and can't be pulled; fetch or build it first");
-            Failure::new(Cause::ImageUnavailable, message)
+        } else if self.version().is_podman {
+            let message = format!("{} could not build the image, which Docker may: {said}", self.version());
+            Failure::new(Cause::Unsupported, message)
         } else if let Some(syntax) = dockerfile::newer_syntax(text, &said, self.version().has_modern_syntax()) {
             let message =
                 format!("Docker {} is too old for {syntax} in a Dockerfile; upgrade it", self.version().engine);
@@ -146,31 +183,5 @@ impl Engine {
         } else {
             Failure::new(Cause::BuildFailed, format!("the image does not build: {said}"))
         }
-    }
-}
-
-/// BuildKit's events as plain text.
-struct Log {
-    text: Capped,
-    steps: HashMap<String, usize>,
-    failed_step: String,
-}
-
-impl Log {
-    fn note(&mut self, event: BuildInfo) {
-        self.text.push(event.stream.unwrap_or_default().as_bytes());
-        let Some(BuildInfoAux::BuildKit(status)) = event.aux else { return };
-        for step in status.vertexes.iter().filter(|step| step.started.is_some()) {
-            let next = self.steps.len() + 1;
-            let number = *self.steps.entry(step.digest.clone()).or_insert(next);
-            if number == next {
-                self.text.push(format!("#{number} {}\n", step.name).as_bytes());
-            }
-            if !step.error.is_empty() && !step.error.contains("context canceled") {
-                self.text.push(format!("#{number} ERROR: {}\n", step.error).as_bytes());
-                self.failed_step.clone_from(&step.name);
-            }
-        }
-        status.logs.iter().for_each(|log| self.text.push(&log.msg));
     }
 }

@@ -137,6 +137,9 @@ pub(crate) fn assignments(env: &BTreeMap<String, String>) -> Vec<String> {
 pub struct Container {
     pub(crate) resource: Arc<Resource>,
     pub(crate) spec: ContainerSpec,
+    /// What the engine said as it made the container, such as that it ignores a limit.
+    pub(crate) warnings: Vec<String>,
+    pub(crate) online: AtomicBool,
     out_of_memory: Arc<AtomicBool>,
     _watcher: Option<AbortOnDropHandle<()>>,
 }
@@ -163,7 +166,8 @@ impl Engine {
         let created = resource.request(create).await?.map_err(|error| refusal("create", &error))?;
         let out_of_memory = Arc::default();
         let _watcher = spec.memory_bytes.map(|_| self.watch_memory(created.id, Arc::clone(&out_of_memory)));
-        Ok(Container { resource, spec, out_of_memory, _watcher })
+        spec.network.iter().for_each(|member| member.network.aliases().push(member.alias.clone()));
+        Ok(Container { resource, spec, warnings: created.warnings, online: false.into(), out_of_memory, _watcher })
     }
 
     /// Older engines tell of a killed command only through their events.
@@ -213,6 +217,7 @@ impl Container {
     /// Gives a member of a private network a way out, or takes it away.
     pub async fn set_online(&self, online: bool) -> Result<()> {
         let (docker, container) = (self.engine().docker(), self.name().to_owned());
+        self.online.store(online, Ordering::Relaxed);
         if online {
             let request = NetworkConnectRequest { container, endpoint_config: None };
             self.engine().call("put a container online", docker.connect_network(OUTSIDE, request)).await

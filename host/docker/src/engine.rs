@@ -8,9 +8,12 @@ use programgen_trial::Cause;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::client::ClientSettings;
 use crate::failure::{Answer, explain};
 use crate::image::Details;
+use crate::login::{Logins, mend_login_header};
 use crate::owner::Owner;
+use crate::proxy::Proxies;
 use crate::{Failure, Result, engine_address};
 
 /// On every container, network and volume: the run that made it.
@@ -34,7 +37,10 @@ pub struct Engine(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
     pub docker: Docker,
+    pub address: String,
     pub version: Version,
+    pub logins: Logins,
+    pub proxies: Proxies,
     pub owner: Owner,
     pub run: String,
     pub cancel: CancellationToken,
@@ -48,6 +54,8 @@ pub(crate) struct Shared {
 
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Version {
+    /// Podman serves Docker's API, but builds without BuildKit.
+    pub is_podman: bool,
     pub engine: String,
     pub api: (usize, usize),
     pub os: String,
@@ -61,10 +69,17 @@ impl Version {
     }
 }
 
+impl std::fmt::Display for Version {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}", if self.is_podman { "Podman" } else { "Docker" }, self.engine)
+    }
+}
+
 impl Engine {
     /// Connects to the engine that the `docker` command would use. `cancel` interrupts all that it then does.
     pub async fn connect(cancel: CancellationToken) -> Result<Self> {
-        let address = engine_address();
+        let client = ClientSettings::of_user();
+        let address = engine_address()?;
         let absent = |why: String| {
             let advice = if why.to_lowercase().contains("permission denied") {
                 "add your user to the `docker` group"
@@ -75,7 +90,10 @@ impl Engine {
         };
         let greeting = async {
             let docker = Docker::connect_with_host(&address)?.negotiate_version().await?;
-            Answer::Ok((docker.version().await?, docker.with_timeout(FIRST_BYTE_TIMEOUT)))
+            Answer::Ok((
+                docker.version().await?,
+                docker.with_timeout(FIRST_BYTE_TIMEOUT).with_request_modifier(mend_login_header),
+            ))
         };
         let (about, docker) = match cancel.run_until_cancelled(tokio::time::timeout(CONNECT_TIMEOUT, greeting)).await {
             None => return Err(interrupted()),
@@ -85,13 +103,14 @@ impl Engine {
         };
         let api = docker.client_version();
         let version = Version {
+            is_podman: about.components.iter().flatten().any(|part| part.name.starts_with("Podman")),
             engine: about.version.unwrap_or_default(),
             api: (api.major_version, api.minor_version),
             os: about.os.unwrap_or_default(),
             architecture: about.arch.unwrap_or_default(),
         };
         if version.api < OLDEST_API {
-            let message = format!("Docker {} is too old; programgen needs 19.03 or later", version.engine);
+            let message = format!("{version} is too old; programgen needs Docker 19.03 or later");
             return Err(Failure::new(Cause::EngineTooOld, message));
         }
         if version.os == "windows" {
@@ -101,6 +120,9 @@ impl Engine {
         Ok(Self(Arc::new(Shared {
             docker,
             version,
+            logins: Logins::new(&client.config),
+            proxies: Proxies::new(&client.config, &address),
+            address,
             owner: Owner::this_process(),
             run: format!("{run:016x}"),
             cancel,
@@ -110,6 +132,10 @@ impl Engine {
             registry_digests: Default::default(),
             names: AtomicU64::new(0),
         })))
+    }
+
+    pub fn address(&self) -> &str {
+        &self.0.address
     }
 
     pub fn version(&self) -> &Version {

@@ -133,7 +133,7 @@ impl Container {
             cmd: Some(exec.command.clone()),
             user: exec.user.clone(),
             working_dir: exec.workdir.clone(),
-            env: Some(assignments(&exec.env)),
+            env: Some(assignments(&self.with_proxies(&exec.env))),
             attach_stdin: Some(exec.stdin.is_some()),
             attach_stdout: Some(true),
             attach_stderr: Some(true),

@@ -1,15 +1,18 @@
 use std::collections::HashMap;
 use std::sync::{Arc, PoisonError};
 
+use bollard::errors::Error::{DockerStreamError, JsonDataError};
 use bollard::query_parameters::{CreateImageOptions, ListImagesOptions, TagImageOptions};
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt};
-use programgen_trial::Cause;
+use programgen_tree::Tree;
+use programgen_trial::{Built, Cause};
 
 use crate::failure::{Answer, explain, found, status};
 use crate::health::Probe;
+use crate::registry::{PAUSES, is_busy, registry_of};
 use crate::resource::Resource;
-use crate::{Engine, Failure, Result};
+use crate::{Build, Engine, Failure, Result};
 
 /// A run holds each image that it made under a tag of its own, so that no other run's clean-up can take it away.
 pub(crate) const LEASE_REPOSITORY: &str = "programgen-lease";
@@ -28,6 +31,8 @@ pub struct Details {
     pub env: Vec<String>,
     pub entrypoint: Vec<String>,
     pub size: u64,
+    /// `None` unless it comes from a Dockerfile.
+    pub build: Option<Built>,
     pub(crate) health: Probe,
     pub(crate) lease: Option<Arc<Resource>>,
 }
@@ -48,14 +53,17 @@ impl Engine {
                 return Ok(image);
             }
             self.pull(reference).await?;
-            self.local_image(reference).await?.ok_or_else(|| unavailable(reference, "it vanished after the pull"))
+            match self.local_image(reference).await? {
+                Some(image) => Ok(image),
+                None => Box::pin(self.complete(reference)).await,
+            }
         })
         .await
     }
 
-    /// An image that is here. Nothing is pulled.
+    /// An image that is here in full. Nothing is pulled.
     pub async fn local_image(&self, reference: &str) -> Result<Option<Image>> {
-        self.inspect(reference, None).await
+        self.inspect(reference, None, None).await
     }
 
     /// The image as `docker save` writes it.
@@ -69,15 +77,30 @@ impl Engine {
     }
 
     pub(crate) async fn leased_image(&self, lease: Arc<Resource>) -> Result<Image> {
-        let image = self.inspect(&lease.name.clone(), Some(lease)).await?;
+        self.built_image(lease, None).await
+    }
+
+    pub(crate) async fn built_image(&self, lease: Arc<Resource>, build: Option<Built>) -> Result<Image> {
+        let image = self.inspect(&lease.name.clone(), Some(lease), build).await?;
         image.ok_or_else(|| Failure::new(Cause::EngineFailed, "Docker lost an image that it had just made"))
     }
 
-    async fn inspect(&self, reference: &str, lease: Option<Arc<Resource>>) -> Result<Option<Image>> {
+    async fn inspect(
+        &self,
+        reference: &str,
+        lease: Option<Arc<Resource>>,
+        build: Option<Built>,
+    ) -> Result<Option<Image>> {
         if !is_reference(reference) {
             return Err(Failure::invalid(format!("`{reference}` is not the name of an image")));
         }
-        let request = async { found(self.docker().inspect_image(reference).await) };
+        let request = async {
+            match found(self.docker().inspect_image(reference).await) {
+                // An image that lacks a layer has `"RootFS": {}`, and a configuration that is not its own.
+                Err(JsonDataError { message, .. }) if message.contains("missing field `Type`") => Ok(None),
+                answer => answer,
+            }
+        };
         let Some(image) = self.call(&format!("look up the image {reference}"), request).await? else {
             return Ok(None);
         };
@@ -89,6 +112,7 @@ impl Engine {
             env: config.env.unwrap_or_default(),
             entrypoint: config.entrypoint.unwrap_or_default(),
             size: image.size.and_then(|size| size.try_into().ok()).unwrap_or(0),
+            build,
             health: config.healthcheck.map(Probe::from).unwrap_or_default(),
             lease,
         }))))
@@ -99,18 +123,44 @@ impl Engine {
         let bare = !reference.rsplit('/').next().is_some_and(|name| name.contains(':'));
         let (from_image, tag) = (Some(reference.to_owned()), bare.then(|| "latest".to_owned()));
         let options = CreateImageOptions { from_image, tag, ..Default::default() };
-        let pull = self.docker().create_image(Some(options), None, None).try_for_each(|_| std::future::ready(Ok(())));
-        self.interruptible(pull).await?.map_err(|error| match error {
-            bollard::errors::Error::DockerStreamError { error } => unavailable(reference, &error),
-            refused if status(&refused).is_some() => unavailable(reference, &explain(&refused)),
-            lost => Failure::engine("pull an image", &lost),
+        let login = self.interruptible(self.0.logins.of(registry_of(reference))).await?;
+        let mut pauses = PAUSES.into_iter();
+        loop {
+            let pull = self.docker().create_image(Some(options.clone()), None, login.credentials());
+            let said = match self.interruptible(pull.try_for_each(|_| std::future::ready(Ok(())))).await? {
+                Ok(()) => return Ok(()),
+                Err(DockerStreamError { error }) => error,
+                Err(refused) if status(&refused).is_some() => explain(&refused),
+                Err(lost) => return Err(Failure::engine("pull an image", &lost)),
+            };
+            match pauses.next().filter(|_| is_busy(&said)) {
+                Some(pause) => self.interruptible(tokio::time::sleep(pause)).await?,
+                None => return Err(self.unavailable("the image", reference, &said).await),
+            }
+        }
+    }
+
+    /// A pull into the containerd store skips a layer that is unpacked already, even if its compressed bytes differ.
+    /// The image then runs, but can be neither described nor saved. A build on it fetches what was skipped.
+    async fn complete(&self, reference: &str) -> Result<Image> {
+        let dockerfile = ("Dockerfile".to_owned(), 0o644, format!("FROM {reference}\n").into_bytes());
+        let built = self.build(&Build::new(Tree::from_files([dockerfile]))).await;
+        self.local_image(reference).await?.ok_or_else(|| {
+            let why = built.err().map(|failure| format!(" ({failure})")).unwrap_or_default();
+            let message = format!("the engine pulled {reference}, but does not hold all its layers{why}");
+            Failure::new(Cause::ImageUnavailable, message)
         })
     }
 
     /// Runs `make` unless an image that it made under this key is still held.
     pub(crate) async fn once(&self, key: &str, make: impl Future<Output = Result<Image>>) -> Result<Image> {
-        let slot =
-            Arc::clone(self.0.images.lock().unwrap_or_else(PoisonError::into_inner).entry(key.into()).or_default());
+        let slot = {
+            let mut slots = self.0.images.lock().unwrap_or_else(PoisonError::into_inner);
+            slots.retain(|_, slot| {
+                Arc::strong_count(slot) > 1 || slot.try_lock().is_ok_and(|held| held.strong_count() > 0)
+            });
+            Arc::clone(slots.entry(key.into()).or_default())
+        };
         let mut slot = slot.lock().await;
         if let Some(details) = slot.upgrade() {
             return Ok(Image(details));
@@ -137,14 +187,6 @@ pub(crate) fn tag_options(name: &str) -> TagImageOptions {
 pub(crate) fn is_reference(text: &str) -> bool {
     let allowed = |c: char| c.is_ascii_alphanumeric() || "._-:@".contains(c);
     text.split('/').all(|part| part.starts_with(|c: char| c.is_ascii_alphanumeric()) && part.chars().all(allowed))
-}
-
-fn unavailable(reference: &str, why: &str) -> Failure {
-    let advice = format!("fetch it with `docker pull {reference}` or `docker load`");
-    Failure::new(
-        Cause::ImageUnavailable,
-        format!("the image {reference} is not here and can't be pulled ({why}); {advice}"),
-    )
 }
 
 #[cfg(test)]

@@ -26,6 +26,8 @@ impl Container {
             network_mode: host.network_mode.unwrap_or_default(),
             networks,
             mounts,
+            build: self.image().build,
+            warnings: self.warnings.clone(),
         })
     }
 

@@ -6,7 +6,9 @@
 mod address;
 mod bases;
 mod build;
+mod build_log;
 mod capped;
+mod client;
 mod compose;
 mod container;
 mod dockerfile;
@@ -19,10 +21,16 @@ mod health;
 mod image;
 mod inspect;
 mod interference;
+mod login;
+mod machine;
 mod network;
 mod owner;
+mod probe;
+mod proxy;
+mod registry;
 mod resource;
 mod run;
+mod session;
 mod transfer;
 
 pub use address::engine_address;
@@ -36,6 +44,9 @@ pub use harbor::{
     Environment, HarborIgnore, Options, Progress, Provided, Runner, SUBMISSION_FOLDER, Submission, Work, ignore_rules,
 };
 pub use image::{Details, Image};
+pub use machine::Machine;
 pub use network::{PrivateNetwork, Volume};
+pub use probe::Probe;
+pub use proxy::proxy_secrets;
 pub use run::Run;
 pub use transfer::MAX_LOG_BYTES;

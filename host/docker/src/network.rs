@@ -1,7 +1,7 @@
 //! Networks and volumes.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use bollard::models::{NetworkCreateRequest, VolumeCreateRequest};
@@ -16,7 +16,14 @@ const ADDRESS_WAIT: Duration = Duration::from_secs(600);
 
 /// A network on which containers reach each other and nothing else.
 #[derive(Clone)]
-pub struct PrivateNetwork(pub(crate) Arc<Resource>);
+pub struct PrivateNetwork(pub(crate) Arc<Resource>, Arc<Mutex<Vec<String>>>);
+
+impl PrivateNetwork {
+    /// The names by which its containers reach each other.
+    pub(crate) fn aliases(&self) -> MutexGuard<'_, Vec<String>> {
+        self.1.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 #[derive(Clone)]
 pub struct Volume {
@@ -41,7 +48,7 @@ impl Engine {
             loop {
                 let request = request.clone();
                 match resource.request(|docker, _| async move { docker.create_network(request).await }).await? {
-                    Ok(_) => return Ok(PrivateNetwork(Arc::clone(&resource))),
+                    Ok(_) => return Ok(PrivateNetwork(Arc::clone(&resource), Arc::default())),
                     Err(error) if explain(&error).contains("address pool") => {}
                     Err(error) => return Err(Failure::engine("create a network", &error)),
                 }

@@ -1,10 +1,13 @@
-//! Keeps the tasks that run at once within this machine's CPUs and memory.
+//! Keeps the tasks that run at once within the engine's CPUs and memory.
 
 use std::sync::{Condvar, Mutex, PoisonError};
 
+use programgen_docker::Machine;
 use programgen_harbor::{CONFIG_FILE, TaskConfig};
+use programgen_model::Level;
 use programgen_tree::Tree;
 
+use crate::Verifier;
 use crate::collect::TRIALS_AT_ONCE;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,8 +49,17 @@ pub struct Share<'a> {
 }
 
 impl Capacity {
-    pub fn of_this_machine() -> Self {
-        Self::new(Demand { millicpus: crate::host::cores() as u64 * 1000, memory_mb: memory_bytes() >> 20 })
+    /// Containers use the engine's machine, which may be a small virtual one or a large one elsewhere.
+    pub fn for_run(verifier: &Verifier) -> Self {
+        let host = &verifier.host;
+        let ask = async {
+            let engine = host.engine().await.ok()?;
+            let machine = engine.machine().await.inspect_err(|failure| tracing::warn!("{failure}")).ok()?;
+            Some((machine, engine.address().starts_with("unix://")))
+        };
+        let own = Demand { millicpus: crate::host::cores() as u64 * 1000, memory_mb: memory_bytes() >> 20 };
+        let engine = (verifier.settings.level == Level::Full).then(|| host.block_on(ask)).flatten();
+        Self::new(engine.map_or(own, |(machine, is_local)| room(own, &machine, is_local)))
     }
 
     fn new(total: Demand) -> Self {
@@ -79,6 +91,16 @@ impl Drop for Share<'_> {
     }
 }
 
+/// On this machine, what the process is allotted bounds its containers too.
+fn room(own: Demand, engine: &Machine, is_local: bool) -> Demand {
+    let choose =
+        |own: u64, engines: Option<u64>| engines.map_or(own, |most| if is_local { most.min(own) } else { most });
+    Demand {
+        millicpus: choose(own.millicpus, engine.cpus.map(|cpus| cpus.saturating_mul(1000))),
+        memory_mb: choose(own.memory_mb, engine.memory_bytes.map(|bytes| bytes >> 20)),
+    }
+}
+
 /// The machine's memory, or the limit on this process's control group if that is less.
 fn memory_bytes() -> u64 {
     let read = |path| std::fs::read_to_string(path).unwrap_or_default();
@@ -98,6 +120,14 @@ mod tests {
     fn memory_counts_once_for_each_control() {
         let task = Tree::from_files([("task.toml".into(), 0o644, "[environment]\ncpus = 2\nmemory = '1G'".into())]);
         assert_eq!(Demand::of(&task), Demand { millicpus: 2000, memory_mb: 3072 });
+    }
+
+    #[test]
+    fn the_engines_machine_sets_the_room() {
+        let own = Demand { millicpus: 8000, memory_mb: 4096 };
+        let engine = Machine { cpus: Some(64), memory_bytes: Some(2 << 30), warnings: Vec::new() };
+        assert_eq!(room(own, &engine, true), Demand { millicpus: 8000, memory_mb: 2048 });
+        assert_eq!(room(own, &engine, false), Demand { millicpus: 64_000, memory_mb: 2048 });
     }
 
     #[test]

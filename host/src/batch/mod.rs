@@ -47,7 +47,7 @@ impl Batch<'_> {
         host.docker.stop_caching_images();
         let bar =
             host.progress.bar("{bar:30} {pos} of {len} tasks, {elapsed} so far, about {eta} left", tasks.len() as u64);
-        let (next, capacity) = (AtomicUsize::new(0), Capacity::of_this_machine());
+        let (next, capacity) = (AtomicUsize::new(0), Capacity::for_run(self.verifier));
         // Bounded, so that a slow reader of the results holds the work back instead of filling memory.
         let (sender, finished) = mpsc::sync_channel(self.jobs * 4);
         let printed = std::thread::scope(|scope| {

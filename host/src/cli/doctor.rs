@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use programgen_docker::{Build, Engine, engine_address};
-use programgen_tree::Tree;
+use indicatif::HumanBytes;
+use programgen_docker::{Engine, Machine, Probe, Version};
 use serde::Serialize;
 
 use super::{Exit, PlainFormat};
@@ -89,22 +89,70 @@ async fn docker(host: &Host) -> Vec<Item> {
     let version = engine.version();
     let (major, minor) = version.api;
     let platform = format!("{}/{}", version.os, version.architecture);
-    let about = format!("Docker {} (API {major}.{minor}, {platform}) at {}", version.engine, engine_address());
-    vec![Item::ok("engine", about), buildkit(&engine).await]
+    let mut items =
+        vec![Item::ok("engine", format!("{version} (API {major}.{minor}, {platform}) at {}", engine.address()))];
+    match Probe::build(&engine).await {
+        Ok(probe) => {
+            items.push(builder(version));
+            items.extend(trial_runs(&probe).await);
+        }
+        Err(failure) => {
+            items.push(Item::problem("buildkit", failure, "Only tasks with a prebuilt `docker_image` can run."))
+        }
+    }
+    items.push(machine(&engine).await);
+    items
 }
 
-/// Builds an image that needs no base, with syntax that only BuildKit has.
-async fn buildkit(engine: &Engine) -> Item {
-    let dockerfile = b"FROM scratch\nCOPY --chmod=644 Dockerfile /programgen-doctor\n".to_vec();
-    match engine.build(&Build::new(Tree::from_files([("Dockerfile".to_owned(), 0o644, dockerfile)]))).await {
-        Err(failure) => Item::problem("buildkit", failure, "Only tasks with a prebuilt `docker_image` can run."),
-        Ok(_) if engine.version().has_modern_syntax() => Item::ok("buildkit", "builds images"),
-        Ok(_) => Item::warning(
-            "buildkit",
-            "builds images, but has no here-documents or COPY --link",
-            "Tasks that use them are unverified. Docker 23 has both.",
-        ),
+fn builder(version: &Version) -> Item {
+    if version.is_podman {
+        let advice = "A build that fails is unverified, since Docker may build it.";
+        Item::warning("buildkit", "Podman builds images, but without BuildKit", advice)
+    } else if version.has_modern_syntax() {
+        Item::ok("buildkit", "builds images")
+    } else {
+        let advice = "Tasks that use them are unverified. Docker 23 has both.";
+        Item::warning("buildkit", "builds images, but has no here-documents or COPY --link", advice)
     }
+}
+
+async fn trial_runs(probe: &Probe) -> Vec<Item> {
+    if !probe.can_run() {
+        return vec![Item::warning("container", "not tried on this architecture", "Verify a task to try one.")];
+    }
+    let (step, offline, connected) =
+        tokio::join!(probe.run_step(), probe.run_container(false), probe.run_container(true));
+    let step = match step {
+        Ok(()) => Item::ok("run-step", "a build runs commands"),
+        Err(failure) => Item::problem(
+            "run-step",
+            failure,
+            "Tasks with a RUN step are unverified. Check the engine's bridge and runtime.",
+        ),
+    };
+    let offline = match offline {
+        Ok(warnings) if warnings.is_empty() => Item::ok("container", "runs offline, with limits"),
+        Ok(warnings) => Item::warning("container", warnings.join(" "), "A task's limits may not be enforced."),
+        Err(failure) => Item::problem("container", failure, "No control can run. Check the engine's runtime."),
+    };
+    let connected = match connected {
+        Ok(_) => Item::ok("network", "a container runs on a private network"),
+        Err(failure) => Item::problem("network", failure, "Tasks that need a network of their own are unverified."),
+    };
+    vec![step, offline, connected]
+}
+
+async fn machine(engine: &Engine) -> Item {
+    let Machine { cpus, memory_bytes, warnings } = match engine.machine().await {
+        Ok(machine) => machine,
+        Err(failure) => return Item::warning("machine", failure, "Batches are sized by this machine instead."),
+    };
+    let size = [cpus.map(|cpus| format!("{cpus} CPUs")), memory_bytes.map(|bytes| HumanBytes(bytes).to_string())];
+    let size = size.into_iter().flatten().collect::<Vec<_>>().join(", ");
+    if warnings.is_empty() {
+        return Item::ok("machine", size);
+    }
+    Item::warning("machine", format!("{size}; {}", warnings.join("; ")), "These are the engine's own warnings.")
 }
 
 fn cache() -> Item {

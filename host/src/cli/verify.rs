@@ -65,6 +65,10 @@ pub struct Arguments {
     #[arg(long)]
     hardening: bool,
 
+    /// Build images without any cache, to show that they still build
+    #[arg(long)]
+    rebuild: bool,
+
     /// The most tasks at once; fewer run if they declare more CPUs or memory than there is [default: the CPUs]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = MANY)]
     jobs: Option<u16>,
@@ -166,6 +170,7 @@ impl Arguments {
             }
         }
         (settings.generation, settings.blobs) = (self.generation.clone(), self.blobs.clone());
+        settings.rebuild = self.rebuild;
         settings.signing_key = self.sign.as_deref().map(signature::read_signing_key).transpose()?;
         if let Some(folder) = &self.solution {
             settings.solution = Some(Snapshot::take(folder, &[])?.tree().clone());

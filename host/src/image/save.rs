@@ -23,7 +23,6 @@ enum Member {
     Json(Value),
     /// The classic layout stores a repeated layer once.
     Link(String),
-    Zstd,
 }
 
 pub fn index(stream: impl Read, contents: &mut ContentWriter) -> Result<Index> {
@@ -46,7 +45,10 @@ pub fn index(stream: impl Read, contents: &mut ContentWriter) -> Result<Index> {
         let read = match head.as_slice() {
             _ if is_tar => layer(whole, contents, &mut entries),
             [0x1f, 0x8b, ..] => layer(BufReader::new(MultiGzDecoder::new(whole)), contents, &mut entries),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] => Ok(Member::Zstd),
+            // A zstd stream may begin with a frame that is to be skipped.
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+                layer(BufReader::new(zstd::Decoder::new(whole)?), contents, &mut entries)
+            }
             [b'{' | b'[', ..] => {
                 Ok(Member::Json(serde_json::from_reader(whole.take(MAX_MANIFEST_BYTES)).unwrap_or_default()))
             }
@@ -68,7 +70,6 @@ pub fn index(stream: impl Read, contents: &mut ContentWriter) -> Result<Index> {
         layers.push(match members.get_mut(name) {
             Some(Member::Layer(changes)) if order[position + 1..].contains(name) => changes.clone(),
             Some(Member::Layer(changes)) => std::mem::take(changes),
-            Some(Member::Zstd) => bail!("its layer {name} is compressed with zstd; rebuild it with gzip layers"),
             _ => bail!("its layer {name} is missing from what Docker sent"),
         });
     }

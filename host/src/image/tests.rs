@@ -64,7 +64,7 @@ fn oci([lower, upper]: &[Vec<u8>; 2]) -> Vec<u8> {
     gzip.write_all(upper).unwrap();
     tar(&[
         ("blobs/sha256/a", Regular, &gzip.finish().unwrap()),
-        ("blobs/sha256/b", Regular, lower),
+        ("blobs/sha256/b", Regular, &zstd::encode_all(lower.as_slice(), 1).unwrap()),
         ("blobs/sha256/m", Regular, br#"{"layers": [{"digest": "sha256:b"}, {"digest": "sha256:a"}]}"#),
         ("index.json", Regular, br#"{"manifests": [{"digest": "sha256:absent"}, {"digest": "sha256:m"}]}"#),
     ])

@@ -18,6 +18,7 @@ pub struct Settings {
     pub generation: Option<PathBuf>,
     /// Where the archives of official ProgramBench tasks are.
     pub blobs: Option<PathBuf>,
+    /// Run every step of a build, whatever is cached.
     pub rebuild: bool,
     pub(crate) options: RunOptions,
     pub(crate) env: BTreeMap<String, String>,

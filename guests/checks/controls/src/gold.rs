@@ -12,6 +12,7 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
 
 fn judge(subject: &Subject, report: &mut Report) -> Outcome {
     let gold = load(subject, "gold")?;
+    crate::engine::add_notes(&gold, report);
     let mishap = mishap(&gold);
     let grade =
         grade(subject, &gold, report).inspect_err(|_| report.findings.extend(mishap.clone().map(as_warning)))?;

@@ -1,6 +1,7 @@
 //! `gold`, `rerun` and `dummy` for Harbor tasks: the task's own grader tells the solution from doing nothing, every time.
 
 mod dummy;
+mod engine;
 mod gold;
 mod offline;
 mod outcomes;

@@ -53,6 +53,18 @@ fn unverified(report: &Report, reason: &str) {
 }
 
 #[test]
+fn a_cached_build_and_the_engines_warnings_are_notes() {
+    use programgen_controls::trial::Built;
+    let fresh = edited(|trial| trial.containers[0].build = Some(Built::Fresh));
+    is(&one("gold", &fresh, &[ONE]), Status::Passed, &[]);
+    let cached = edited(|trial| {
+        trial.containers[0].build = Some(Built::Cached);
+        trial.containers[0].warnings = vec!["no swap limit".into(); 2];
+    });
+    is(&one("gold", &cached, &[ONE]), Status::Passed, &["cached_build", "engine_warning"]);
+}
+
+#[test]
 fn gold_tells_its_faults_apart() {
     let skipped = r#"<testsuite><testcase classname="t" name="a"><skipped/></testcase></testsuite>"#;
     let cases: [(Files, &[&str]); 8] = [

@@ -30,6 +30,8 @@ pub fn trial(container: &str) -> Trial {
         network_mode: "none".into(),
         networks: Vec::new(),
         mounts: Vec::new(),
+        build: None,
+        warnings: Vec::new(),
     };
     Trial { containers: vec![agent], steps: vec![step("")], ..Trial::default() }
 }

@@ -39,6 +39,8 @@ pub struct Options {
     pub solution_network: bool,
     /// Leave built images in the engine for later runs.
     pub cache_images: bool,
+    /// Run every step of a build, whatever is cached.
+    pub rebuild: bool,
     /// Hears what a trial is about to wait for.
     pub progress: Option<Progress>,
 }
@@ -132,6 +134,7 @@ impl Runner {
     /// Runs a whole trial in fresh containers. Whatever goes wrong is part of the answer.
     pub async fn run(&self, submission: &Submission) -> Run {
         let mut run = Run::default();
+        run.trial.engine = Some(self.engine.version().to_string());
         run.trial.network = match submission.work {
             _ if self.options.allow_network => Network::Online,
             Work::Solution if self.options.solution_network => Network::Solution,
@@ -145,6 +148,7 @@ impl Runner {
             run.trial.stopped = Some(run.stop("", failure));
         }
         run.redact(self.options.env.iter().chain(&self.options.build_args));
+        run.redact(crate::proxy_secrets().iter().map(|(name, value)| (name, value)));
         run
     }
 

@@ -83,7 +83,7 @@ async fn image(runner: &Runner, container: &Container, name: &str, service: &Ser
             let (dockerfile, build) = build(runner, container, keys)?;
             runner.bases().add_those_of(&build);
             runner.say(&format!("building {dockerfile}"));
-            let built = runner.engine.build(&Build { timeout, ..build }).await;
+            let built = runner.engine.build(&Build { timeout, rebuild: runner.options.rebuild, ..build }).await;
             built.map_err(|failure| Failure { message: format!("{dockerfile}: {failure}"), ..failure })
         }
         (None, Some(reference)) => {

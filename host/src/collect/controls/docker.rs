@@ -70,6 +70,7 @@ impl Host {
             allow_network: settings.options.allow_network,
             solution_network: policy.controls.solution_network,
             cache_images: !self.docker.no_cache.load(Ordering::Relaxed),
+            rebuild: settings.rebuild,
             progress: Some(Arc::new(progress)),
         };
         Runner::new(self.engine().await?, task.clone(), options)

@@ -56,6 +56,7 @@ impl Sdk {
     pub async fn grade(&self, submission: &Tree, mount: Option<&Provided>) -> Run {
         let mut run = Run::default();
         run.trial.network = if self.allow_network { Network::Online } else { Network::Offline };
+        run.trial.engine = Some(self.engine.version().to_string());
         let mut step = Step { verifier: "verifier".into(), ..Step::default() };
         let graded = async {
             match self.compile(submission, mount, &mut run, &mut step).await? {
@@ -67,6 +68,7 @@ impl Sdk {
             step.stopped = Some(run.stop("", failure));
         }
         run.trial.steps.push(step);
+        run.redact(programgen_docker::proxy_secrets().iter().map(|(name, value)| (name, value)));
         run
     }
 
