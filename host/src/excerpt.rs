@@ -7,6 +7,7 @@ use programgen_sandbox::Trees;
 use programgen_tree::Tree;
 use serde::{Deserialize, Serialize};
 
+use crate::mask::Mask;
 use crate::result::CheckResult;
 
 pub const FILE: &str = "raw/judged/excerpts.json";
@@ -30,13 +31,13 @@ pub struct Excerpt {
 pub struct Excerpts(BTreeMap<String, Excerpt>);
 
 impl Excerpts {
-    pub fn of(checks: &[CheckResult], trees: &Trees) -> Self {
+    pub fn of(checks: &[CheckResult], trees: &Trees, secrets: &Mask) -> Self {
         let mut excerpts = BTreeMap::new();
         for check in checks {
             let mut findings: Vec<&Finding> = check.findings.iter().collect();
             findings.sort_by_key(|finding| finding.severity);
             for finding in findings.into_iter().take(PER_CHECK) {
-                excerpts.extend(excerpt(finding, trees).map(|excerpt| (location(finding), excerpt)));
+                excerpts.extend(excerpt(finding, trees, secrets).map(|excerpt| (location(finding), excerpt)));
             }
         }
         Self(excerpts)
@@ -56,8 +57,8 @@ pub fn location(finding: &Finding) -> String {
     finding.line.map_or_else(|| finding.path.clone(), |line| format!("{}:{line}", finding.path))
 }
 
-fn excerpt(finding: &Finding, trees: &Trees) -> Option<Excerpt> {
-    let shorten = |line: &str| line.chars().take(LINE_CHARS).collect::<String>();
+fn excerpt(finding: &Finding, trees: &Trees, secrets: &Mask) -> Option<Excerpt> {
+    let shorten = |line: &str| secrets.text(line).chars().take(LINE_CHARS).collect::<String>();
     let Some(line) = finding.line else {
         let (tree, path) = locate(Some(&finding.path).filter(|path| path.ends_with(".log"))?, trees)?;
         let start = tree.stat(path, true).ok()?.size.saturating_sub(LOG_TAIL_BYTES);

@@ -1,5 +1,7 @@
 //! A bundle: a task, its evidence and the components that judged it, which a stranger can audit with nothing else.
 
+mod secrets;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -8,11 +10,12 @@ use programgen_tree::{Entry, Tree, paths};
 use serde::Serialize;
 
 use crate::audit::{Audit, Auditor, trust};
+use crate::output::text::one_line;
 use crate::registry::store;
 use crate::result::{CertificateKind, TaskId};
 use crate::seal::Sealed;
 use crate::task::{Task, TaskPath};
-use crate::{Status, TaskResult, files, json, subject};
+use crate::{Status, TaskResult, files, json, mask, subject};
 
 pub const TASK: &str = "task";
 pub const EVIDENCE: &str = "evidence";
@@ -34,7 +37,18 @@ pub struct Reveals {
     pub tests: Vec<String>,
     /// Each with its path in the image.
     pub image_files: BTreeMap<String, String>,
+    /// What looks like a credential, and was let through with `--allow`.
+    pub credentials: Vec<String>,
 }
+
+/// Each file that stands in a bundle's way, with what it seems to be.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the bundle would hold credentials:\n{}\nMove them out of the task and verify it again. \
+     If one is the task's own and no secret, name it with --allow PATH.",
+    .0.join("\n")
+)]
+pub struct HoldsCredentials(Vec<String>);
 
 /// Why a task with this audit can't be published, if it can't.
 pub fn refusal(auditor: &Auditor, audit: &Audit) -> Option<String> {
@@ -56,14 +70,15 @@ pub fn refusal(auditor: &Auditor, audit: &Audit) -> Option<String> {
 }
 
 /// Writes the bundle beside its place, audits that copy, and only then moves it in.
-pub fn publish(auditor: &Auditor, audit: &Audit, task: &TaskPath, out: &Path) -> Result<Bundle> {
+pub fn publish(auditor: &Auditor, audit: &Audit, task: &TaskPath, out: &Path, allowed: &[String]) -> Result<Bundle> {
     let result = audit.clean()?;
     let (task, evidence) = (Task::open(task.clone())?, Sealed::open(&audit.evidence)?.tree);
+    let credentials = allowed_credentials(task.tree(), &evidence, allowed)?;
     files::create_folder_with(out, |folder| {
         files::write_tree(task.tree(), &folder.join(TASK))?;
         files::write_tree(&evidence, &folder.join(EVIDENCE))?;
         write_components(auditor, result, &audit.evidence, &folder.join(COMPONENTS))?;
-        let reveals = reveals(task.tree(), &evidence);
+        let reveals = Reveals { credentials, ..reveals(task.tree(), &evidence) };
         let bundle = Bundle { schema: "programgen.bundle/1", task: result.task.clone(), reveals };
         files::write(&folder.join(INDEX), &json::pretty(&bundle)?, 0o644, false)?;
         let copy = auditor.audit(&folder.join(EVIDENCE), &folder.join(TASK))?;
@@ -73,6 +88,17 @@ pub fn publish(auditor: &Auditor, audit: &Audit, task: &TaskPath, out: &Path) ->
         );
         Ok(bundle)
     })
+}
+
+fn allowed_credentials(task: &Tree, evidence: &Tree, allowed: &[String]) -> Result<Vec<String>, HoldsCredentials> {
+    let found = secrets::find(task, evidence);
+    let refused = found.iter().filter(|secret| !secret.is_allowed(allowed));
+    let refused: Vec<String> = refused.map(|secret| one_line(&format!("  {} {}", secret.path, secret.what))).collect();
+    if refused.is_empty() {
+        Ok(found.into_iter().map(|secret| secret.path).collect())
+    } else {
+        Err(HoldsCredentials(refused))
+    }
 }
 
 fn write_components(auditor: &Auditor, result: &TaskResult, evidence: &Path, folder: &Path) -> Result<()> {
@@ -108,7 +134,7 @@ fn reveals(task: &Tree, evidence: &Tree) -> Reveals {
     let images = trees.iter().filter(|(name, _)| !subject::SELF_CONTAINED.contains(&name.as_str()));
     for entry in images.filter_map(|(_, tree)| tree.as_ref().ok()).flat_map(Tree::entries) {
         let kept = entry.digest.map(|digest| paths::join(subject::RETAINED, &digest.hex()));
-        if let Some(kept) = kept.filter(|kept| evidence.is_file(kept)) {
+        if let Some(kept) = kept.filter(|kept| evidence.is_file(kept)).or_else(|| mask::retained(evidence, entry)) {
             reveals.image_files.entry(paths::join(EVIDENCE, &kept)).or_insert_with(|| format!("/{}", entry.path));
         }
     }

@@ -35,7 +35,7 @@ pub struct Run {
 impl Run {
     /// The run of a task with these traits. A task can turn the semantic review on, but never off.
     pub fn new(name: &str, traits: &Traits, level: Level, policy: &Policy, options: &RunOptions) -> Result<Self> {
-        let mut policy = policy.for_task(name);
+        let mut policy = crate::portable::policy(&policy.for_task(name));
         policy.tests.semantic_review |= traits.semantic_review;
         Ok(Self {
             format: Format::CURRENT,

@@ -32,6 +32,9 @@ fn the_rust_example_builds_and_judges() {
     }
     let scratch = Scratch::new();
     let project = build_and_use(&scratch, "rust");
+    let check = String::from_utf8_lossy(&std::fs::read(project.join("no-markers.wasm")).unwrap()).into_owned();
+    assert!(check.contains("serde_json/src/"), "it holds no path at all, so this shows nothing");
+    assert!(!check.contains("/registry/src/") && !check.contains(scratch.to_str().unwrap()));
     manual::run("cargo test", &project, &scratch).exits(0).says("1 passed");
 }
 

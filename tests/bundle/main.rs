@@ -53,6 +53,30 @@ fn a_published_bundle_audits_on_its_own() {
 }
 
 #[test]
+fn credentials_are_published_only_when_named_and_the_signing_key_never() {
+    if !has_docker() {
+        return;
+    }
+    let scratch = Scratch::new();
+    let task = scratch.fixture("harbor/sound");
+    run(&scratch, "keygen key").exits(0);
+    run(&scratch, "keygen sound/environment/puzzle").exits(0).says("inside the task");
+    task.write(".env", "JUDGE_KEY=a").write("notes/.git/config", "[remote]").write(".env.example", "JUDGE_KEY=");
+    run(&scratch, "verify sound --evidence e --sign key").exits(0);
+    let publish = |flags: &str| run(&scratch, &format!("publish sound --out bundle {flags}"));
+    let refused = publish("--evidence e --allow notes/other");
+    refused.exits(1).says("task/.env is a file of").says("task/notes/.git/config is").says("puzzle is a private key");
+    assert!(!refused.stderr.contains(".env.example") && !refused.stderr.contains("puzzle.pub"));
+
+    run(&scratch, "verify sound --evidence own --sign sound/environment/puzzle").exits(0);
+    publish("--evidence own --allow .").exits(1).says("puzzle is the private key that signed");
+    assert!(!scratch.join("bundle").exists());
+    publish("--evidence e --allow .env --allow notes --allow environment/puzzle").exits(0);
+    let allowed = json!(["task/.env", "task/environment/puzzle", "task/notes/.git/config"]);
+    assert_eq!(scratch.json("bundle/bundle.json")["reveals"]["credentials"], allowed);
+}
+
+#[test]
 fn the_bundle_of_format_1_still_audits() {
     let scratch = Scratch::new();
     let bundle = scratch.fixture("bundles/format-1");

@@ -5,6 +5,7 @@ mod engine;
 mod faults;
 mod fixtures;
 mod grading;
+mod masking;
 mod network;
 mod trial;
 

@@ -49,6 +49,24 @@ fn a_policy_gives_a_check_its_settings_and_a_path_from_itself() {
 }
 
 #[test]
+fn the_evidence_holds_no_folder_of_this_machine() {
+    let scratch = with_probe(&["pass"]);
+    let folder = scratch.to_str().unwrap();
+    let review = format!("[review]\ncommand = ['{folder}/review', '--rules={folder}/rules.md']");
+    scratch.write("policy.toml", format!("{review}\n[[check]]\npath = '{folder}/probe.wasm'"));
+    scratch.copy(scratch.join("task"), "other");
+    let paths = [scratch.join("task"), scratch.join("other"), "--evidence".into(), scratch.join("e")];
+    let call = Programgen::new(["verify", "--config"]).arg(scratch.join("policy.toml")).args(paths);
+    call.env("DOCKER_HOST", format!("unix://{folder}/none.sock")).run().exits(3);
+    let policy = &scratch.json("e/task/result.json")["policy"];
+    assert_eq!(policy["review"]["command"], json!([".../review", "--rules=.../rules.md"]));
+    assert_eq!(policy["check"][0]["path"], ".../probe.wasm");
+    let holders = std::process::Command::new("grep").args(["-rlF", folder]).arg(scratch.join("e")).output().unwrap();
+    assert_eq!((holders.status.code(), String::from_utf8(holders.stdout).unwrap()), (Some(1), String::new()));
+    run(&scratch, "audit e/task --task task --config policy.toml").exits(0);
+}
+
+#[test]
 fn a_lock_pins_every_component() {
     let scratch = with_probe(&["pass"]);
     scratch.write("locks/.keep", "");

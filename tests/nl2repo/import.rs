@@ -68,8 +68,30 @@ fn the_record_holds_the_inputs_and_the_source_but_no_path() {
     let tracked = record("tracked");
     assert_eq!(tracked["source"]["commit"], run_in(&source, "git", &["rev-parse", "HEAD"]));
     assert_eq!(tracked["source"]["tree"], plain["source"]["tree"]);
+    source.write(".env", "KEY=1").write("node_modules/a.js", "").write("new.js", "");
+    assert_eq!(record("added")["source"]["commit"], json!(null));
+    source.remove("new.js");
+    assert_eq!(record("left-out")["source"], tracked["source"]);
     source.append("index.js", "\n");
-    assert_ne!(record("edited")["source"]["tree"], plain["source"]["tree"]);
+    let edited = record("edited");
+    assert_ne!(edited["source"]["tree"], plain["source"]["tree"]);
+    assert_eq!(edited["source"]["commit"], json!(null));
+}
+
+#[test]
+fn credentials_are_left_out_unless_they_are_named() {
+    let scratch = Scratch::new();
+    let (inputs, task) = (PYTHON.inputs(&scratch), scratch.folder("task"));
+    for key in ["source/deploy", "source/tests/sample"] {
+        Programgen::new(["keygen"]).arg(inputs.join(key)).run().exits(0);
+    }
+    inputs.write("source/.env", "A=solution-secret").write("source/tests/.env", "A=test-secret");
+    PYTHON.import(&inputs, &task).run().exits(0).says("tests/.env is a file of").says("deploy is a private key");
+    let holds = |patch: &str, text: &str| task.read(patch).contains(text);
+    assert!(!holds("solution/solution.patch", "solution-secret") && !holds("solution/solution.patch", "PRIVATE KEY"));
+    assert!(!holds("tests/hidden.patch", "test-secret") && holds("tests/hidden.patch", "PRIVATE KEY"));
+    PYTHON.import(&inputs, &task).args(["--force", "--include", "tests"]).run().exits(0);
+    assert!(holds("tests/hidden.patch", "test-secret") && !holds("solution/solution.patch", "solution-secret"));
 }
 
 #[test]
@@ -96,7 +118,9 @@ fn nothing_is_overwritten_unasked() {
     PYTHON.import(&inputs, &task).run().exits(2).says("already exists").says("--force");
     PYTHON.import(&inputs, &inputs).arg("--force").run().exits(2).says("is not a task");
     assert_eq!(task.read("instruction.md"), "edited");
-    PYTHON.import(&inputs, &task).arg("--force").run().exits(0);
+    task.write(".git/HEAD", "kept").write("tests/notes.md", "kept");
+    PYTHON.import(&inputs, &task).arg("--force").run().exits(0).says("stay in the task: tests/notes.md");
+    assert_eq!([task.read(".git/HEAD"), task.read("tests/notes.md")], ["kept", "kept"]);
     assert_eq!(task.read("instruction.md"), inputs.read("instruction.md"));
     assert_eq!(names(&scratch), ["python", "task"]);
 }

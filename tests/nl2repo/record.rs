@@ -33,13 +33,13 @@ fn a_record_is_replaced_only_when_asked_and_only_by_a_whole_one() {
     record().arg("--force").env("DOCKER_HOST", no_engine).run().exits(3).says("nothing was recorded");
     assert_eq!((task.read("generation.json"), names(&task)), (before, files));
 
-    task.write("generation/stale", "").replace(
+    task.write("generation/notes.md", "kept").replace(
         "solution/solution.patch",
         "+        if first > last:",
         "+        if False:",
     );
     record().arg("--force").run().exits(0).says("8 passed, 1 failed, 0 in error, 1 skipped");
-    assert!(!task.join("generation/stale").exists());
+    assert_eq!(task.read("generation/notes.md"), "kept");
     let verified = Verification::of(&task, &["--level", "quality"]);
     verified.passed("generation-record").passed("contract").failed("measurement", "low_pass_rate");
 }
@@ -59,9 +59,12 @@ fn a_task_with_a_grader_of_its_own_is_recorded_as_far_as_that_goes() {
     for path in ["generation.json", "generation", "tests/grader", "tests/expected.json"] {
         task.remove(path);
     }
-    let grader = "#!/bin/bash\ngit apply /tests/hidden.patch\npython3 -m pytest -v\necho $(($? == 0)) >/logs/verifier/reward.txt\n";
+    task.replace("task.toml", "env = { ", "env = { KEY = \"${KEY}\", ");
+    let grader = "#!/bin/bash\necho $KEY\ngit apply /tests/hidden.patch\npython3 -m pytest -v\necho $(($? == 0)) >/logs/verifier/reward.txt\n";
     task.script("tests/test.sh", grader);
-    Programgen::new(["record"]).arg(&task).run().exits(0).says("9 passed").says("there is no coverage file");
+    let recorded = Programgen::new(["record", "--env", "KEY=zebra-quartz"]).arg(&task).run();
+    recorded.exits(0).says("9 passed").says("there is no coverage file");
+    assert!(task.read("generation/run/tests.log").starts_with("[value of KEY]\n"));
     let verified = Verification::of(&task, &["--level", "quality"]);
     verified.passed("generation-record").passed("measurement").unverified("coverage", "no coverage file");
     verified.unverified("contract", "no enumeration file");

@@ -92,6 +92,23 @@ fn a_task_is_replaced_only_with_force() {
     task.write("instruction.md", "edited");
     import(&scratch.folder("inputs"), &task).run().exits(2).says("--force");
     assert_eq!(task.read("instruction.md"), "edited");
+    scratch.remove("inputs/suite/numbers");
     import(&scratch.folder("inputs"), &task).arg("--force").run().exits(0);
     assert!(task.read("instruction.md").contains("compile.sh"));
+    assert!(task.join(ARCHIVE).exists() && !task.join("tests/branches/numbers.tar.gz").exists());
+}
+
+#[test]
+fn credentials_are_left_out_unless_they_are_named() {
+    if !has_program("cc") {
+        return;
+    }
+    let scratch = Scratch::new();
+    let (inputs, task) = (inputs(&scratch, Size::Small), scratch.folder("task"));
+    inputs.write("docs/.env", "A=1").write("docs/demo.env", "A=1").write("suite/text/.netrc", "machine a");
+    let output = import(&inputs, &task).arg("--include").arg(inputs.join("docs/demo.env")).run();
+    output.exits(0).says("docs/.env is a file of").says("text/.netrc is a file of logins");
+    assert!(task.join("environment/docs/demo.env").exists() && !task.join("environment/docs/.env").exists());
+    let listing = Output::from(Command::new("tar").arg("-tzf").arg(task.join(ARCHIVE)).output().unwrap());
+    assert!(!listing.says("run.sh").stdout.contains(".netrc"));
 }

@@ -16,6 +16,22 @@ fn the_checkouts_commit_is_recorded_if_the_task_agrees() {
 }
 
 #[test]
+fn a_commit_that_nothing_of_the_task_vouches_for_is_not_recorded() {
+    let site = harbor_site();
+    let commit = checkout(&site);
+    site.append("source/.git/config", "[remote \"origin\"]\nurl = https://example.org/a/tool.git\n");
+    let named = json!({"source": "source", "commit": commit});
+    let recorded = |entry| replay(&site, entry, QUALITY).result["hashes"]["sources"]["commit"].clone();
+    for entry in [json!({"source": "source"}), json!({"commit": commit}), named.clone()] {
+        assert_eq!(recorded(entry), json!(null));
+    }
+    site.append("task/task.toml", "[metadata]\nrepository = \"b/other\"\n");
+    replay(&site, named.clone(), QUALITY).output.exits(3).says("a/tool.git, but task.toml has b/other");
+    site.replace("task/task.toml", "b/other", "a/tool");
+    assert_eq!([recorded(named), recorded(json!({"source": "source"}))], [json!(commit), json!(null)]);
+}
+
+#[test]
 fn a_task_with_the_wrong_checkout_is_unverified_and_the_others_go_on() {
     let site = harbor_site();
     checkout(&site);

@@ -19,6 +19,7 @@ fn kept(record: &Value, role: &str) -> String {
 #[test]
 fn a_whole_state_certifies_and_nothing_is_touched() {
     let Some((site, mut record)) = historical() else { return };
+    site.copy(PYTHON.inputs(&site).join("source"), "source");
     record["source"]["commit"] = checkout(&site).into();
     site.write("state/generation.json", record.to_string()).write("state/token.txt", "not for evidence");
     let before = fingerprint(&site);
@@ -30,6 +31,32 @@ fn a_whole_state_certifies_and_nothing_is_touched() {
     assert!(!site.join("evidence/task/raw/generation/generation/token.txt").exists());
     site.remove("state").remove("source");
     Programgen::new(["audit", "evidence/task", "--task", "task"]).current_dir(&site).run().exits(0);
+}
+
+#[test]
+fn another_repository_and_inputs_of_nothing_earn_no_certificate() {
+    let Some((site, mut record)) = historical() else { return };
+    let other = checkout(&site);
+    site.write("state/generation.json", record.to_string());
+    for entry in
+        [json!({"state": "state", "source": "source"}), json!({"state": "state", "source": "source", "commit": other})]
+    {
+        replay(&site, entry, QUALITY)
+            .output
+            .exits(3)
+            .says("doesn't have the files that solution/solution.patch writes");
+    }
+
+    let inputs = record.as_object_mut().unwrap().remove("inputs").unwrap();
+    site.write("state/generation.json", record.to_string());
+    for (inputs, status) in [
+        (json!({"hello": "world"}), "unverified"),
+        (json!({"instruction": inputs["instruction"], "package": "another"}), "unverified"),
+        (inputs, "passed"),
+    ] {
+        site.write("state/inputs.json", inputs.to_string());
+        replay(&site, json!({"state": "state"}), QUALITY).are(status, &["generation-record"]);
+    }
 }
 
 #[test]

@@ -33,8 +33,10 @@ fn it_gets_the_prompt_on_stdin_and_its_file_is_part_of_its_identity() {
 
 #[test]
 fn one_that_fails_is_tried_three_times() {
-    let Some(setup) = with_script("echo asked >> calls; echo 'no model here' >&2; exit 7") else { return };
-    setup.review().unverified(CHECK, "7: no model here");
+    let Some(setup) = with_script("echo asked >> calls; echo \"no model for $0\" >&2; exit 7") else { return };
+    let review = setup.review();
+    review.unverified(CHECK, "7: no model for .../reviewer.sh");
+    assert!(!crate::transcripts(&review).contains(setup.scratch.to_str().unwrap()));
     assert_eq!(setup.scratch.read("calls").lines().count(), 3);
 }
 

@@ -34,6 +34,9 @@ pub struct Record {
     /// The digest of each file of the task that the measurement depends on, by its path in the task.
     #[serde(default)]
     pub measured_files: BTreeMap<String, String>,
+    /// The digest of each other file that `import` wrote, so that a later one removes these and no more.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub imported_files: BTreeMap<String, String>,
     /// In a record that `replay` derived: where each part came from.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub derived_from: BTreeMap<String, String>,
@@ -66,6 +69,7 @@ impl Record {
             implementation: BTreeMap::new(),
             files: BTreeMap::new(),
             measured_files: BTreeMap::new(),
+            imported_files: BTreeMap::new(),
             derived_from: BTreeMap::new(),
             nl2repo: None,
             programbench: None,

@@ -1,5 +1,8 @@
 use std::collections::VecDeque;
 
+/// How much more is left out so that no word is cut in two: half a secret would not be recognised and masked.
+const MAX_LINE_BYTES: usize = 4 << 10;
+
 /// Keeps the start and the end of a stream of any length.
 #[derive(Debug)]
 pub(crate) struct Capped {
@@ -29,6 +32,12 @@ impl Capped {
 
     pub fn finish(mut self) -> Vec<u8> {
         if self.is_cut() {
+            let is_break = |byte: &u8| *byte == b'\n';
+            let of_head = self.head.iter().rev().take(MAX_LINE_BYTES).position(is_break).unwrap_or(0);
+            let of_tail = self.tail.iter().take(MAX_LINE_BYTES).position(is_break).unwrap_or(0);
+            self.head.truncate(self.head.len() - of_head);
+            self.tail.drain(..of_tail);
+            self.dropped += (of_head + of_tail) as u64;
             self.head.extend(format!("\n[programgen left out {} bytes here]\n", self.dropped).bytes());
         }
         self.head.extend(self.tail);
@@ -61,5 +70,6 @@ mod tests {
     fn only_the_middle_is_lost_and_the_loss_is_stated() {
         assert_eq!(kept(&["ab", "cdef"]), "abcdef");
         assert_eq!(kept(&["ab", "cdefg", "hi"]), "abc\n[programgen left out 3 bytes here]\nghi");
+        assert_eq!(kept(&["a\nbcde\nf"]), "a\n\n[programgen left out 4 bytes here]\n\nf");
     }
 }

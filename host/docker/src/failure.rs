@@ -1,5 +1,5 @@
 use bytes::Bytes;
-use programgen_tree::TreeError;
+use programgen_tree::{TreeError, without_local_paths};
 use programgen_trial::{Cause, Stopped, is_fault_of_image};
 
 pub type Result<T> = std::result::Result<T, Failure>;
@@ -59,7 +59,9 @@ impl From<TreeError> for Failure {
 
 impl From<Failure> for Stopped {
     fn from(failure: Failure) -> Self {
-        Self::new(failure.cause, failure.message)
+        let is_about_this_machine = matches!(failure.cause, Cause::NoDocker | Cause::HostFailed);
+        let message = if is_about_this_machine { without_local_paths(&failure.message) } else { failure.message };
+        Self::new(failure.cause, message)
     }
 }
 

@@ -13,8 +13,6 @@ const MAX_KEPT_FILES: usize = 2_000;
 const MAX_KEPT_BYTES: u64 = 128 << 20;
 const MAX_PATH_BYTES: usize = 200;
 const MAX_LISTED_OMISSIONS: usize = 1_000;
-/// Shorter values, such as `1` or `true`, turn up everywhere by chance.
-const SHORTEST_SECRET: usize = 8;
 
 /// A trial with its files, by their paths from the trial's folder.
 #[derive(Clone, Debug, Default)]
@@ -75,25 +73,6 @@ impl Run {
         Ok(omitted)
     }
 
-    /// Replaces each value by its name wherever a task printed it. Reward files stay as they are.
-    pub fn redact<'a>(&mut self, secrets: impl IntoIterator<Item = (&'a String, &'a String)>) {
-        let mut secrets: Vec<_> = secrets.into_iter().filter(|(_, value)| value.len() >= SHORTEST_SECRET).collect();
-        secrets.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
-        for (name, value) in secrets {
-            let mask = format!("[value of {name}]");
-            let stops = self.trial.steps.iter_mut().flat_map(|step| &mut step.stopped).chain(&mut self.trial.stopped);
-            stops.for_each(|stopped| stopped.message = stopped.message.replace(value, &mask));
-            for (_, bytes) in self.files.iter_mut().filter(|(path, _)| !paths::file_name(path).starts_with("reward.")) {
-                let mut masked = Vec::with_capacity(bytes.len());
-                for chunk in bytes.utf8_chunks() {
-                    masked.extend(chunk.valid().replace(value, &mask).as_bytes());
-                    masked.extend(chunk.invalid());
-                }
-                *bytes = masked;
-            }
-        }
-    }
-
     /// Every file to write, `trial.json` last.
     pub fn into_files(self) -> Vec<(String, Vec<u8>)> {
         let mut json = serde_json::to_vec_pretty(&self.trial).unwrap_or_default();
@@ -142,15 +121,5 @@ mod tests {
         assert_eq!(run.files["verifier/reward.txt"], b"x");
         let flood = Run::default().keep("", &files((0..3001).map(|n| n.to_string())));
         assert_eq!(flood.unwrap_err().cause, Cause::OutputLimit);
-    }
-
-    #[test]
-    fn long_values_are_masked_in_logs_and_messages() {
-        let mut run = Run::from(
-            Failure::new(Cause::BuildFailed, "bad hunter2hunter2").with_output(&b"\xff hunter2hunter2 1"[..]),
-        );
-        run.redact(&BTreeMap::from([("KEY".into(), "hunter2hunter2".into()), ("N".into(), "1".into())]));
-        assert_eq!(run.files["build.log"], b"\xff [value of KEY] 1");
-        assert_eq!(run.trial.stopped.unwrap().message, "bad [value of KEY]");
     }
 }

@@ -30,8 +30,9 @@ pub fn project(name: &str, language: Language) -> Tree {
     for (source, place) in folders {
         for (path, text) in KIT.iter().filter_map(|(path, text)| Some((paths::below(source, path)?, text))) {
             let text = text.replace(PLACEHOLDER, name).replace(&PLACEHOLDER.replace('-', "_"), &name.replace('-', "_"));
+            let mode = if text.starts_with("#!/") { 0o755 } else { 0o644 };
             // Under their real names, Cargo would take these for packages of this one.
-            files.push((paths::join(place, path.trim_end_matches(".in")), 0o644, text.into_bytes()));
+            files.push((paths::join(place, path.trim_end_matches(".in")), mode, text.into_bytes()));
         }
     }
     Tree::from_files(files)

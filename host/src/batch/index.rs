@@ -37,7 +37,7 @@ impl Index {
         Ok(Self {
             schema: SCHEMA.into(),
             level: settings.level,
-            policy: settings.policy.clone(),
+            policy: crate::portable::policy(&settings.policy),
             policy_digest: json::digest(&settings.policy)?,
             options: settings.options.clone(),
             components: components.map(|component| (component.declaration.name.clone(), component.digest)).collect(),

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use programgen_harbor::CONFIG_FILE;
 
 use super::Exit;
 use crate::files;
@@ -26,6 +27,10 @@ impl Arguments {
         let (private_pem, public_pem) = signature::generate()?;
         files::write(&private, private_pem.as_bytes(), 0o600, false)?;
         files::write(&public, public_pem.as_bytes(), 0o644, false)?;
+        let real = files::resolve(&private)?;
+        if let Some(task) = real.ancestors().find(|folder| folder.join(CONFIG_FILE).is_file()) {
+            tracing::warn!("the private key is inside the task {}; move it out before you verify", task.display());
+        }
         let fingerprint = signature::fingerprint(&signature::read_public_key(&public)?)?;
         to_stdout(|out| {
             writeln!(out, "private key, for `verify --sign`: {}", private.display())?;

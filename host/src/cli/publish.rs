@@ -22,6 +22,10 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
 
+    /// Publish this file or folder of the task, though it looks like a credential
+    #[arg(long, value_name = "PATH")]
+    allow: Vec<String>,
+
     #[command(flatten)]
     trust: Trust,
 
@@ -43,7 +47,13 @@ impl Arguments {
             eprintln!("not published: {}", indented(&refusal, 2));
             return Ok(if audit.status == Status::Unverified { Exit::Unverified } else { Exit::Failed });
         }
-        let bundle = publish::publish(&auditor, &audit, &task, &self.out)?;
+        let bundle = match publish::publish(&auditor, &audit, &task, &self.out, &self.allow) {
+            Err(error) if error.is::<publish::HoldsCredentials>() => {
+                eprintln!("not published: {error}");
+                return Ok(Exit::Failed);
+            }
+            other => other?,
+        };
         to_stdout(|out| {
             if self.format == PlainFormat::Json {
                 return writeln!(out, "{}", serde_json::to_string(&bundle)?);
@@ -57,6 +67,7 @@ impl Arguments {
                 ("reference", &reveals.reference),
                 ("tests", &reveals.tests),
                 ("retained image files", &image_files),
+                ("allowed credentials", &reveals.credentials),
             ] {
                 let listed = if paths.is_empty() { "none".into() } else { programgen_model::text::some_of(paths, 8) };
                 writeln!(out, "  {what}: {}", one_line(&listed))?;

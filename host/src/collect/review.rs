@@ -23,12 +23,15 @@ impl Collection<'_> {
     pub(super) async fn review(&self) -> Result<()> {
         match self.hold_review().await {
             Ok(()) => Ok(()),
-            Err(error) => self.evidence.write(&format!("{FOLDER}/stopped.txt"), format!("{error:#}")).map(drop),
+            Err(error) => {
+                let cause = programgen_tree::without_local_paths(&format!("{error:#}"));
+                self.evidence.write(&format!("{FOLDER}/stopped.txt"), cause).map(drop)
+            }
         }
     }
 
     async fn hold_review(&self) -> Result<()> {
-        let (host, review, trees) = (self.host, &self.policy.review, self.trees());
+        let (host, review, trees) = (self.host, &self.settings.policy.review, self.trees());
         let reviewer = Reviewer::new(review)?;
         let Plan { inputs, questions } = host.tool(COMPONENT, "review-plan", review, &trees).await?;
         let cache =

@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use programgen_record::Source;
-use programgen_tree::{Digest, decode_name, encode_name};
+use programgen_tree::{decode_name, encode_name};
 
 /// A folder in which git tracks files.
 pub struct Checkout {
@@ -18,14 +17,47 @@ impl Checkout {
         checkout.git(&["ls-files"]).is_some_and(|listing| !listing.is_empty()).then_some(checkout)
     }
 
-    /// The record's description of a source: its commit where there is one, and the digest of its files in any case.
-    pub fn describe(checkout: Option<&Self>, tree: Digest) -> Source {
-        let line = |arguments: &[&str]| Some(String::from_utf8(checkout?.git(arguments)?).ok()?.trim().to_owned());
-        Source {
-            repository: line(&["config", "--get", "remote.origin.url"]).and_then(|url| public_url(&url)),
-            commit: line(&["rev-parse", "--verify", "HEAD"]),
-            tree: Some(tree.to_string()),
+    pub fn head(&self) -> Option<String> {
+        self.line(&["rev-parse", "--quiet", "--verify", "HEAD"])
+    }
+
+    pub fn origin(&self) -> Option<String> {
+        public_url(&self.line(&["config", "--get", "remote.origin.url"])?)
+    }
+
+    /// The address of each remote that has a public one.
+    pub fn remotes(&self) -> Vec<String> {
+        let settings = self.line(&["config", "--get-regexp", r"^remote\..*\.url$"]).unwrap_or_default();
+        settings.lines().filter_map(|setting| public_url(setting.split_once(' ')?.1)).collect()
+    }
+
+    /// The files that are not as `HEAD` has them: edited, deleted or new. `None` if git can't tell.
+    pub fn changes(&self) -> Option<Vec<String>> {
+        let mut status = self.command();
+        // Comparing a file runs its filter, and the repository's own configuration can name any program as one.
+        let filters = self.line(&["config", "--local", "--includes", "--name-only", "--get-regexp", r"^filter\."]);
+        for setting in filters.iter().flat_map(|settings| settings.lines()) {
+            status.args(["-c", &format!("{setting}=")]);
         }
+        status.args(["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--", "."]);
+        let (listing, prefix) = (output(&mut status)?, self.line(&["rev-parse", "--show-prefix"])?);
+        let path = |line: &[u8]| Some(encode_name(line.get(3..)?.strip_prefix(prefix.as_bytes())?));
+        Some(listing.split(|byte| *byte == 0).filter_map(path).collect())
+    }
+
+    /// Whether `HEAD` has each file as a patch leaves it. `None` if git can't read the patch. Nothing is changed.
+    pub fn has_result_of(&self, patch: &[u8]) -> Option<bool> {
+        let scratch = tempfile::tempdir().ok()?;
+        let (index, file) = (scratch.path().join("index"), scratch.path().join("patch"));
+        std::fs::write(&file, patch).ok()?;
+        output(self.command().env("GIT_INDEX_FILE", &index).args(["read-tree", "HEAD:./"]))?;
+        // From a subfolder, git would skip the patch's files.
+        let top = self.line(&["rev-parse", "--show-cdup"])?;
+        let apply = |flags: &[&str]| {
+            output(self.command().env("GIT_INDEX_FILE", &index).args(["-C", &top, "apply"]).args(flags).arg(&file))
+        };
+        apply(&["--numstat", "--whitespace=nowarn"]).filter(|files| !files.is_empty())?;
+        Some(apply(&["--cached", "--check", "--reverse", "--ignore-whitespace", "--whitespace=nowarn"]).is_some())
     }
 
     /// The files that git tracks or would add. A submodule is listed as its folder.
@@ -35,16 +67,31 @@ impl Checkout {
         Some(names.map(|name| decode_name(&encode_name(name))).collect())
     }
 
+    fn line(&self, arguments: &[&str]) -> Option<String> {
+        Some(String::from_utf8(self.git(arguments)?).ok()?.trim_end_matches('\n').to_owned())
+    }
+
     fn git(&self, arguments: &[&str]) -> Option<Vec<u8>> {
+        output(self.command().args(arguments))
+    }
+
+    /// Git, kept from writing in the repository and from starting the monitor or the hooks that it may name.
+    fn command(&self) -> Command {
         let mut git = Command::new("git");
-        // A repository's own configuration can name a monitor, which these commands would otherwise start.
-        git.args(["-c", "core.fsmonitor=", "--no-pager", "-C"]).arg(&self.folder).args(arguments);
+        for setting in ["core.fsmonitor=", "core.hooksPath=/dev/null", "core.splitIndex=false"] {
+            git.args(["-c", setting]);
+        }
+        git.args(["--no-pager", "--no-optional-locks", "-C"]).arg(&self.folder).env("GIT_NO_LAZY_FETCH", "1");
         for inherited in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
             git.env_remove(inherited);
         }
-        let output = git.stdin(Stdio::null()).output().ok()?;
-        output.status.success().then_some(output.stdout)
+        git
     }
+}
+
+fn output(git: &mut Command) -> Option<Vec<u8>> {
+    let output = git.stdin(Stdio::null()).output().ok()?;
+    output.status.success().then_some(output.stdout)
 }
 
 /// A remote's address without its credentials. A local path is no address.

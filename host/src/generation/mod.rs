@@ -2,14 +2,17 @@
 
 mod git;
 mod names;
+mod place;
 mod record;
 mod recording;
+mod screen;
 mod stage;
 mod stopped;
 
 pub use git::Checkout;
 pub use names::{require_image_name, task_name};
+pub use place::Place;
 pub use record::{digests, read_record};
 pub use recording::Recording;
+pub use screen::is_left_out;
 pub use stage::Stage;
-pub use stopped::with_log;

@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
+use programgen_docker::Run;
 use programgen_model::Kind;
 use programgen_record::{FILE, FOLDER, Record};
 use programgen_trial::{Cause, Stopped};
 
+use super::place::{Place, retained_files};
 use super::{Stage, read_record};
+use crate::mask::{Mask, Style};
 use crate::task::Task;
 use crate::{Host, Settings};
 
@@ -28,12 +31,11 @@ impl Recording {
             Err(_) if self.force => None,
             other => other?,
         };
-        let measured = match &record {
-            Some(record) => is_measured(record),
-            None => self.task.tree().get(FOLDER).is_some(),
-        };
         let shown = self.task.path.root.display();
-        ensure!(self.force || !measured, "{shown} is already recorded; replace {FILE} and {FOLDER}/ with --force");
+        ensure!(
+            self.force || !record.as_ref().is_some_and(is_measured),
+            "{shown} is already recorded; replace {FILE} and its files in {FOLDER}/ with --force"
+        );
         Ok(record)
     }
 
@@ -47,13 +49,37 @@ impl Recording {
         record.implementation = fingerprints(&self.host, components)?;
         if let Some(previous) = previous {
             (record.inputs, record.source) = (previous.inputs.clone(), previous.source.clone());
+            record.imported_files.clone_from(&previous.imported_files);
         }
         Ok(record)
     }
 
+    /// The values to keep out of the record. Those that the task spells out stay, since its tests may bear them.
+    pub fn secrets(&self) -> Mask {
+        self.settings.secrets.without_words_of(self.task.tree())
+    }
+
+    /// A trial whose files can be retained. If it did not end, an error of the type [`Stopped`].
+    pub fn finished(&self, run: Run) -> Result<Run> {
+        if let Some(stopped) = run.trial.first_stop() {
+            let stopped = super::stopped::with_log(&run, stopped, &self.settings.secrets);
+            return Err(stopped.into());
+        }
+        let of_logs = self.secrets();
+        let of_reports = of_logs.in_style(Style::Filled);
+        let mask = |(path, bytes): (String, Vec<u8>)| {
+            let mask = if path.ends_with(".log") { &of_logs } else { &of_reports };
+            (of_logs.path(&path), mask.file(&path, &bytes).unwrap_or(bytes))
+        };
+        Ok(Run { files: run.files.into_iter().map(mask).collect(), ..run })
+    }
+
     /// Measures with `measure`, which stages its files, and moves them in if the task stood still meanwhile.
     pub fn write<T>(&self, measure: impl FnOnce(&Stage) -> Result<T>) -> Result<T> {
-        let stage = Stage::update(&self.task.path.root)?;
+        let (folder, present) = (self.task.path.root.clone(), self.task.tree().clone());
+        let previous = read_record(&present).ok().flatten();
+        let outdated = previous.map(|record| retained_files(&record, &present)).unwrap_or_default();
+        let stage = Stage::update(Place { folder, present, outdated, force: self.force })?;
         let measured = measure(&stage)?;
         if self.host.cancel.is_cancelled() {
             return Err(Stopped::new(Cause::Interrupted, "interrupted").into());

@@ -1,5 +1,6 @@
 //! Files are written beside their destination and moved in at the end, so that a failure leaves nothing behind.
 
+use std::collections::BTreeSet;
 use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -7,18 +8,21 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use programgen_harbor::CONFIG_FILE;
+use programgen_model::text;
+use programgen_record::nl2repo::DENOMINATOR;
 use programgen_record::{FILE, FOLDER, Record};
 use programgen_tree::{EntryKind, Snapshot, Tree, decode_name, paths};
 use tempfile::TempDir;
 
+use super::place::{Place, retained_files, unchanged};
+use super::read_record;
 use crate::task::VERIFICATION_FOLDER;
 
 /// Files on their way into a task. Dropping it discards them.
 pub struct Stage {
     /// Holds `new/` and, during the move, `old/`.
     scratch: TempDir,
-    destination: PathBuf,
-    whole_task: bool,
+    place: Place,
     /// After `scratch`, which must drop first.
     _made: Option<RemovedIfEmpty>,
 }
@@ -37,30 +41,43 @@ impl Stage {
         let shown = out.display();
         let destination = out.canonicalize().or_else(|_| std::path::absolute(out)).context("--out is not a path")?;
         let is_empty = fs::read_dir(&destination).is_ok_and(|mut entries| entries.next().is_none());
-        if destination.symlink_metadata().is_ok() && !is_empty {
-            ensure!(force, "{shown} already exists; choose another --out, or replace it with --force");
-            ensure!(destination.join(CONFIG_FILE).is_file(), "{shown} is not a task, so --force won't replace it");
-            let inside = |input: &&&Path| input.canonicalize().is_ok_and(|input| input.starts_with(&destination));
-            if let Some(input) = inputs.iter().find(inside) {
-                bail!("replacing {shown} would delete {}; copy that elsewhere first", input.display());
-            }
+        if destination.symlink_metadata().is_err() || is_empty {
+            let beside = destination.ancestors().find(|folder| folder.exists()).map(Path::to_owned);
+            return Self::new(
+                &beside.with_context(|| format!("{shown} has no parent folder"))?,
+                Place::empty(destination),
+            );
         }
-        let beside = destination.ancestors().skip(1).find(|folder| folder.exists()).map(Path::to_owned);
-        Self::new(&beside.with_context(|| format!("{shown} has no parent folder"))?, destination, true)
+        ensure!(force, "{shown} already exists; choose another --out, or replace it with --force");
+        ensure!(destination.join(CONFIG_FILE).is_file(), "{shown} is not a task, so --force won't replace it");
+        let inside = |input: &&&Path| input.canonicalize().is_ok_and(|input| input.starts_with(&destination));
+        if let Some(input) = inputs.iter().find(inside) {
+            bail!("replacing {shown} could delete {}; copy that elsewhere first", input.display());
+        }
+        let present = Snapshot::take(&destination, &[".git", VERIFICATION_FOLDER])?.tree().clone();
+        let mut outdated = BTreeSet::new();
+        if let Ok(Some(record)) = read_record(&present) {
+            outdated.extend(retained_files(&record, &present));
+            outdated.extend(unchanged(&record.imported_files, &present));
+            // `record` made this list, of tests that are about to be replaced.
+            let list = if record.programbench.is_some() { crate::programbench::CATALOG } else { DENOMINATOR };
+            outdated.extend(present.get(list).filter(|list| list.is_file()).map(|list| list.path.clone()));
+        }
+        Self::update(Place { folder: destination, present, outdated, force })
     }
 
-    /// Stages files for a folder that exists. The caller has made sure that they may replace what is there.
-    pub fn update(folder: &Path) -> Result<Self> {
+    /// Stages files for a folder that exists.
+    pub fn update(place: Place) -> Result<Self> {
         // There, a stage is no change to the task, even if a crash leaves it behind.
-        let beside = folder.join(VERIFICATION_FOLDER);
+        let beside = place.folder.join(VERIFICATION_FOLDER);
         let made = fs::create_dir(&beside).is_ok().then(|| RemovedIfEmpty(beside.clone()));
-        Ok(Self { _made: made, ..Self::new(&beside, folder.to_owned(), false)? })
+        Ok(Self { _made: made, ..Self::new(&beside, place)? })
     }
 
-    fn new(beside: &Path, destination: PathBuf, whole_task: bool) -> Result<Self> {
+    fn new(beside: &Path, place: Place) -> Result<Self> {
         let unwritable = || format!("can't write in {}", beside.display());
         let scratch = tempfile::Builder::new().prefix(".programgen-").tempdir_in(beside).with_context(unwritable)?;
-        let stage = Self { scratch, destination, whole_task, _made: None };
+        let stage = Self { scratch, place, _made: None };
         fs::create_dir(stage.path()).with_context(unwritable)?;
         Ok(stage)
     }
@@ -111,13 +128,33 @@ impl Stage {
         self.write_json(FILE, record)
     }
 
+    /// Ends an import: writes the record, with the digest of all that was staged, and moves the task in.
+    pub fn commit_task(self, record: &mut Record) -> Result<()> {
+        let staged = self.tree()?;
+        let outside = staged.entries().filter(|entry| paths::below(FOLDER, &entry.path).is_none());
+        let digest = |path: &String| Some((path.clone(), staged.stat(path, true).ok()?.digest?.to_string()));
+        record.imported_files = outside.filter_map(|entry| digest(&entry.path)).collect();
+        self.write_record(record)?;
+        let (present, leaving) = (self.place.present.clone(), self.place.leaving(&self.tree()?)?);
+        self.commit()?;
+        let kept: Vec<_> =
+            present.entries().filter(|entry| !entry.is_dir() && !leaving.contains(&entry.path)).collect();
+        if !kept.is_empty() {
+            let kept = text::some_of(kept.iter().map(|entry| &entry.path), 8);
+            tracing::warn!(
+                "these are not from the last import, or were edited since, so they stay in the task: {kept}"
+            );
+        }
+        Ok(())
+    }
+
     fn write_with_mode(&self, path: &str, mode: u32, bytes: &mut dyn io::Read) -> Result<()> {
         let place = self.place(path)?;
         let written = fs::File::create(&place).and_then(|mut file| {
             io::copy(bytes, &mut file)?;
             file.set_permissions(Permissions::from_mode(mode))
         });
-        written.with_context(|| format!("can't write {path} for {}", self.destination.display()))
+        written.with_context(|| format!("can't write {path} for {}", self.place.folder.display()))
     }
 
     fn place(&self, path: &str) -> Result<PathBuf> {
@@ -127,34 +164,37 @@ impl Stage {
         Ok(place)
     }
 
-    /// Moves everything in, or nothing. In an update, `generation/` is replaced whole and other files one by one.
+    /// Moves everything in, or nothing. Of what was there, only outdated files and those that are replaced go.
     pub fn commit(self) -> Result<()> {
-        let (new, old) = (self.path(), self.scratch.path().join("old"));
+        let (new, old, folder) = (self.path(), self.scratch.path().join("old"), &self.place.folder);
+        let staged = self.tree()?;
+        let leaving = self.place.leaving(&staged)?;
         let mut moves = Vec::new();
-        if self.whole_task {
-            moves.push((self.destination.clone(), old.clone()));
-            // Evidence of earlier runs outlives the task that is replaced.
-            moves.push((old.join(VERIFICATION_FOLDER), new.join(VERIFICATION_FOLDER)));
-            moves.push((new, self.destination.clone()));
+        if folder.symlink_metadata().is_err() {
+            moves.push((new, folder.clone()));
         } else {
-            let tree = self.tree()?;
-            let others = tree.entries().filter(|entry| !entry.is_dir()).map(|entry| entry.path.as_str());
-            let others = others.filter(|path| *path != FILE && paths::below(FOLDER, path).is_none());
             // The record leaves first and arrives last, so that it never describes other files than its own.
-            let names: Vec<PathBuf> = others.chain([FOLDER, FILE]).map(decode_name).collect();
-            moves.extend(names.iter().rev().map(|name| (self.destination.join(name), old.join(name))));
-            moves.extend(names.iter().map(|name| (new.join(name), self.destination.join(name))));
+            let mut out: Vec<&str> = leaving.iter().map(String::as_str).collect();
+            out.sort_by_key(|path| *path != FILE);
+            let mut into: Vec<&str> = staged.entries().filter(|new| !new.is_dir()).map(|new| &*new.path).collect();
+            into.sort_by_key(|path| *path == FILE);
+            moves.extend(out.into_iter().map(decode_name).map(|name| (folder.join(&name), old.join(&name))));
+            moves.extend(into.into_iter().map(decode_name).map(|name| (new.join(&name), folder.join(&name))));
         }
         let mut done = Vec::new();
         for (from, to) in moves.iter().filter(|(from, _)| from.symlink_metadata().is_ok()) {
             if let Err(error) = create_parent(to).and_then(|()| fs::rename(from, to)) {
-                let context = format!("can't write {}", self.destination.display());
+                let context = format!("can't write {}", folder.display());
                 if done.iter().rev().try_for_each(|(from, to)| fs::rename(to, from)).is_err() {
                     bail!("{context}: {error}; what it held is in {}", self.scratch.keep().display());
                 }
                 return Err(error).context(context);
             }
             done.push((from, to));
+        }
+        for path in leaving.iter().map(|path| folder.join(decode_name(path))) {
+            // Removing a folder fails, and ends this, at the first that still holds something.
+            let _ = path.ancestors().skip(1).take_while(|above| above != folder).try_for_each(fs::remove_dir);
         }
         Ok(())
     }
@@ -173,10 +213,16 @@ mod tests {
         snapshot.tree().entries().filter(|entry| entry.is_file()).map(|entry| entry.path.clone()).collect()
     }
 
-    fn task_with(folder: &Path, files: &[&str]) {
+    fn import(folder: &Path, files: &[&str]) -> Result<()> {
         let stage = Stage::new_task(folder, true, &[]).unwrap();
-        files.iter().for_each(|file| stage.write(file, "old").unwrap());
-        stage.commit().unwrap();
+        files.iter().for_each(|file| stage.write(file, "imported").unwrap());
+        stage.commit_task(&mut Record::new(programgen_model::Kind::Nl2repo, None))
+    }
+
+    fn add(folder: &Path, files: &[&str]) {
+        for file in files.iter().map(|file| folder.join(file)) {
+            create_parent(&file).and_then(|()| fs::write(file, "the user's")).unwrap();
+        }
     }
 
     #[test]
@@ -187,32 +233,65 @@ mod tests {
     }
 
     #[test]
-    fn force_replaces_only_a_task_and_keeps_its_runs() {
+    fn force_replaces_only_a_task_and_only_what_was_imported() {
         let root = tempfile::tempdir().unwrap();
         let task = root.path().join("task");
-        task_with(&task, &["task.toml", "stale", ".programgen-verification/runs/1"]);
+        import(&task, &["task.toml", "a/stale", "b/file", "c", "edited", "generation/stale"]).unwrap();
+        let theirs = [".git/HEAD", ".programgen-verification/runs/1", "edited", "generation/notes", "tests/own"];
+        add(&task, &theirs);
         let refusal =
             |out: &Path, force, inputs: &[&Path]| Stage::new_task(out, force, inputs).err().unwrap().to_string();
         assert!(refusal(&task, false, &[]).contains("already exists"));
         assert!(refusal(root.path(), true, &[]).contains("is not a task"));
-        assert!(refusal(&task, true, &[&task.join("stale")]).contains("would delete"));
-        task_with(&task, &["task.toml"]);
-        assert_eq!(names(root.path()), ["task/.programgen-verification/runs/1", "task/task.toml"]);
+        assert!(refusal(&task, true, &[&task.join("edited")]).contains("could delete"));
+        let before = names(&task);
+        assert!(import(&task, &["tests"]).unwrap_err().to_string().contains("is a folder"));
+        assert!(import(&task, &["edited/below"]).unwrap_err().to_string().contains("must be a folder"));
+        assert_eq!(names(&task), before);
+
+        import(&task, &["task.toml", "b", "c/file"]).unwrap();
+        let mut expected = [theirs.as_slice(), &["b", "c/file", "generation.json", "task.toml"]].concat();
+        expected.sort_unstable();
+        assert_eq!(names(&task), expected);
+        assert!(!task.join("a").exists());
     }
 
     #[test]
-    fn an_update_is_whole_or_undone() {
+    fn a_record_can_have_nothing_outside_its_task_removed() {
         let root = tempfile::tempdir().unwrap();
         let task = root.path().join("task");
-        task_with(&task, &["generation.json", "generation/stale", "tests/kept"]);
+        add(root.path(), &["outside/file", "task/task.toml"]);
+        symlink("../outside", task.join("link")).unwrap();
+        let mut record = Record::new(programgen_model::Kind::Nl2repo, None);
+        let digest = programgen_tree::Digest::of("the user's").to_string();
+        record.imported_files = ["../outside/file", "link/file"].map(|path| (path.into(), digest.clone())).into();
+        fs::write(task.join(FILE), serde_json::to_vec(&record).unwrap()).unwrap();
+        import(&task, &["task.toml"]).unwrap();
+        assert!(import(&task, &["link/file"]).is_err());
+        assert_eq!(fs::read_to_string(root.path().join("outside/file")).unwrap(), "the user's");
+    }
+
+    #[test]
+    fn an_update_is_whole_or_undone_and_writes_over_no_file_unasked() {
+        let root = tempfile::tempdir().unwrap();
+        let task = root.path();
+        add(task, &["generation.json", "generation/notes", "generation/stale"]);
+        let present = Snapshot::take(task, &[]).unwrap().tree().clone();
+        add(task, &["tests/late"]);
         let update = |extra: &str| {
-            let stage = Stage::update(&task).unwrap();
+            let outdated = ["generation/stale".into()].into();
+            let place = Place { folder: task.into(), present: present.clone(), outdated, force: false };
+            let stage = Stage::update(place).unwrap();
             ["generation.json", "generation/fresh", extra].iter().for_each(|file| stage.write(file, "new").unwrap());
             stage.commit()
         };
-        assert!(update("tests/kept/below-a-file").is_err());
-        assert_eq!(names(&task), ["generation.json", "generation/stale", "tests/kept"]);
+        assert!(update("tests/late/below-a-file").is_err());
+        assert!(update("generation/notes").unwrap_err().to_string().contains("--force"));
+        assert_eq!(names(task), ["generation.json", "generation/notes", "generation/stale", "tests/late"]);
         update("tests/added").unwrap();
-        assert_eq!(names(&task), ["generation.json", "generation/fresh", "tests/added", "tests/kept"]);
+        assert_eq!(
+            names(task),
+            ["generation.json", "generation/fresh", "generation/notes", "tests/added", "tests/late"]
+        );
     }
 }

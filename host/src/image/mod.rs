@@ -78,6 +78,7 @@ pub fn retained(evidence: &Tree) -> Trees {
     let content = move |entry: &Entry| {
         let path = entry.digest.map(|digest| paths::join(subject::RETAINED, &digest.hex()));
         let path = path.filter(|path| evidence.get(path).is_some_and(|kept| kept.digest == entry.digest));
+        let path = path.or_else(|| crate::mask::retained(&evidence, entry));
         evidence.open(&path.ok_or_else(|| unavailable(entry))?)
     };
     match Index::decode(encoded) {

@@ -9,7 +9,7 @@ use programgen_trial::Stopped;
 use serde_json::json;
 
 use super::GRADER_SETTINGS;
-use crate::generation::{Recording, Stage, with_log};
+use crate::generation::{Recording, Stage};
 
 pub const INVENTORY: &str = "inventory";
 
@@ -61,9 +61,7 @@ pub fn reference_run(recording: &Recording, stage: &Stage, record: &mut Record) 
     };
     let (image, run) =
         host.block_on(measuring).map_err(|failure: programgen_docker::Failure| Stopped::from(failure))?;
-    if let Some(stopped) = run.trial.first_stop() {
-        return Err(with_log(&run, stopped).into());
-    }
+    let run = recording.finished(run)?;
 
     let step = run.trial.steps.last().context("the task has no step to run")?;
     let mut staged = Vec::new();
@@ -98,7 +96,7 @@ pub fn final_image(recording: &Recording, image: &Image, stage: &Stage, record: 
     match evidence {
         Ok(evidence) => {
             let path = format!("{FOLDER}/final-image.json");
-            stage.write(&path, evidence)?;
+            stage.write(&path, recording.secrets().file(&path, &evidence).unwrap_or(evidence))?;
             measured.roles.insert(Role::FinalImage.to_string(), path);
             Ok(None)
         }

@@ -66,10 +66,13 @@ pub struct Import {
     /// The language that the program is written in, for the record
     #[arg(long, value_name = "NAME")]
     pub language: Option<String>,
+    /// A file or folder among the docs, the suite or the companions to take, though it looks like a credential
+    #[arg(long, value_name = "PATH")]
+    pub include: Vec<PathBuf>,
     /// Ask Harbor to keep the agent offline; the oracle and the verifier always are
     #[arg(long)]
     pub no_network: bool,
-    /// Replace the task at --out
+    /// Replace what an earlier import wrote at --out
     #[arg(long)]
     pub force: bool,
 }
@@ -86,7 +89,7 @@ impl Import {
         let companions = build.len();
         build.insert(EXECUTABLE.into(), (0o755, executable));
         let build = Tree::from_files(build.into_iter().map(|(name, (mode, bytes))| (name, mode, bytes)));
-        let (suite, docs) = (Suite::read(&self.suite)?, self.read_docs(digest)?);
+        let (suite, docs) = (Suite::read(&self.suite, &self.include)?, self.read_docs(digest)?);
 
         let inputs = [&self.reference, &self.suite, &self.docs].into_iter().chain(&self.companions);
         let stage = Stage::new_task(&self.out, self.force, &inputs.map(PathBuf::as_path).collect::<Vec<_>>())?;
@@ -121,8 +124,7 @@ impl Import {
         record.source.tree = Some(Digest::of(format!("{}{docs}{}", build.digest(), suite.digest)).to_string());
         (record.source.repository, record.source.commit) = (self.repository.clone(), self.commit.clone());
         record.programbench = Some(super::derive(&stage.tree()?)?);
-        stage.write_record(&mut record)?;
-        stage.commit()?;
+        stage.commit_task(&mut record)?;
         let branches = suite.branches.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
         Ok(format!(
             "{program}, with {} and the tests of {branches}",
@@ -160,7 +162,7 @@ impl Import {
                 add(name, (companion.metadata()?.permissions().mode(), bytes))?;
                 continue;
             }
-            let tree = suite::read_folder("--companion", companion)?;
+            let tree = suite::read_folder("--companion", companion, &self.include)?;
             suite::require_self_contained(&tree, companion)?;
             for entry in tree.entries().filter(|entry| !entry.is_dir()) {
                 let file = tree.stat(&entry.path, true)?;
@@ -191,7 +193,7 @@ impl Import {
     }
 
     fn read_docs(&self, reference: Digest) -> Result<Tree> {
-        let docs = suite::read_folder("--docs", &self.docs)?;
+        let docs = suite::read_folder("--docs", &self.docs, &self.include)?;
         suite::require_self_contained(&docs, &self.docs)?;
         let shown = self.docs.display();
         ensure!(

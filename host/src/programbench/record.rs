@@ -16,7 +16,7 @@ use serde::Deserialize;
 
 use super::{ARCHIVE_FOLDER, CATALOG, CATEGORIES, NO_REPORT_ENDING, RUNS_FOLDER, derive};
 use crate::collect::programbench::submissions;
-use crate::generation::{Recording, Stage, digests, with_log};
+use crate::generation::{Recording, Stage, digests};
 
 const COMPONENT: &str = "oracle";
 
@@ -95,10 +95,7 @@ fn measure(recording: &Recording, reference: &Tree) -> Result<Vec<Run>> {
             host.runner(&task.path.name, task.tree(), settings, &settings.policy).await.map_err(Stopped::from)?;
         Ok::<_, Stopped>(join_all(trials.iter().map(|submission| runner.run(submission))).await)
     })?;
-    match runs.iter().find_map(|run| Some(with_log(run, run.trial.first_stop()?))) {
-        Some(stopped) => Err(stopped.into()),
-        None => Ok(runs),
-    }
+    runs.into_iter().map(|run| recording.finished(run)).collect()
 }
 
 /// Stages each branch's report, and all that the grader printed as one log.

@@ -1,7 +1,7 @@
 //! A folder of pytest branches, packed into archives whose bytes depend on nothing but the files.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use flate2::Compression;
@@ -9,8 +9,11 @@ use flate2::write::GzEncoder;
 use programgen_record::programbench::EXECUTABLE;
 use programgen_tree::{Digest, Entry, EntryKind, FIXED_MTIME, Snapshot, Tree, decode_name, paths};
 
+use crate::generation::is_left_out;
 use crate::json;
 
+const SUITE_FLAG: &str = "--suite";
+const MAX_CREDENTIAL_BYTES: u64 = 1 << 20;
 const RUN_SCRIPT: &str = "eval/run.sh";
 const CATEGORIES_FILE: &str = "categories.json";
 /// What running a suite by hand leaves in it.
@@ -22,8 +25,8 @@ pub struct Suite {
     pub digest: Digest,
 }
 
-/// A folder without its leftovers. Anything that couldn't be copied faithfully is an error.
-pub fn read_folder(flag: &str, folder: &Path) -> Result<Tree> {
+/// A folder without its leftovers, and without credentials but those `included`. Anything that couldn't be copied faithfully is an error.
+pub fn read_folder(flag: &str, folder: &Path, included: &[PathBuf]) -> Result<Tree> {
     ensure!(folder.is_dir(), "{flag} {} is not a folder", folder.display());
     let snapshot =
         Snapshot::take(folder, &[".git"]).with_context(|| format!("can't read {flag} {}", folder.display()))?;
@@ -34,7 +37,17 @@ pub fn read_folder(flag: &str, folder: &Path) -> Result<Tree> {
     if let Some(entry) = tree.entries().find(|entry| entry.kind == EntryKind::Other) {
         bail!("{} is not a file, a folder or a link; remove it", folder.join(&entry.path).display());
     }
-    Ok(tree)
+    let resolve =
+        |path: &PathBuf| path.canonicalize().with_context(|| format!("can't find --include {}", path.display()));
+    let (included, real) = (included.iter().map(resolve).collect::<Result<Vec<_>>>()?, folder.canonicalize()?);
+    let is_credential = |entry: &Entry| {
+        let name = decode_name(&entry.path);
+        let start = || tree.read_at(&entry.path, 0, MAX_CREDENTIAL_BYTES).unwrap_or_default();
+        entry.is_file()
+            && !included.iter().any(|root| real.join(&name).starts_with(root))
+            && is_left_out(&folder.join(&name).to_string_lossy(), &start(), flag == SUITE_FLAG)
+    };
+    Ok(tree.select("", |entry| !is_credential(entry))?)
 }
 
 /// Refuses a link that would lead nowhere once `tree` is in a task.
@@ -50,8 +63,8 @@ pub fn require_self_contained(tree: &Tree, folder: &Path) -> Result<()> {
 }
 
 impl Suite {
-    pub fn read(folder: &Path) -> Result<Self> {
-        let tree = read_folder("--suite", folder)?;
+    pub fn read(folder: &Path, included: &[PathBuf]) -> Result<Self> {
+        let tree = read_folder(SUITE_FLAG, folder, included)?;
         let shown = folder.display();
         ensure!(
             !tree.is_file(RUN_SCRIPT),

@@ -9,6 +9,7 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 pub use command::Repairer;
 use programgen_model::{Kind, Status, paths, word_enum};
+use programgen_tree::without_local_paths;
 use programgen_trial::Stopped;
 use serde::Serialize;
 
@@ -17,7 +18,7 @@ use crate::evidence::{create_new_folder, sync_folder};
 use crate::generation::Recording;
 use crate::programbench;
 use crate::task::{Task, TaskPath, Traits};
-use crate::{Verified, Verifier, files, json};
+use crate::{Verified, Verifier, files, json, portable};
 
 /// `repair.json`. Its paths start from the output folder.
 #[derive(Serialize)]
@@ -116,7 +117,7 @@ impl Repair {
         let summary = Summary {
             schema: "programgen.repair/1",
             task: self.original.name.clone(),
-            command: self.repairer.words().to_vec(),
+            command: portable::command(self.repairer.words()),
             status: if passed { Status::Passed } else { verified.result.status.max(Status::Unverified) },
             ended,
             repaired: rounds.last().and_then(|round| round.task.clone()).filter(|_| passed),
@@ -148,12 +149,15 @@ impl Repair {
             Ok(task) if task.tree().digest() == before.tree().digest() => return Ok(Err(Ending::NoChange)),
             Ok(task) => task,
             Err(error) => {
-                round.error = Some(format!("{error:#}"));
+                round.error = Some(without_local_paths(&format!("{error:#}")));
                 return Ok(Err(Ending::CommandFailed));
             }
         };
         let recorded = self.record(task);
-        round.error = recorded.as_ref().err().map(|error| format!("the copy could not be recorded: {error:#}"));
+        round.error = recorded
+            .as_ref()
+            .err()
+            .map(|error| without_local_paths(&format!("the copy could not be recorded: {error:#}")));
         let is_beyond_repair = recorded.is_err_and(|error| error.is::<Stopped>());
         Ok(if is_beyond_repair { Err(Ending::NotRecorded) } else { Ok(copy) })
     }

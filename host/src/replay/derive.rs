@@ -8,11 +8,12 @@ use programgen_record::nl2repo::{DENOMINATOR, Denominator, Derived};
 use programgen_record::{FILE, FOLDER, Record, SCHEMA};
 use programgen_sandbox::Trees;
 use programgen_tree::{Tree, decode_name};
+use serde_json::{Map, Value};
 
 use super::manifest::Listed;
 use super::state::State;
-use super::{roles, source};
-use crate::generation::{Stage, digests};
+use super::{inputs, roles, source};
+use crate::generation::{Place, Stage, digests};
 use crate::task::{Traits, claims};
 use crate::{Host, json, nl2repo, programbench};
 
@@ -34,7 +35,7 @@ pub fn derive(host: &Host, task: &Tree, listed: &Listed, folder: &Path) -> Resul
     let roles = roles::assign(&mut state, &listed.files, &record)?;
     fill_parts(&state, &mut record)?;
     std::fs::create_dir_all(folder)?;
-    let stage = Stage::update(folder)?;
+    let stage = Stage::update(Place::empty(folder.to_owned()))?;
     let wanted: Vec<_> = state.files.iter().filter(|(place, _)| roles::is_wanted(place, &record, &roles)).collect();
     for (place, kept) in wanted {
         let copy = stage.path().join(decode_name(place));
@@ -59,7 +60,12 @@ pub fn derive(host: &Host, task: &Tree, listed: &Listed, folder: &Path) -> Resul
         _ => {}
     }
     record.files = digests(&retained, &[FOLDER]).into_iter().chain(record.files).collect();
-    let refusal = source::confirm(listed, claims::source(task, &original), &mut record).err();
+    let refusal = source::confirm(listed, task, claims::source(task, &original), &mut record).err();
+    if let Some(objection) = inputs::objection(&record, task, &retained).filter(|_| !record.inputs.is_empty()) {
+        tracing::warn!("the inputs that were kept for {} are not used: {objection}", listed.task.display());
+        record.inputs.clear();
+        record.derived_from.insert("inputs".into(), format!("not used: {objection}"));
+    }
     stage.write_json(FILE, &record)?;
     stage.commit().map(|()| refusal)
 }
@@ -74,7 +80,8 @@ fn fill_parts(state: &State, record: &mut Record) -> Result<()> {
             .extend(state.files.get(&roles::json_file(part)).map(|kept| ((*part).to_owned(), kept.origin())));
     }
     if record.configuration.is_none() {
-        record.configuration = state.json(&configuration)?;
+        let settings: Option<Map<String, Value>> = state.json(&configuration)?;
+        record.configuration = settings.filter(|settings| !settings.is_empty()).map(Value::Object);
     }
     if record.implementation.is_empty() {
         record.implementation = state.json(&implementation)?.unwrap_or_default();

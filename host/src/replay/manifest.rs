@@ -19,7 +19,7 @@ struct Manifest {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object with `task`, `state` and `source`")]
 pub struct Listed {
-    task: PathBuf,
+    pub task: PathBuf,
     pub state: Option<PathBuf>,
     pub source: Option<PathBuf>,
     /// The path in the state of the file that plays each role.

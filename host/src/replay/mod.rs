@@ -4,6 +4,7 @@
 //! verifier copies them into the evidence.
 
 mod derive;
+mod inputs;
 mod manifest;
 mod roles;
 mod source;

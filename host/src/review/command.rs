@@ -12,6 +12,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use super::MAX_ANSWER_BYTES;
 use super::reviewer::{Answer, Exchange, Prompt, Remedy};
+use crate::portable;
 use crate::process::{self, Running};
 
 pub struct Command {
@@ -35,7 +36,10 @@ impl Command {
     }
 
     pub fn identity(&self) -> Value {
-        json!({"command": self.words, "files": self.files})
+        let files: BTreeMap<_, _> = self.files.iter().map(|(word, digest)| (portable::word(word), digest)).collect();
+        // Two commands may differ only in the folders that are left out.
+        let whole = Digest::of(json!([self.words, self.files]).to_string());
+        json!({"command": portable::command(&self.words), "files": files, "digest": whole})
     }
 
     /// The data is one line, which follows the line `DATA`.
@@ -56,6 +60,7 @@ impl Command {
             Err(_) => return Exchange::failed(Vec::new(), "the reviewer gave no answer in time".into(), Remedy::Retry),
         };
         let (text, stderr) = (String::from_utf8_lossy(&stdout).into_owned(), String::from_utf8_lossy(&stderr));
+        let stderr = programgen_tree::without_local_paths(&stderr);
         let response = format!("{:#}\n", json!({"exit": status.code(), "stdout": text, "stderr": stderr})).into_bytes();
         if status.success() {
             return Exchange { response, outcome: Ok(Answer { text, cut_off: false }) };

@@ -61,3 +61,10 @@ pub fn same_commit(one: &str, other: &str) -> bool {
     let length = one.len().min(other.len());
     length >= 7 && one.bytes().zip(other.bytes()).all(|(left, right)| left.eq_ignore_ascii_case(&right))
 }
+
+/// Whether two names or addresses end in one repository's name. Owners are not compared, since a fork has another.
+pub fn same_repository(one: &str, other: &str) -> bool {
+    let [one, other] =
+        [one, other].map(|address| address.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']).next());
+    one.zip(other).is_some_and(|(one, other)| one.eq_ignore_ascii_case(other))
+}

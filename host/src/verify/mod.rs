@@ -134,6 +134,7 @@ impl Verifier {
                 let collected = self.collect(&prepared, task, &policy, evidence);
                 errors.extend(collected.err().map(|error| format!("evidence is incomplete: {error:#}")));
                 let judged = self.judge(&prepared, task, evidence)?;
+                errors.extend(crate::mask::errors(&judged.0));
                 task.change().map_or(judged, |change| void(change, &mut errors))
             }
         };
@@ -160,6 +161,7 @@ impl Verifier {
     fn collect(&self, prepared: &Prepared, task: &Task, policy: &Policy, evidence: &Evidence) -> Result<()> {
         let (host, settings, run) = (&self.host, &self.settings, &prepared.run);
         prepared.external.keep(evidence)?;
+        evidence.withhold(&settings.secrets);
         let running = || prepared.checks.iter().filter(|check| run.skips(check.declared).is_none());
         let needs: BTreeSet<&str> = running().flat_map(|check| &check.declared.needs).map(String::as_str).collect();
         if needs.is_empty() {
@@ -173,18 +175,27 @@ impl Verifier {
         })
     }
 
-    fn judge(&self, prepared: &Prepared, task: &Task, evidence: &Evidence) -> Result<(Vec<CheckResult>, Excerpts)> {
-        let trees = subject::live_trees(task.tree(), evidence);
-        let judge = Judge { registry: &self.host.registry, run: &prepared.run, trees: &trees };
+    fn judge(
+        &self,
+        prepared: &Prepared,
+        task: &Task,
+        evidence: &Evidence,
+    ) -> Result<(Vec<CheckResult>, Excerpts)> {
+        let (judged, evidence) = crate::mask::settle(task.tree(), evidence, |evidence| {
+            let trees = subject::live_trees(task.tree(), evidence);
+            let judge = Judge { registry: &self.host.registry, run: &prepared.run, trees: &trees };
+            judge.all(&prepared.checks, self.settings.threads)
+        })?;
+        let trees = subject::live_trees(task.tree(), &evidence);
         let (mut results, mut reads) = (Vec::new(), BTreeMap::new());
-        for judged in judge.all(&prepared.checks, self.settings.threads) {
+        for judged in judged {
             if !judged.reads.is_empty() {
                 reads.insert(judged.result.id.clone(), judged.reads);
             }
             results.push(judged.result);
         }
-        reads::keep(&reads, &trees, evidence)?;
-        let excerpts = Excerpts::of(&results, &trees);
+        reads::keep(&reads, &trees, &evidence)?;
+        let excerpts = Excerpts::of(&results, &trees, &self.settings.secrets);
         if !excerpts.is_empty() {
             evidence.write_json(excerpt::FILE, &excerpts)?;
         }

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use programgen_sandbox::{Reads, Trees};
-use programgen_tree::paths;
+use programgen_tree::{Digest, paths};
 
 use crate::evidence::Evidence;
-use crate::subject;
+use crate::{mask, subject};
 
 const FILE: &str = "raw/judged/reads.json";
 
@@ -20,8 +20,11 @@ pub fn keep(reads: &BTreeMap<String, Reads>, trees: &Trees, evidence: &Evidence)
         for path in files {
             let digest = tree.get(path).and_then(|entry| entry.digest).filter(|digest| kept.insert(*digest));
             // What the check couldn't read is not kept, so an audit can't read it either.
-            if let Some((digest, Ok(content))) = digest.map(|digest| (digest, tree.open(path))) {
-                evidence.copy(&paths::join(subject::RETAINED, &digest.hex()), content)?;
+            if let Some((digest, Ok(mut content))) = digest.map(|digest| (digest, tree.open(path))) {
+                let is_masked = Digest::of_reader(&mut content)?.0 != digest;
+                let folder = if is_masked { mask::RETAINED } else { subject::RETAINED };
+                content.rewind()?;
+                evidence.copy(&paths::join(folder, &digest.hex()), content)?;
             }
         }
     }

@@ -23,6 +23,8 @@ pub struct Settings {
     pub(crate) options: RunOptions,
     pub(crate) env: BTreeMap<String, String>,
     pub(crate) build_args: BTreeMap<String, String>,
+    /// The values of both, which no output may hold.
+    pub(crate) secrets: crate::mask::Mask,
     /// Stands in for the task's `solution/`.
     pub(crate) solution: Option<Tree>,
     /// Stands in for the reference build.
@@ -45,6 +47,7 @@ impl Settings {
             options: RunOptions::default(),
             env: BTreeMap::new(),
             build_args: BTreeMap::new(),
+            secrets: crate::mask::Mask::default(),
             solution: None,
             oracle_override: None,
             refusals: BTreeMap::new(),

@@ -3,6 +3,7 @@
 mod archive;
 mod digest;
 mod entry;
+mod local_paths;
 mod names;
 mod snapshot;
 mod text;
@@ -12,6 +13,7 @@ mod write;
 pub use archive::{MAX_ARCHIVE_BYTES, MAX_ARCHIVE_ENTRIES};
 pub use digest::{Digest, Hasher};
 pub use entry::{Entry, EntryKind};
+pub use local_paths::{without_local_folder, without_local_paths};
 pub use names::{decode_name, encode_name};
 pub use programgen_model::paths::{self, Root};
 pub use snapshot::{MAX_DEPTH, MAX_ENTRIES, MAX_TOTAL_BYTES, Snapshot};

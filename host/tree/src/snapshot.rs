@@ -55,7 +55,7 @@ impl Snapshot {
     pub fn take(path: &Path, skipped: &[&str]) -> Result<Self, TreeError> {
         let started = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs() as i64);
         let dir = Dir::open_ambient_dir(path, cap_std::ambient_authority())
-            .map_err(|error| TreeError::unreadable(&path.display().to_string(), error))?;
+            .map_err(|error| TreeError::unreadable(&crate::without_local_folder(&path.to_string_lossy()), error))?;
         let skipped: Vec<String> = skipped.iter().map(|path| (*path).to_owned()).collect();
         let Walk { mut entries, stamps, mut unreadable, bytes, .. } = Walk::of(&dir, &skipped)?;
         let folder = Arc::new(Folder { dir, stamps });

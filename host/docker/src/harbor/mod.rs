@@ -147,8 +147,6 @@ impl Runner {
         if let Err(failure) = Box::pin(Steps::run(self, submission, &mut run)).await {
             run.trial.stopped = Some(run.stop("", failure));
         }
-        run.redact(self.options.env.iter().chain(&self.options.build_args));
-        run.redact(crate::proxy_secrets().iter().map(|(name, value)| (name, value)));
         run
     }
 

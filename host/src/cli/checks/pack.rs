@@ -35,9 +35,26 @@ impl Arguments {
         let mut registry = Registry::built_in()?;
         registry.guest(&component).with_context(unusable)?;
         registry.add(component.clone()).with_context(unusable)?;
+        if let Some(folder) = local_folder_in(&component.wasm) {
+            tracing::warn!(
+                "the check holds paths below {folder}, which every bundle will show; have its compiler leave them out, \
+                 as `.cargo/` in a project from `checks new` does"
+            );
+        }
         let out = self.out.unwrap_or_else(|| format!("{}.wasm", declaration.name.replace('/', "-")).into());
         files::write(&out, &component.wasm, 0o644, self.force).context("give another --out, or --force")?;
         to_stdout(|stdout| writeln!(stdout, "{}@{}", out.display(), component.digest))?;
         Ok(Exit::Passed)
     }
+}
+
+/// A folder of this machine that a compiler has left in its output.
+fn local_folder_in(wasm: &[u8]) -> Option<String> {
+    let home = std::env::home_dir().unwrap_or_default();
+    let cargo = std::env::var_os("CARGO_HOME").map_or(home.join(".cargo"), PathBuf::from);
+    let folders = [cargo.join("registry"), home.join(".rustup")].into_iter().chain(std::env::current_dir());
+    // A folder as short as /app may well be one that the check looks for.
+    let folders = folders.filter(|folder| folder.components().count() > 2);
+    let text = String::from_utf8_lossy(wasm);
+    folders.map(|folder| folder.display().to_string()).find(|folder| text.contains(folder))
 }

@@ -59,7 +59,6 @@ impl Collection<'_> {
         if let Err(failure) = Box::pin(self.visit_oracle(&mut run)).await {
             run.trial.stopped = Some(run.stop("", failure));
         }
-        run.redact(self.settings.env.iter().chain(&self.settings.build_args));
         let keep = |(path, bytes): (String, Vec<u8>)| self.evidence.write(&paths::join(FOLDER, &path), bytes).map(drop);
         run.into_files().into_iter().try_for_each(keep)
     }

@@ -56,10 +56,13 @@ pub struct Import {
     /// A file or folder of the source to leave out
     #[arg(long, value_name = "PATH")]
     pub exclude: Vec<String>,
+    /// A file or folder of the source to take, though it looks like a credential
+    #[arg(long, value_name = "PATH")]
+    pub include: Vec<String>,
     /// Ask Harbor to keep the agent and the verifier offline
     #[arg(long)]
     pub no_network: bool,
-    /// Replace the task at --out
+    /// Replace what an earlier import wrote at --out
     #[arg(long)]
     pub force: bool,
 }
@@ -100,8 +103,9 @@ impl Import {
         require_image_name(&self.base_image)?;
         self.tests = self.inside_source("--tests", &self.tests)?;
         self.exclude = self.inside_source("--exclude", &self.exclude)?;
+        self.include = self.inside_source("--include", &self.include)?;
         let instruction = self.read_instruction()?;
-        let Repository { files, source } = Repository::read(&self.source, &self.left_out())?;
+        let Repository { files, source } = Repository::read(&self)?;
 
         let is_python = self.is_python(&files)?;
         let is_support = if is_python { python::is_test_support } else { node::is_test_support };
@@ -152,8 +156,7 @@ impl Import {
             modules: project.modules,
             ..Measured::default()
         });
-        stage.write_record(&mut record)?;
-        stage.commit()?;
+        stage.commit_task(&mut record)?;
         Ok(Imported { package, language: project.language, solution_files: solution.len(), hidden_files: hidden.len() })
     }
 

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use programgen_record::Source;
 use programgen_tree::{Digest, paths};
 
-use crate::generation::Checkout;
+use super::Import;
+use crate::generation::{Checkout, is_left_out};
 
 /// Patches of this much source stay within what a check loads.
 const MAX_SOURCE_BYTES: u64 = 64 << 20;
@@ -52,8 +53,9 @@ pub struct Repository {
 }
 
 impl Repository {
-    /// Reads what git would commit, or every file where there is no git, less leftovers and `excluded`.
-    pub fn read(folder: &Path, excluded: &[String]) -> Result<Self> {
+    /// Reads what git would commit, or every file where there is no git, less leftovers, credentials and `--exclude`.
+    pub fn read(import: &Import) -> Result<Self> {
+        let (folder, mut excluded) = (import.source.as_path(), import.left_out());
         ensure!(folder.is_dir(), "--source {} is not a folder", folder.display());
         let checkout = Checkout::at(folder);
         let mut pending = checkout.as_ref().and_then(Checkout::files).unwrap_or_else(|| vec![PathBuf::new()]);
@@ -62,7 +64,7 @@ impl Repository {
             let place = folder.join(&relative);
             let unreadable = || format!("can't read {}", place.display());
             let path = relative.to_string_lossy().trim_end_matches('/').to_owned();
-            if path.split('/').any(is_leftover) || excluded.iter().any(|root| paths::below(root, &path).is_some()) {
+            if path.split('/').any(is_leftover) || is_below(&excluded, &path) {
                 continue;
             }
             ensure!(relative.to_str().is_some(), "the name of {path} is not UTF-8; rename it, or pass --exclude");
@@ -85,13 +87,42 @@ impl Repository {
                     MAX_SOURCE_BYTES >> 20
                 );
                 let mode = if metadata.permissions().mode() & 0o100 == 0 { REGULAR } else { EXECUTABLE };
-                files.insert(path, File { mode, bytes: fs::read(&place).with_context(unreadable)? });
+                let bytes = fs::read(&place).with_context(unreadable)?;
+                if is_below(&import.include, &path) || !is_left_out(&path, &bytes, is_below(&import.tests, &path)) {
+                    files.insert(path, File { mode, bytes });
+                } else {
+                    excluded.push(path);
+                }
             }
         }
         let line = |(path, file): (&String, &File)| format!("{path}\0{:o}\0{}\n", file.mode, Digest::of(&file.bytes));
         let tree = Digest::of(files.iter().map(line).collect::<String>());
-        Ok(Self { source: Checkout::describe(checkout.as_ref(), tree), files })
+        let source = Source {
+            repository: checkout.as_ref().and_then(Checkout::origin),
+            commit: checkout.and_then(|checkout| clean_commit(&checkout, &excluded)),
+            tree: Some(tree.to_string()),
+        };
+        Ok(Self { source, files })
     }
+}
+
+/// `HEAD`, unless a file that the task is made from differs from it.
+fn clean_commit(checkout: &Checkout, excluded: &[String]) -> Option<String> {
+    let head = checkout.head()?;
+    let Some(mut changes) = checkout.changes() else {
+        tracing::warn!("git can't compare the source with its commit {head}, so no commit is recorded");
+        return None;
+    };
+    changes.retain(|path| !path.split('/').any(is_leftover) && !is_below(excluded, path));
+    if !changes.is_empty() {
+        let changes = text::some_of(&changes, 5);
+        tracing::warn!("no commit is recorded, since the source differs from {head} in {changes}; commit that first");
+    }
+    changes.is_empty().then_some(head)
+}
+
+fn is_below(roots: &[String], path: &str) -> bool {
+    roots.iter().any(|root| paths::below(root, path).is_some())
 }
 
 fn is_leftover(name: &str) -> bool {

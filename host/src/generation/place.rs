@@ -1,0 +1,62 @@
+//! The folder that staged files go into, and which of its files they may replace or remove.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use programgen_record::{FOLDER, Record};
+use programgen_tree::{Entry, Tree, paths};
+
+/// What a folder holds before files are moved in.
+pub struct Place {
+    pub folder: PathBuf,
+    pub present: Tree,
+    /// Files that an earlier `import` or `record` wrote, and that go even if nothing takes their place.
+    pub outdated: BTreeSet<String>,
+    /// Whether any other file under `generation/` may be written over.
+    pub force: bool,
+}
+
+impl Place {
+    pub fn empty(folder: PathBuf) -> Self {
+        Self { folder, present: Tree::empty(), outdated: BTreeSet::new(), force: false }
+    }
+
+    /// What must move out for `staged` to move in. Fails if that would lose a file that isn't ours.
+    pub fn leaving(&self, staged: &Tree) -> Result<BTreeSet<String>> {
+        let shown = |path: &str| self.folder.join(path).display().to_string();
+        let is_outdated = |entry: &Entry| self.outdated.contains(&entry.path);
+        let mut leaving = self.outdated.clone();
+        for (new, old) in staged.entries().filter_map(|new| Some((new, self.present.get(&new.path)?))) {
+            let is_same = (new.digest, &new.target) == (old.digest, &old.target);
+            match (new.is_dir(), old.is_dir()) {
+                (true, true) => continue,
+                (true, false) => ensure!(is_outdated(old), "{} must be a folder; move it away", shown(&old.path)),
+                (false, true) => {
+                    let mut inside = self.present.below(&old.path, None);
+                    let is_ours = inside.all(|entry| entry.is_dir() || is_outdated(entry));
+                    ensure!(is_ours, "{} is a folder, and a file belongs there; move it away", shown(&old.path));
+                }
+                _ if self.force || is_same || is_outdated(old) || paths::below(FOLDER, &old.path).is_none() => {}
+                _ => bail!("{} is not from an earlier record; move it away, or pass --force", shown(&old.path)),
+            }
+            leaving.insert(old.path.clone());
+        }
+        Ok(leaving)
+    }
+}
+
+/// The files under `generation/` that a record lists and that are still as it has them.
+pub fn retained_files(record: &Record, present: &Tree) -> BTreeSet<String> {
+    unchanged(record.files.iter().filter(|(path, _)| paths::below(FOLDER, path).is_some()), present)
+}
+
+/// Those of the listed paths that still have their digest. An edited file has become its editor's.
+pub fn unchanged<'a>(listed: impl IntoIterator<Item = (&'a String, &'a String)>, present: &Tree) -> BTreeSet<String> {
+    let now = |path: &str| present.get(path).and(present.stat(path, true).ok())?.digest.map(String::from);
+    listed
+        .into_iter()
+        .filter(|(path, digest)| now(path).as_ref() == Some(digest))
+        .map(|(path, _)| path.clone())
+        .collect()
+}

@@ -1,0 +1,90 @@
+//! Chooses a mask under which the evidence gives the verdicts that it gives unmasked.
+//!
+//! Files that hold a value wait in memory until then. The recorded verdicts are those on the masked files, so that an
+//! audit repeats them.
+
+use anyhow::Result;
+use programgen_model::Status;
+use programgen_tree::Tree;
+
+use super::{Mask, Style};
+use crate::CheckResult;
+use crate::evidence::Evidence;
+use crate::judge::Judged;
+
+const CHANGED: &str = "masking a value of --env or --build-arg changes a verdict, so no evidence can show it; \
+    if the value is no secret, write it in the task, for example as the variable's default";
+
+/// Judges with `judge`, and writes the files that were withheld. Returns the evidence as those verdicts saw it.
+pub fn settle(
+    task: &Tree,
+    evidence: &Evidence,
+    judge: impl Fn(&Evidence) -> Vec<Judged>,
+) -> Result<(Vec<Judged>, Evidence)> {
+    let (secrets, truth) = (evidence.secrets(), judge(evidence));
+    let (judged, seen) = if evidence.withholds_any() || read_from_image(&secrets, &truth, evidence) {
+        closest(candidates(&secrets, task).map(|mask| evidence.masked_by(mask)), &truth, judge)
+    } else {
+        (truth, evidence.clone())
+    };
+    seen.release()?;
+    Ok((judged, seen))
+}
+
+/// The error of a run in which no mask kept every verdict.
+pub fn errors(results: &[CheckResult]) -> Option<String> {
+    results.iter().any(|result| result.reason == CHANGED).then(|| CHANGED.into())
+}
+
+/// Best first. Only the last ones leave a value in the evidence, and only one that the task itself spells out.
+fn candidates(secrets: &Mask, task: &Tree) -> impl Iterator<Item = Mask> {
+    let fewer = std::iter::once_with(|| secrets.without_words_of(task));
+    let masks = [secrets.clone()].into_iter().chain(fewer.filter(|fewer| fewer.values.len() < secrets.values.len()));
+    masks.flat_map(|mask| [Style::Named, Style::Filled].map(|style| mask.in_style(style)))
+}
+
+fn closest(
+    views: impl Iterator<Item = Evidence>,
+    truth: &[Judged],
+    judge: impl Fn(&Evidence) -> Vec<Judged>,
+) -> (Vec<Judged>, Evidence) {
+    let mut tried = Vec::new();
+    for view in views {
+        let judged = judge(&view);
+        let pairs = || truth.iter().zip(&judged).map(|(real, masked)| (&real.result, &masked.result));
+        let other_statuses = pairs().filter(|(real, masked)| real.status != masked.status).count();
+        let is_exact = other_statuses == 0 && pairs().all(|(real, masked)| has_same_details(real, masked));
+        tried.push(((other_statuses, !is_exact), judged, view));
+        if is_exact {
+            break;
+        }
+    }
+    tried.sort_by_key(|(distance, ..)| *distance);
+    let (_, mut judged, view) = tried.swap_remove(0);
+    for (real, Judged { result, .. }) in truth.iter().zip(&mut judged) {
+        if real.result.status != result.status {
+            result.status = Status::Unverified;
+            result.reason = CHANGED.into();
+            result.metrics.clear();
+            result.findings.clear();
+        }
+    }
+    (judged, view)
+}
+
+/// Texts may differ, since they can quote a value.
+fn has_same_details(real: &CheckResult, masked: &CheckResult) -> bool {
+    let mut numbers = real.metrics.iter().filter(|(_, metric)| metric.is_number());
+    real.findings.iter().map(|finding| &finding.rule).eq(masked.findings.iter().map(|finding| &finding.rule))
+        && numbers.all(|(name, number)| masked.metrics.get(name) == Some(number))
+}
+
+fn read_from_image(secrets: &Mask, judged: &[Judged], evidence: &Evidence) -> bool {
+    let lent = evidence.lent();
+    let holds_value = |tree: &Tree, path| tree.read_at(path, 0, u64::MAX).is_ok_and(|bytes| secrets.is_in_file(&bytes));
+    !secrets.is_empty()
+        && judged.iter().flat_map(|judged| &judged.reads).any(|(name, paths)| match lent.get(name) {
+            Some(Ok(tree)) => paths.iter().any(|path| holds_value(tree, path)),
+            _ => false,
+        })
+}
