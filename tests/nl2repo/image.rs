@@ -39,3 +39,11 @@ fn a_declared_dependency_that_the_image_lacks_fails() {
         assert!(missing["message"].as_str().unwrap().contains("absent"), "{missing}");
     }
 }
+
+#[test]
+fn values_that_name_a_module_or_an_installed_package_change_no_verdict() {
+    let scratch = Scratch::new();
+    let Some(task) = PYTHON.task(&scratch) else { return };
+    let flags = ["--only", "gold,image-match", "--env", "MODULE=notation", "--build-arg", "PLUGIN=pytest_xdist"];
+    Verification::of(&task, &flags).passed("gold").passed("image-match");
+}

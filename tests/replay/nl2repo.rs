@@ -37,6 +37,7 @@ fn a_whole_state_certifies_and_nothing_is_touched() {
 fn another_repository_and_inputs_of_nothing_earn_no_certificate() {
     let Some((site, mut record)) = historical() else { return };
     let other = checkout(&site);
+    record["source"]["commit"] = Value::Null;
     site.write("state/generation.json", record.to_string());
     for entry in
         [json!({"state": "state", "source": "source"}), json!({"state": "state", "source": "source", "commit": other})]

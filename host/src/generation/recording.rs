@@ -11,7 +11,7 @@ use programgen_trial::{Cause, Stopped};
 
 use super::place::{Place, retained_files};
 use super::{Stage, read_record};
-use crate::mask::{Mask, Style};
+use crate::mask::Style;
 use crate::task::Task;
 use crate::{Host, Settings};
 
@@ -54,18 +54,14 @@ impl Recording {
         Ok(record)
     }
 
-    /// The values to keep out of the record. Those that the task spells out stay, since its tests may bear them.
-    pub fn secrets(&self) -> Mask {
-        self.settings.secrets.without_words_of(self.task.tree())
-    }
-
     /// A trial whose files can be retained. If it did not end, an error of the type [`Stopped`].
     pub fn finished(&self, run: Run) -> Result<Run> {
         if let Some(stopped) = run.trial.first_stop() {
             let stopped = super::stopped::with_log(&run, stopped, &self.settings.secrets);
             return Err(stopped.into());
         }
-        let of_logs = self.secrets();
+        // What the task spells out stays, since its tests may be named after it.
+        let of_logs = self.settings.secrets.without_words_of(self.task.tree());
         let of_reports = of_logs.in_style(Style::Filled);
         let mask = |(path, bytes): (String, Vec<u8>)| {
             let mask = if path.ends_with(".log") { &of_logs } else { &of_reports };

@@ -16,6 +16,7 @@ use tempfile::TempDir;
 
 use super::place::{Place, retained_files, unchanged};
 use super::read_record;
+use crate::output::text::one_line;
 use crate::task::VERIFICATION_FOLDER;
 
 /// Files on their way into a task. Dropping it discards them.
@@ -60,8 +61,7 @@ impl Stage {
             outdated.extend(retained_files(&record, &present));
             outdated.extend(unchanged(&record.imported_files, &present));
             // `record` made this list, of tests that are about to be replaced.
-            let list = if record.programbench.is_some() { crate::programbench::CATALOG } else { DENOMINATOR };
-            outdated.extend(present.get(list).filter(|list| list.is_file()).map(|list| list.path.clone()));
+            outdated.extend(unchanged(record.measured_files.get_key_value(DENOMINATOR), &present));
         }
         Self::update(Place { folder: destination, present, outdated, force })
     }
@@ -140,10 +140,8 @@ impl Stage {
         let kept: Vec<_> =
             present.entries().filter(|entry| !entry.is_dir() && !leaving.contains(&entry.path)).collect();
         if !kept.is_empty() {
-            let kept = text::some_of(kept.iter().map(|entry| &entry.path), 8);
-            tracing::warn!(
-                "these are not from the last import, or were edited since, so they stay in the task: {kept}"
-            );
+            let kept = one_line(&text::some_of(kept.iter().map(|entry| &entry.path), 8));
+            tracing::warn!("no import wrote these as they are, so they stay in the task: {kept}");
         }
         Ok(())
     }

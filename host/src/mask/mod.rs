@@ -18,6 +18,7 @@ use crate::registry::Registry;
 /// The masked bytes that checks read in place of an image's file, each under the hash of the real one.
 pub const RETAINED: &str = "raw/judged/masked";
 
+const RECORDED_RUNS: [&str; 2] = ["generation/run", crate::programbench::RUNS_FOLDER];
 /// A larger file of a task is data, and isn't searched for a value.
 const MAX_SOURCE_BYTES: u64 = 16 << 20;
 
@@ -60,10 +61,11 @@ impl Mask {
         Self { style, ..self.clone() }
     }
 
-    /// Without the values that a task's own files spell out. Credentials and what `record` kept don't count.
+    /// Without the values that a task's own files spell out. Credentials and the output of recorded runs don't count.
     pub fn without_words_of(&self, task: &Tree) -> Self {
         let mut mask = self.clone();
-        let own = task.entries().filter(|entry| paths::below(programgen_record::FOLDER, &entry.path).is_none());
+        let own =
+            task.entries().filter(|entry| RECORDED_RUNS.iter().all(|runs| paths::below(runs, &entry.path).is_none()));
         for entry in own.filter(|entry| entry.is_file() && entry.size <= MAX_SOURCE_BYTES) {
             if mask.is_empty() {
                 break;

@@ -5,13 +5,15 @@
 
 use anyhow::Result;
 use programgen_model::Status;
-use programgen_tree::Tree;
+use programgen_tree::{Entry, Tree, paths};
+use programgen_trial::image;
 
 use super::{Mask, Style};
 use crate::CheckResult;
 use crate::evidence::Evidence;
 use crate::judge::Judged;
 
+const PACKAGE_FOLDERS: [&str; 3] = ["dist-packages", "node_modules", "site-packages"];
 const CHANGED: &str = "masking a value of --env or --build-arg changes a verdict, so no evidence can show it; \
     if the value is no secret, write it in the task, for example as the variable's default";
 
@@ -23,7 +25,7 @@ pub fn settle(
 ) -> Result<(Vec<Judged>, Evidence)> {
     let (secrets, truth) = (evidence.secrets(), judge(evidence));
     let (judged, seen) = if evidence.withholds_any() || read_from_image(&secrets, &truth, evidence) {
-        closest(candidates(&secrets, task).map(|mask| evidence.masked_by(mask)), &truth, judge)
+        closest(candidates(&secrets, task, evidence).map(|mask| evidence.masked_by(mask)), &truth, judge)
     } else {
         (truth, evidence.clone())
     };
@@ -36,9 +38,17 @@ pub fn errors(results: &[CheckResult]) -> Option<String> {
     results.iter().any(|result| result.reason == CHANGED).then(|| CHANGED.into())
 }
 
-/// Best first. Only the last ones leave a value in the evidence, and only one that the task itself spells out.
-fn candidates(secrets: &Mask, task: &Tree) -> impl Iterator<Item = Mask> {
-    let fewer = std::iter::once_with(|| secrets.without_words_of(task));
+/// Best first. Only the last ones leave a value in the evidence, and only one that is no secret: the task spells it
+/// out, or the path of an installed package does, as with `python3.12`.
+fn candidates(secrets: &Mask, task: &Tree, evidence: &Evidence) -> impl Iterator<Item = Mask> {
+    let fewer = std::iter::once_with(move || {
+        let image = evidence.lent().remove(image::TREE).and_then(Result::ok).unwrap_or_else(Tree::empty);
+        let is_package = |entry: &&Entry| PACKAGE_FOLDERS.contains(&paths::file_name(paths::parent(&entry.path)));
+        let installed: String = image.entries().filter(is_package).flat_map(|entry| ["/", &entry.path, "\n"]).collect();
+        let mut fewer = secrets.without_words_of(task);
+        fewer.values.retain(|value| !value.is_spelled_out_in(installed.as_bytes()));
+        fewer
+    });
     let masks = [secrets.clone()].into_iter().chain(fewer.filter(|fewer| fewer.values.len() < secrets.values.len()));
     masks.flat_map(|mask| [Style::Named, Style::Filled].map(|style| mask.in_style(style)))
 }

@@ -96,7 +96,7 @@ pub fn final_image(recording: &Recording, image: &Image, stage: &Stage, record: 
     match evidence {
         Ok(evidence) => {
             let path = format!("{FOLDER}/final-image.json");
-            stage.write(&path, recording.secrets().file(&path, &evidence).unwrap_or(evidence))?;
+            stage.write(&path, evidence)?;
             measured.roles.insert(Role::FinalImage.to_string(), path);
             Ok(None)
         }

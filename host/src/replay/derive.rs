@@ -14,6 +14,7 @@ use super::manifest::Listed;
 use super::state::State;
 use super::{inputs, roles, source};
 use crate::generation::{Place, Stage, digests};
+use crate::output::text::one_line;
 use crate::task::{Traits, claims};
 use crate::{Host, json, nl2repo, programbench};
 
@@ -62,7 +63,8 @@ pub fn derive(host: &Host, task: &Tree, listed: &Listed, folder: &Path) -> Resul
     record.files = digests(&retained, &[FOLDER]).into_iter().chain(record.files).collect();
     let refusal = source::confirm(listed, task, claims::source(task, &original), &mut record).err();
     if let Some(objection) = inputs::objection(&record, task, &retained).filter(|_| !record.inputs.is_empty()) {
-        tracing::warn!("the inputs that were kept for {} are not used: {objection}", listed.task.display());
+        let warning = format!("the inputs that were kept for {} are not used: {objection}", listed.task.display());
+        tracing::warn!("{}", one_line(&warning));
         record.inputs.clear();
         record.derived_from.insert("inputs".into(), format!("not used: {objection}"));
     }

@@ -12,6 +12,7 @@ use programgen_tree::{Digest, paths};
 
 use super::Import;
 use crate::generation::{Checkout, is_left_out};
+use crate::output::text::one_line;
 
 /// Patches of this much source stay within what a check loads.
 const MAX_SOURCE_BYTES: u64 = 64 << 20;
@@ -115,7 +116,7 @@ fn clean_commit(checkout: &Checkout, excluded: &[String]) -> Option<String> {
     };
     changes.retain(|path| !path.split('/').any(is_leftover) && !is_below(excluded, path));
     if !changes.is_empty() {
-        let changes = text::some_of(&changes, 5);
+        let changes = one_line(&text::some_of(&changes, 5));
         tracing::warn!("no commit is recorded, since the source differs from {head} in {changes}; commit that first");
     }
     changes.is_empty().then_some(head)
