@@ -13,7 +13,8 @@ use crate::CheckResult;
 use crate::evidence::Evidence;
 use crate::judge::Judged;
 
-const PACKAGE_FOLDERS: [&str; 3] = ["dist-packages", "node_modules", "site-packages"];
+/// The folders into which runtimes and packages are installed.
+const PACKAGE_FOLDERS: [&str; 5] = ["bin", "dist-packages", "lib", "node_modules", "site-packages"];
 const CHANGED: &str = "masking a value of --env or --build-arg changes a verdict, so no evidence can show it; \
     if the value is no secret, write it in the task, for example as the variable's default";
 
