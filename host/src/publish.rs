@@ -72,7 +72,9 @@ pub fn refusal(auditor: &Auditor, audit: &Audit) -> Option<String> {
 /// Writes the bundle beside its place, audits that copy, and only then moves it in.
 pub fn publish(auditor: &Auditor, audit: &Audit, task: &TaskPath, out: &Path, allowed: &[String]) -> Result<Bundle> {
     let result = audit.clean()?;
-    let (task, evidence) = (Task::open(task.clone())?, Sealed::open(&audit.evidence)?.tree);
+    let sealed = Sealed::open(&audit.evidence)?;
+    let task = Task::open_as_recorded(task.clone(), &sealed.receipt()?.task)?;
+    let evidence = sealed.tree;
     let credentials = allowed_credentials(task.tree(), &evidence, allowed)?;
     files::create_folder_with(out, |folder| {
         files::write_tree(task.tree(), &folder.join(TASK))?;

@@ -7,6 +7,7 @@ use std::time::Duration;
 use tokio::sync::OnceCell;
 
 use crate::image::is_reference;
+use crate::registry::registry_of;
 use crate::{Build, Engine, dockerfile};
 
 const REGISTRY_TIMEOUT: Duration = Duration::from_secs(20);
@@ -20,8 +21,7 @@ pub struct Bases {
 
 impl Bases {
     pub(crate) fn add_those_of(&mut self, build: &Build) {
-        let text = build.context.read(&build.dockerfile).unwrap_or_default();
-        match dockerfile::outside_images(&String::from_utf8_lossy(&text)) {
+        match dockerfile::outside_images(&build.context.text(&build.dockerfile).unwrap_or_default()) {
             Some(names) => self.names.extend(names),
             None => self.incomplete = true,
         }
@@ -47,7 +47,8 @@ impl Engine {
         let known = &self.0.registry_digests.0;
         let digest = Arc::clone(known.lock().unwrap_or_else(PoisonError::into_inner).entry(name.into()).or_default());
         let ask = || async {
-            let request = self.call("look up an image", self.docker().inspect_registry_image(name, None));
+            let login = self.interruptible(self.0.logins.of(registry_of(name))).await.ok()?;
+            let request = self.call("look up an image", self.docker().inspect_registry_image(name, login.credentials()));
             self.within(REGISTRY_TIMEOUT, "looking up an image", request).await.ok()?.descriptor.digest
         };
         digest.get_or_init(ask).await.clone()

@@ -19,12 +19,13 @@ use serde_json::Value;
 
 use crate::difference::Difference;
 use crate::format::Format;
+use crate::manifest::Inventory;
 use crate::registry::lock::Lock;
 use crate::registry::store;
 use crate::result::CertificateKind;
 use crate::run::{self, Run};
 use crate::seal::{self, Sealed, attempts, signature};
-use crate::task::{GIT_FOLDER, NOT_PAYLOAD, Task, TaskPath};
+use crate::task::{Task, TaskPath};
 use crate::{Host, TaskResult, json};
 
 /// Who is auditing: their policy, and what they trust beyond the components of programgen's releases.
@@ -110,10 +111,8 @@ impl Auditor {
             return Ok(audit.concluded());
         }
         let receipt = sealed.receipt();
-        // Format 1 hashed a checkout's `.git`.
-        let lists_git = receipt.as_ref().is_ok_and(|receipt| receipt.task.lists(GIT_FOLDER));
-        let left_out: Vec<&str> = NOT_PAYLOAD.into_iter().filter(|name| !lists_git || *name != GIT_FOLDER).collect();
-        let task = Task::open_without(TaskPath::new(task)?, &left_out)?;
+        let listed = receipt.as_ref().map(|receipt| &receipt.task);
+        let task = Task::open_as_recorded(TaskPath::new(task)?, listed.unwrap_or(&Inventory::default()))?;
         let mut tree = task.tree().clone();
         match receipt {
             Ok(receipt) => {

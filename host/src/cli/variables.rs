@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail};
 
 use crate::Settings;
-use crate::mask::Mask;
 
 #[derive(clap::Args)]
 pub struct Variables {
@@ -23,7 +22,6 @@ impl Variables {
     pub fn apply(&self, settings: &mut Settings) -> Result<()> {
         settings.env = read("--env", &self.env)?;
         settings.build_args = read("--build-arg", &self.build_arg)?;
-        settings.secrets = Mask::new(settings.env.iter().chain(&settings.build_args))?;
         settings.options.env = settings.env.keys().cloned().collect();
         settings.options.build_args = settings.build_args.keys().cloned().collect();
         Ok(())

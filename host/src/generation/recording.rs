@@ -57,11 +57,11 @@ impl Recording {
     /// A trial whose files can be retained. If it did not end, an error of the type [`Stopped`].
     pub fn finished(&self, run: Run) -> Result<Run> {
         if let Some(stopped) = run.trial.first_stop() {
-            let stopped = super::stopped::with_log(&run, stopped, &self.settings.secrets);
+            let stopped = super::stopped::with_log(&run, stopped, self.settings.secrets()?);
             return Err(stopped.into());
         }
         // What the task spells out stays, since its tests may be named after it.
-        let of_logs = self.settings.secrets.without_words_of(self.task.tree());
+        let of_logs = self.settings.secrets()?.without_words_of(self.task.tree());
         let of_reports = of_logs.in_style(Style::Filled);
         let mask = |(path, bytes): (String, Vec<u8>)| {
             let mask = if path.ends_with(".log") { &of_logs } else { &of_reports };

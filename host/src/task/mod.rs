@@ -13,12 +13,13 @@ use programgen_model::text;
 use programgen_tree::{Snapshot, Tree};
 
 pub use crate::format::Traits;
+use crate::manifest::Inventory;
 
 /// Where evidence goes by default.
 pub const VERIFICATION_FOLDER: &str = ".programgen-verification";
 
 /// What git keeps at the root of a checkout. It differs in every clone.
-pub const GIT_FOLDER: &str = ".git";
+const GIT_FOLDER: &str = ".git";
 
 /// The entries at a task's root that are not hashed, and that no check or container gets.
 pub const NOT_PAYLOAD: [&str; 2] = [VERIFICATION_FOLDER, GIT_FOLDER];
@@ -51,8 +52,12 @@ impl Task {
         Self::open_without(path, &NOT_PAYLOAD)
     }
 
-    /// Hashes all of the task but these entries at its root.
-    pub fn open_without(path: TaskPath, left_out: &[&str]) -> Result<Self> {
+    /// Hashes what some evidence took for the payload. In format 1, that includes a checkout's `.git`.
+    pub fn open_as_recorded(path: TaskPath, recorded: &Inventory) -> Result<Self> {
+        Self::open_without(path, if recorded.lists(GIT_FOLDER) { &[VERIFICATION_FOLDER] } else { &NOT_PAYLOAD })
+    }
+
+    fn open_without(path: TaskPath, left_out: &[&str]) -> Result<Self> {
         let snapshot = Snapshot::take(&path.root, left_out).context("the task can't be hashed")?;
         Ok(Self { path, snapshot })
     }

@@ -161,7 +161,7 @@ impl Verifier {
     fn collect(&self, prepared: &Prepared, task: &Task, policy: &Policy, evidence: &Evidence) -> Result<()> {
         let (host, settings, run) = (&self.host, &self.settings, &prepared.run);
         prepared.external.keep(evidence)?;
-        evidence.withhold(&settings.secrets);
+        evidence.withhold(settings.secrets()?);
         let running = || prepared.checks.iter().filter(|check| run.skips(check.declared).is_none());
         let needs: BTreeSet<&str> = running().flat_map(|check| &check.declared.needs).map(String::as_str).collect();
         if needs.is_empty() {
@@ -195,7 +195,7 @@ impl Verifier {
             results.push(judged.result);
         }
         reads::keep(&reads, &trees, &evidence)?;
-        let excerpts = Excerpts::of(&results, &trees, &self.settings.secrets);
+        let excerpts = Excerpts::of(&results, &trees, self.settings.secrets()?);
         if !excerpts.is_empty() {
             evidence.write_json(excerpt::FILE, &excerpts)?;
         }

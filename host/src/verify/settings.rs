@@ -1,11 +1,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use programgen_model::{Level, Policy, RunOptions};
 use programgen_tree::{Digest, Tree};
 
+use crate::mask::Mask;
 use crate::seal::SigningKey;
 
 /// What to verify with. Start from [`Settings::new`].
@@ -23,8 +24,7 @@ pub struct Settings {
     pub(crate) options: RunOptions,
     pub(crate) env: BTreeMap<String, String>,
     pub(crate) build_args: BTreeMap<String, String>,
-    /// The values of both, which no output may hold.
-    pub(crate) secrets: crate::mask::Mask,
+    secrets: OnceLock<Mask>,
     /// Stands in for the task's `solution/`.
     pub(crate) solution: Option<Tree>,
     /// Stands in for the reference build.
@@ -47,13 +47,24 @@ impl Settings {
             options: RunOptions::default(),
             env: BTreeMap::new(),
             build_args: BTreeMap::new(),
-            secrets: crate::mask::Mask::default(),
+            secrets: OnceLock::new(),
             solution: None,
             oracle_override: None,
             refusals: BTreeMap::new(),
             signing_key: None,
             threads: crate::host::cores(),
         }
+    }
+
+    /// What no output may hold: the values of `--env` and `--build-arg`, and the user's proxy settings.
+    pub(crate) fn secrets(&self) -> Result<&Mask> {
+        if let Some(secrets) = self.secrets.get() {
+            return Ok(secrets);
+        }
+        let proxies = programgen_docker::proxy_secrets();
+        let proxies = proxies.iter().map(|(name, value)| (name, value));
+        let secrets = Mask::new(self.env.iter().chain(&self.build_args).chain(proxies))?;
+        Ok(self.secrets.get_or_init(|| secrets))
     }
 
     /// Has the oracle and gold use another build, which makes the run diagnostic.

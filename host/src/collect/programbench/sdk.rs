@@ -68,7 +68,6 @@ impl Sdk {
             step.stopped = Some(run.stop("", failure));
         }
         run.trial.steps.push(step);
-        run.redact(programgen_docker::proxy_secrets().iter().map(|(name, value)| (name, value)));
         run
     }
 
