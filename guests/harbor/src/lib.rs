@@ -6,8 +6,11 @@
 pub mod artifacts;
 mod config;
 mod document;
+pub mod dotenv;
 mod environment;
 mod fields;
+pub mod ignore;
+pub mod log_mounts;
 mod mcp;
 mod names;
 mod network;

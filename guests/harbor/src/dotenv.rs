@@ -1,0 +1,92 @@
+//! The `.env` in an environment's folder, from which Compose fills `${VAR}`.
+//!
+//! The crates for this format fill its values from the environment of the process, which a task must never see, and
+//! refuse lines that Compose takes, such as `NAME=two words`.
+
+use crate::ignore::Fault;
+
+pub const FILE: &str = ".env";
+
+/// Each name with its value, in order. A value may hold `${VAR}`, and has `$$` for a plain dollar.
+pub fn parse(file: &[u8]) -> Result<Vec<(String, String)>, Fault> {
+    let text = String::from_utf8_lossy(file);
+    let mut rest = text.strip_prefix('\u{feff}').unwrap_or(&text).trim_start();
+    let mut assignments = Vec::new();
+    while !rest.is_empty() {
+        let line = || programgen_model::text::line_at(&text, text.len() - rest.len());
+        rest = statement(rest, &mut assignments).map_err(|cause| Fault { line: line(), cause })?.trim_start();
+    }
+    Ok(assignments)
+}
+
+/// Reads one comment or assignment, and returns what follows it.
+fn statement<'a>(text: &'a str, assignments: &mut Vec<(String, String)>) -> Result<&'a str, &'static str> {
+    if text.starts_with('#') {
+        return Ok(split_line(text).1);
+    }
+    let text = text.strip_prefix("export").filter(|rest| rest.starts_with([' ', '\t'])).unwrap_or(text);
+    let (name, rest) = text.split_at(text.find(['=', ':', '\n']).unwrap_or(text.len()));
+    let name = name.trim();
+    if !name.chars().all(|letter| letter.is_alphanumeric() || "_.-[]\t".contains(letter)) && !rest.is_empty() {
+        return Err("does not start with a variable's name");
+    }
+    // A name alone takes its value from outside, as it does when it is not listed.
+    let Some(rest) = rest.strip_prefix(['=', ':']) else { return Ok(rest) };
+    let rest = rest.trim_start_matches([' ', '\t']);
+    let (value, rest) = match rest.split_at_checked(1) {
+        Some(("'", inside)) => quoted(inside, '\'')?,
+        Some(("\"", inside)) => quoted(inside, '"')?,
+        _ => {
+            let (line, rest) = split_line(rest);
+            (line.split_once(" #").map_or(line, |(value, _)| value).trim_end().to_owned(), rest)
+        }
+    };
+    assignments.push((name.to_owned(), value));
+    Ok(rest)
+}
+
+fn split_line(text: &str) -> (&str, &str) {
+    text.split_once('\n').unwrap_or((text, ""))
+}
+
+/// A value up to its closing quote, and what follows.
+fn quoted(text: &str, quote: char) -> Result<(String, &str), &'static str> {
+    const UNCLOSED: &str = "has a quote that is never closed";
+    let (mut value, mut letters) = (String::new(), text.chars());
+    loop {
+        match letters.next().ok_or(UNCLOSED)? {
+            letter if letter == quote => return Ok((value, letters.as_str())),
+            '$' if quote == '\'' => value += "$$",
+            '\\' => match (quote, letters.next().ok_or(UNCLOSED)?) {
+                (_, letter) if letter == quote => value.push(letter),
+                ('"', '\\') => value.push('\\'),
+                ('"', 'n') => value.push('\n'),
+                ('"', 'r') => value.push('\r'),
+                ('"', 't') => value.push('\t'),
+                ('"', 'a') => value.push('\x07'),
+                ('"', 'b') => value.push('\x08'),
+                ('"', 'f') => value.push('\x0c'),
+                ('"', 'v') => value.push('\x0b'),
+                ('"', '$') => value += "$$",
+                (_, '$') => value += "\\$$",
+                (_, letter) => value.extend(['\\', letter]),
+            },
+            letter => value.push(letter),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_is_read_as_compose_reads_it() {
+        let file = "\u{feff}# note\r\nexport A = two words # note\r\nB: x#y\nALONE\nC='$A \\n\\''\nD=\"${A}\\t\\$\n\" # note\nE=";
+        let expected = [("A", "two words"), ("B", "x#y"), ("C", "$$A \\n'"), ("D", "${A}\t$$\n"), ("E", "")];
+        assert_eq!(parse(file.as_bytes()).unwrap(), expected.map(|(name, value)| (name.into(), value.into())));
+        for file in ["A=1\nB C=1", "A=1\n$B=1", "A=1\nB=\"x\nC=1"] {
+            assert_eq!(parse(file.as_bytes()).map_err(|fault| fault.line), Err(2), "{file}");
+        }
+    }
+}

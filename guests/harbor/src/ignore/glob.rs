@@ -1,0 +1,78 @@
+//! A pattern once its dialect has been read. Matching takes at most its length times the path's.
+
+use std::ops::RangeInclusive;
+
+pub(super) const BACKWARDS: &str = "has a range that runs backwards";
+pub(super) const LAST_BACKSLASH: &str = "has a backslash that escapes nothing";
+
+#[derive(Clone, PartialEq)]
+pub(super) enum Token {
+    Letter(char),
+    /// `?`
+    AnyLetter,
+    /// `[a-z]`
+    Class {
+        negated: bool,
+        ranges: Vec<RangeInclusive<char>>,
+    },
+    /// `*`
+    WithinName,
+    /// `**/`: any number of folders, or none.
+    Folders,
+    /// Any text, slashes included.
+    Anything,
+}
+
+impl Token {
+    /// A class from the letters between its brackets, each with whether it was escaped.
+    pub fn class(negated: bool, mut letters: &[(char, bool)]) -> Result<Self, &'static str> {
+        let mut ranges = Vec::new();
+        loop {
+            let (first, last, rest) = match letters {
+                [(first, _), ('-', false), (last, _), rest @ ..] => (first, last, rest),
+                [(only, _), rest @ ..] => (only, only, rest),
+                [] => return Ok(Self::Class { negated, ranges }),
+            };
+            if first > last {
+                return Err(BACKWARDS);
+            }
+            ranges.push(*first..=*last);
+            letters = rest;
+        }
+    }
+
+    fn takes(&self, letter: char) -> bool {
+        match self {
+            Self::Letter(own) => *own == letter,
+            Self::Class { negated, ranges } => ranges.iter().any(|range| range.contains(&letter)) != *negated,
+            Self::AnyLetter | Self::WithinName => letter != '/',
+            Self::Folders | Self::Anything => true,
+        }
+    }
+}
+
+/// What is left of `path` after each start of it that the tokens match, longest rest first.
+pub(super) fn rests<'a>(tokens: &[Token], path: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
+    let mut places = vec![0];
+    for token in tokens {
+        let Some(&first) = places.first() else { break };
+        if !matches!(token, Token::WithinName | Token::Folders | Token::Anything) {
+            places.retain_mut(|place| {
+                let letter = path[*place..].chars().next().filter(|letter| token.takes(*letter));
+                letter.inspect(|letter| *place += letter.len_utf8()).is_some()
+            });
+            continue;
+        }
+        let mut starts = std::mem::replace(&mut places, vec![first]).into_iter().skip(1).peekable();
+        let mut running = true;
+        for (offset, letter) in path[first..].char_indices() {
+            let after = first + offset + letter.len_utf8();
+            let restarts = starts.next_if_eq(&after).is_some();
+            running = restarts || (running && token.takes(letter));
+            if restarts || (running && (*token != Token::Folders || letter == '/')) {
+                places.push(after);
+            }
+        }
+    }
+    places.into_iter().map(|place| &path[place..])
+}
