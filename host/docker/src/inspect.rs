@@ -9,6 +9,13 @@ use crate::capped::Capped;
 use crate::transfer::MAX_LOG_BYTES;
 use crate::{Container, Failure, Result};
 
+/// A process in a container.
+pub(crate) struct Process {
+    pub id: String,
+    pub parent: String,
+    pub command: String,
+}
+
 impl Container {
     /// Its image, mounts and networks, for the evidence.
     pub async fn describe(&self, role: Role, service: &str) -> Result<programgen_trial::Container> {
@@ -69,6 +76,19 @@ impl Container {
         });
         self.engine().call("read a container's output", read).await?;
         Ok(text.finish())
+    }
+
+    /// Its processes, which the engine lists without running anything in it. `None` if it can't, as after the end.
+    pub(crate) async fn processes(&self) -> Result<Option<Vec<Process>>> {
+        let listing = self.engine().interruptible(self.engine().docker().top_processes(self.name(), None)).await?;
+        Ok(listing.ok().and_then(|listing| {
+            let titles = listing.titles?;
+            let cell = |row: &[String], title: &str| row.get(titles.iter().position(|own| own == title)?).cloned();
+            let process = |row: &Vec<String>| {
+                Some(Process { id: cell(row, "PID")?, parent: cell(row, "PPID")?, command: row.last()?.clone() })
+            };
+            listing.processes?.iter().map(process).collect()
+        }))
     }
 
     async fn inspect(&self) -> Result<ContainerInspectResponse> {

@@ -11,6 +11,7 @@ mod capped;
 mod client;
 mod compose;
 mod container;
+mod copy_sources;
 mod dockerfile;
 mod dockerignore;
 mod engine;
@@ -40,9 +41,7 @@ pub use container::{Container, ContainerSpec, Membership, VolumeMount};
 pub use engine::{Engine, OWNER_LABEL, RUN_LABEL, Version};
 pub use exec::{Exec, Output};
 pub use failure::{Failure, Result};
-pub use harbor::{
-    Environment, HarborIgnore, Options, Progress, Provided, Runner, SUBMISSION_FOLDER, Submission, Work, ignore_rules,
-};
+pub use harbor::{Environment, Options, Progress, Provided, Runner, SUBMISSION_FOLDER, Submission, Work};
 pub use image::{Details, Image};
 pub use machine::Machine;
 pub use network::{PrivateNetwork, Volume};

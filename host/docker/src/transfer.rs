@@ -16,7 +16,7 @@ use crate::{Container, Failure, Result};
 /// The most that is kept of a log: half from its start and half from its end.
 pub const MAX_LOG_BYTES: usize = 8 << 20;
 
-/// Files on their way to the engine, as a tar stream. They belong to root and keep their modes.
+/// Files on their way to the engine, as a tar stream. They belong to root and keep their modes and times.
 pub(crate) struct Parcel {
     files: Tree,
     folder: String,
@@ -48,13 +48,13 @@ impl Parcel {
     }
 
     fn write(&self, out: impl Write) -> io::Result<()> {
-        // A tree has no times, and Python's packaging refuses files from 1970.
+        // For files that were made in memory. Python's packaging refuses those from 1970.
         let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs());
         let place = |entry: &Entry| {
             let executable = if self.executable.as_ref() == Some(&entry.path) { 0o111 } else { 0 };
             (paths::join(&self.folder, &entry.path), entry.mode | executable)
         };
-        self.files.write_tar(out, now, place)?.flush()
+        self.files.write_dated_tar(out, |entry| entry.modified.unwrap_or(now), place)?.flush()
     }
 }
 

@@ -131,7 +131,7 @@ impl files::HostTree for Files {
 
 impl From<&Entry> for files::Entry {
     fn from(entry: &Entry) -> Self {
-        let Entry { path, kind, size, mode, uid, gid, target, digest } = entry.clone();
+        let Entry { path, kind, size, mode, uid, gid, target, digest, modified: _ } = entry.clone();
         let kind = match kind {
             EntryKind::File => files::EntryKind::File,
             EntryKind::Directory => files::EntryKind::Directory,

@@ -61,6 +61,7 @@ fn read_rows<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Entry>, D::Error
         gid,
         target,
         digest,
+        modified: None,
     };
     Ok(Vec::<Row>::deserialize(input)?.into_iter().map(entry).collect())
 }

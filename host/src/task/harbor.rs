@@ -1,7 +1,6 @@
 //! Harbor's digest of a task's files.
 
-use ignore::gitignore::Gitignore;
-use programgen_docker::{HarborIgnore, ignore_rules};
+use programgen_harbor::ignore::{GitIgnore, HARBORIGNORE, HarborIgnore};
 use programgen_tree::{Digest, Tree, paths};
 
 const PACKAGED_FILES: [&str; 4] = ["task.toml", "instruction.md", "README.md", "trajectory.json"];
@@ -12,23 +11,25 @@ const DEFAULT_IGNORES: &str = "__pycache__/\n*.pyc\n.DS_Store\n*.swp\n*.swo\n*~"
 /// The digest under which Harbor publishes a task. `None` for a folder that Harbor couldn't package.
 pub fn harbor_digest(task: &Tree) -> Option<Digest> {
     task.get("task.toml")?;
-    let mut harborignore = HarborIgnore::of_task(task);
-    let mut files: Vec<String> = PACKAGED_FILES.map(str::to_owned).into();
+    let mut files = Vec::new();
     for name in PACKAGED_FOLDERS {
         let Ok(folder) = task.stat(name, true) else { continue };
         let below = task.below(&folder.path, None).filter_map(|entry| paths::below(&folder.path, &entry.path));
-        files.extend(below.map(|rest| paths::join(name, rest)).filter(|path| !harborignore.excludes(path)));
+        files.extend(below.map(|rest| paths::join(name, rest)));
     }
-    let gitignore = ignore_rules(task.read(".gitignore").as_deref().unwrap_or(DEFAULT_IGNORES.as_bytes()));
-    files.retain(|path| task.is_file(path) && !last_rule_ignores(&gitignore, path));
+    let ignore_files = files.iter().filter(|path| paths::file_name(path) == HARBORIGNORE);
+    let harborignore =
+        HarborIgnore::new(ignore_files.filter_map(|path| Some((path.clone(), task.read(path).ok()?))).collect())
+            .ok()?;
+    // A link is excluded with its target.
+    let excluded = |path: &str| harborignore.excludes(path, false);
+    files.retain(|path| !excluded(path) && !task.stat(path, true).is_ok_and(|target| excluded(&target.path)));
+    files.extend(PACKAGED_FILES.map(str::to_owned));
+    let gitignore = GitIgnore::parse(task.read(".gitignore").as_deref().unwrap_or(DEFAULT_IGNORES.as_bytes())).ok()?;
+    files.retain(|path| task.is_file(path) && !gitignore.excludes(path));
     files.sort();
     let line = |path: &String| Some(format!("{path}\0{}\n", task.stat(path, true).ok()?.digest?.hex()));
     Some(Digest::of(files.iter().map(line).collect::<Option<String>>()?))
-}
-
-/// Unlike git, Harbor lets a later `!` rule bring a file back from an ignored folder.
-fn last_rule_ignores(rules: &Gitignore, path: &str) -> bool {
-    rules.matched_path_or_any_parents(path, false).is_ignore()
 }
 
 #[cfg(test)]

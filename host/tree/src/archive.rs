@@ -16,6 +16,8 @@ pub const MAX_ARCHIVE_ENTRIES: usize = 200_000;
 const MAX_NAME_BYTES: usize = 4096;
 /// For all names together: each is held several times, and they compress to almost nothing.
 const MAX_INDEX_BYTES: usize = 48 << 20;
+/// What an entry counts for besides its name. It is fixed, so that the limit is the same in every release.
+const ENTRY_BYTES: usize = 104;
 /// What may stand between two members of a tar file. Its long names are read into memory whole.
 const MAX_HEADER_BYTES: u64 = 4 << 20;
 const IN_MEMORY_BYTES: usize = 2 << 20;
@@ -71,6 +73,7 @@ impl<'a> Members<'a> {
             };
             let mut entry = Entry::new(self.place(&member.path_bytes())?, kind, header.mode().unwrap_or(0o644));
             (entry.uid, entry.gid) = (header.uid().unwrap_or(0) as u32, header.gid().unwrap_or(0) as u32);
+            entry.modified = header.mtime().ok();
             let target = member.link_name_bytes().unwrap_or_default();
             match header.entry_type() {
                 tar::EntryType::XGlobalHeader => {}
@@ -121,7 +124,7 @@ impl<'a> Members<'a> {
         }
         let mut folder = paths::parent(&path);
         while !folder.is_empty() && !self.entries.contains_key(folder) {
-            self.index_bytes += folder.len() + size_of::<Entry>();
+            self.index_bytes += folder.len() + ENTRY_BYTES;
             self.entries.insert(folder.to_owned(), Entry::directory(folder));
             folder = paths::parent(folder);
         }

@@ -26,11 +26,15 @@ pub struct Entry {
     pub target: Option<String>,
     /// Absent for all but a file, and for a file that couldn't be read.
     pub digest: Option<Digest>,
+    /// In seconds since 1970, if known. It is for containers alone: no hash, check or stored file sees it.
+    #[serde(skip)]
+    pub modified: Option<u64>,
 }
 
 impl Entry {
     pub fn new(path: impl Into<String>, kind: EntryKind, mode: u32) -> Self {
-        Self { path: path.into(), kind, size: 0, mode: mode & 0o7777, uid: 0, gid: 0, target: None, digest: None }
+        let mode = mode & 0o7777;
+        Self { path: path.into(), kind, size: 0, mode, uid: 0, gid: 0, target: None, digest: None, modified: None }
     }
 
     pub fn directory(path: impl Into<String>) -> Self {

@@ -154,6 +154,7 @@ impl<'a> Walk<'a> {
             }
             let metadata = child.metadata().map_err(unreadable)?;
             let mut entry = Entry::new(&path, EntryKind::Other, metadata.mode());
+            entry.modified = metadata.mtime().try_into().ok();
             if metadata.is_file() {
                 (entry.kind, entry.size) = (EntryKind::File, metadata.len());
                 self.bytes = self.bytes.saturating_add(entry.size);

@@ -11,12 +11,22 @@ pub const FIXED_MTIME: u64 = 1_000_000_000;
 impl Tree {
     /// Writes files, folders and links as root's. `place` gives each one's path and mode.
     pub fn write_tar<W: Write>(&self, out: W, mtime: u64, place: impl Fn(&Entry) -> (String, u32)) -> io::Result<W> {
+        self.write_dated_tar(out, |_| mtime, place)
+    }
+
+    /// The same, with a time for each.
+    pub fn write_dated_tar<W: Write>(
+        &self,
+        out: W,
+        mtime: impl Fn(&Entry) -> u64,
+        place: impl Fn(&Entry) -> (String, u32),
+    ) -> io::Result<W> {
         let mut archive = tar::Builder::new(out);
         for entry in self.entries() {
             let (path, mode) = place(entry);
             let (path, mut header) = (decode_name(&path), tar::Header::new_gnu());
             header.set_mode(mode);
-            header.set_mtime(mtime);
+            header.set_mtime(mtime(entry));
             header.set_uid(0);
             header.set_gid(0);
             header.set_size(0);

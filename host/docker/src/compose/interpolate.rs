@@ -8,10 +8,27 @@ pub(crate) type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// Where Compose would put an empty string for a variable that is not set, this fails: the task would not be the same.
 pub(crate) fn interpolate(text: &str, lookup: Lookup) -> Result<String> {
-    expand(text, lookup, 0)
+    let unset = |name: &str| {
+        let failure = Failure::missing_variables(&[name]);
+        let message =
+            format!("{failure}, or `--env {name}=` for the empty value that Harbor gives if its host has none");
+        Err(Failure { message, ..failure })
+    };
+    expand(text, &Values { lookup, unset: &unset }, 0)
 }
 
-fn expand(mut rest: &str, lookup: Lookup, depth: usize) -> Result<String> {
+/// For `.env`, which often holds passwords with dollars and values that no service uses.
+pub(super) fn interpolate_or_empty(text: &str, lookup: Lookup) -> Result<String> {
+    expand(text, &Values { lookup, unset: &|_| Ok(String::new()) }, 0)
+}
+
+struct Values<'a> {
+    lookup: Lookup<'a>,
+    /// What stands for a variable that has neither a value nor a default.
+    unset: &'a dyn Fn(&str) -> Result<String>,
+}
+
+fn expand(mut rest: &str, values: &Values, depth: usize) -> Result<String> {
     let mut done = String::new();
     while let Some((before, after)) = rest.split_once('$') {
         done.push_str(before);
@@ -19,13 +36,13 @@ fn expand(mut rest: &str, lookup: Lookup, depth: usize) -> Result<String> {
         rest = if let Some(inside) = after.strip_prefix('{') {
             let malformed = || Failure::invalid(format!("`${after}` is not a valid variable reference"));
             let (reference, tail) = split_braces(inside).filter(|_| depth < MAX_NESTING).ok_or_else(malformed)?;
-            done += &substitute(reference, lookup, depth)?.ok_or_else(malformed)?;
+            done += &substitute(reference, values, depth)?.ok_or_else(malformed)?;
             tail
         } else if name.is_empty() {
             done.push('$');
             after.strip_prefix('$').unwrap_or(after)
         } else {
-            done += &lookup(name).ok_or_else(|| Failure::missing_variables(&[name]))?;
+            done += &(values.lookup)(name).map_or_else(|| (values.unset)(name), Ok)?;
             tail
         };
     }
@@ -33,7 +50,8 @@ fn expand(mut rest: &str, lookup: Lookup, depth: usize) -> Result<String> {
 }
 
 /// `None` if the reference is malformed.
-fn substitute(reference: &str, lookup: Lookup, depth: usize) -> Result<Option<String>> {
+fn substitute(reference: &str, values: &Values, depth: usize) -> Result<Option<String>> {
+    let Values { lookup, unset } = values;
     let (name, modifier) = split_name(reference);
     let (value, modifier) = match modifier.strip_prefix(':') {
         Some(modifier) => (lookup(name).filter(|value| !value.is_empty()), modifier),
@@ -41,10 +59,10 @@ fn substitute(reference: &str, lookup: Lookup, depth: usize) -> Result<Option<St
     };
     Ok(Some(match (value, modifier.split_at_checked(1)) {
         _ if name.is_empty() => return Ok(None),
-        (None, Some(("-", other))) | (Some(_), Some(("+", other))) => expand(other, lookup, depth + 1)?,
+        (None, Some(("-", other))) | (Some(_), Some(("+", other))) => expand(other, values, depth + 1)?,
         (None, Some(("+", _))) => String::new(),
         (value, Some(("-" | "?", _))) => value.ok_or_else(|| Failure::missing_variables(&[name]))?,
-        (value, _) if reference == name => value.ok_or_else(|| Failure::missing_variables(&[name]))?,
+        (value, _) if reference == name => value.map_or_else(|| unset(name), Ok)?,
         _ => return Ok(None),
     }))
 }

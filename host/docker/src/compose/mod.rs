@@ -5,11 +5,13 @@ mod interpolate;
 
 use std::collections::BTreeMap;
 
+use programgen_harbor::{Variables, dotenv, log_mounts};
 use programgen_trial::Cause;
 use serde_json::Value;
 
 use self::fields::Field;
-use self::interpolate::Lookup;
+pub(crate) use self::interpolate::interpolate;
+use self::interpolate::{Lookup, interpolate_or_empty};
 use crate::health::Probe;
 use crate::{Failure, Result};
 
@@ -79,6 +81,21 @@ pub(crate) fn parse(file: &str, text: &str, lookup: Lookup) -> Result<Vec<(Strin
     services(text, lookup).map_err(|failure| Failure { message: format!("{file}: {failure}"), ..failure })
 }
 
+/// The variables of a `.env` file. No message quotes it, since it may hold secrets.
+pub(crate) fn defaults(file: &str, bytes: &[u8], given: Lookup) -> Result<Variables> {
+    let refused = |fault| Failure::new(Cause::ContainerFailed, format!("Compose refuses {file}: {fault}"));
+    let mut defaults = Variables::new();
+    for (name, value) in dotenv::parse(bytes).map_err(refused)? {
+        let value = interpolate_or_empty(&value, &|name| given(name).or_else(|| defaults.get(name).cloned()));
+        let value = value.map_err(|failure| match failure.cause {
+            Cause::MissingVariable => Failure { message: format!("{file}: {failure}"), ..failure },
+            _ => Failure::invalid(format!("{file}: the value of {name} has an invalid variable reference")),
+        })?;
+        defaults.insert(name, value);
+    }
+    Ok(defaults)
+}
+
 fn services(text: &str, lookup: Lookup) -> Result<Vec<(String, Service)>> {
     if text.len() > MAX_FILE_BYTES {
         return Err(Failure::unsupported("a Compose file of more than 1 MiB"));
@@ -90,6 +107,11 @@ fn services(text: &str, lookup: Lookup) -> Result<Vec<(String, Service)>> {
         .map_err(|error| Failure::unsupported(format!("YAML that it can't read: {error}")))?;
     let root = Field::root(&document, lookup);
     let (listed, volumes) = (root.get("services").members()?, root.get("volumes").members()?);
+    let mounts = listed.values().filter_map(|service| service.get("volumes").value.as_array()).flatten();
+    let mut of_logs = mounts.filter_map(|mount| log_mounts::variable_in(mount.as_str()?));
+    if let Some(unset) = of_logs.find(|name| lookup(name).is_none_or(|value| value.is_empty())) {
+        return Err(Failure::new(Cause::ContainerFailed, log_mounts::complaint(unset)));
+    }
     let mut others = root.other_keys(&["name", "services", "version", "volumes"])?;
     for (field, known) in
         listed.values().map(|one| (one, SERVICE_KEYS)).chain(volumes.values().map(|one| (one, &[][..])))
@@ -151,20 +173,15 @@ fn build(field: &Field) -> Result<Option<BuildKeys>> {
 
 fn volume(field: &Field) -> Result<VolumeUse> {
     let of_host = || Failure::unsupported(format!("a mount from the host (`{}`)", field.path));
-    // Harbor's own variables for its log folders are paths of the host.
-    let text = |field: &Field| match field.text() {
-        Err(failure) if failure.cause == Cause::MissingVariable && failure.message.contains("HOST_") => Err(of_host()),
-        other => other,
-    };
     let (name, target, read_only) = if field.value.is_object() {
         match field.get("type").text()?.as_deref() {
             None | Some("volume") => field.only(&["read_only", "source", "target", "type"])?,
             Some("bind") => return Err(of_host()),
             Some(other) => return Err(Failure::unsupported(format!("a {other} mount (`{}`)", field.path))),
         }
-        (text(&field.get("source"))?, field.get("target").text()?.unwrap_or_default(), field.get("read_only").flag()?)
+        (field.get("source").text()?, field.get("target").text()?.unwrap_or_default(), field.get("read_only").flag()?)
     } else {
-        match text(field)?.unwrap_or_default().split(':').collect::<Vec<_>>().as_slice() {
+        match field.text()?.unwrap_or_default().split(':').collect::<Vec<_>>().as_slice() {
             [target] => (None, (*target).to_owned(), false),
             [source, target] | [source, target, "rw"] => (Some((*source).to_owned()), (*target).to_owned(), false),
             [source, target, "ro"] => (Some((*source).to_owned()), (*target).to_owned(), true),

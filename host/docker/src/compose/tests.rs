@@ -42,6 +42,16 @@ fn line_endings_and_blank_lines_change_nothing() {
 }
 
 #[test]
+fn a_dotenv_file_sees_what_was_given_and_its_own_earlier_lines_and_nothing_else() {
+    let read = |text: &str| defaults(".env", text.as_bytes(), &|name| (name == "GIVEN").then(|| "g".into()));
+    assert_eq!(read("GIVEN=own\nA=a\nB=$GIVEN ${A} ${C:-c}$PATH").unwrap()["B"], "g a c");
+    for (text, cause) in [("A=${secret", Cause::InvalidTask), ("a secret=1", Cause::ContainerFailed)] {
+        let failure = read(text).unwrap_err();
+        assert!(failure.cause == cause && !failure.message.contains("secret"), "{failure}");
+    }
+}
+
+#[test]
 fn what_cannot_run_is_named() {
     let cases = [
         (
@@ -52,7 +62,7 @@ fn what_cannot_run_is_named() {
         ("{network_mode: host}", Cause::Unsupported, "`services.main.network_mode: host`"),
         ("{volumes: ['/srv:/srv']}", Cause::Unsupported, "a mount from the host (`services.main.volumes[0]`)"),
         ("{volumes: ['./a:/a']}", Cause::Unsupported, "a mount from the host"),
-        ("{volumes: ['${HOST_AGENT_LOGS_PATH}:/a']}", Cause::Unsupported, "a mount from the host"),
+        ("{volumes: ['${HOST_AGENT_LOGS_PATH}:/a'], deploy: {}}", Cause::ContainerFailed, "auto_mounting"),
         ("{volumes: [{type: bind, source: a, target: /a}]}", Cause::Unsupported, "a mount from the host"),
         ("{build: {ssh: [default]}}", Cause::Unsupported, "`services.main.build.ssh`"),
         ("{}\nvolumes: {v: {driver_opts: {o: bind}}}", Cause::Unsupported, "`volumes.v.driver_opts`"),

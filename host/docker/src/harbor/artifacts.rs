@@ -1,12 +1,14 @@
 //! Carries an agent's artifacts to a separate verifier.
 
 use programgen_harbor::{Artifact, CollectHook, MAIN_SERVICE, StepPlan, duration};
-use programgen_tree::{Entry, Root, Tree, TreeError, paths};
+use programgen_tree::{Entry, EntryKind, Root, Tree, TreeError, paths};
 
 use super::Environment;
 use crate::transfer::blocking;
 use crate::{Container, Exec, Result};
 
+/// Where an agent leaves artifacts without their being listed.
+pub(super) const DEFAULT_FOLDER: &str = "/logs/artifacts";
 const MAX_ARTIFACT_BYTES: u64 = 4 << 30;
 
 #[derive(Default)]
@@ -66,7 +68,9 @@ async fn run_hook(environment: &Environment, hook: &CollectHook) -> Result<()> {
     };
     let limit = duration(hook.timeout_sec);
     match container.exec(Exec { user: hook.user.clone(), ..exec }.timeout(limit)).await {
-        Ok(output) if output.exit_code.is_none() => Err(crate::engine::timed_out("a collect hook", limit)),
+        Ok(output) if output.exit_code.is_none() => {
+            Err(crate::engine::timed_out("a collect hook", limit).unlike_harbor("grades without it"))
+        }
         Err(failure) if failure.cause != programgen_trial::Cause::ContainerFailed => Err(failure),
         _ => Ok(()),
     }
@@ -103,14 +107,23 @@ async fn packed_without(container: &Container, folder: &str, patterns: &[String]
     Ok(blocking(move || holder.map(|holder| holder.archive(&name)).transpose()).await??)
 }
 
-/// Without links that lead out, and without setuid, setgid and sticky bits.
+/// As Python's `data` filter for tar files leaves them: without links that lead out, and with plain modes.
 fn harmless(files: &Tree) -> Tree {
     let stays =
         |entry: &&Entry| entry.target.is_none() || !matches!(files.stat(&entry.path, true), Err(TreeError::Outside(_)));
     let entries: Vec<_> =
-        files.entries().filter(stays).map(|entry| Entry { mode: entry.mode & 0o777, ..entry.clone() }).collect();
+        files.entries().filter(stays).map(|entry| Entry { mode: plain_mode(entry), ..entry.clone() }).collect();
     let files = files.clone();
     Tree::new(entries, Root::Outside, move |entry: &Entry| files.open(&entry.path))
+}
+
+fn plain_mode(entry: &Entry) -> u32 {
+    match entry.kind {
+        EntryKind::Directory => 0o755,
+        EntryKind::File if entry.mode & 0o100 != 0 => entry.mode & 0o755 | 0o600,
+        EntryKind::File => entry.mode & 0o644 | 0o600,
+        EntryKind::Link | EntryKind::Other => entry.mode,
+    }
 }
 
 impl Collected {
@@ -118,7 +131,7 @@ impl Collected {
     pub async fn restore(&self, verifier: &Environment) -> Result<()> {
         for Found { folder, files, whole } in &self.found {
             // The verifier starts with this one, empty.
-            if folder == "/logs/artifacts" && files.entries().next().is_none() {
+            if folder == DEFAULT_FOLDER && files.entries().next().is_none() {
                 continue;
             }
             let quoted = quote(folder);
@@ -135,6 +148,11 @@ pub(super) fn empty_folder(path: &str) -> String {
     format!(
         "if [ -d {path} ] && [ ! -L {path} ]; then rm -rf -- {path}/{{*,.[!.]*,..?*}}; else rm -f {path} && mkdir -p {path}; fi"
     )
+}
+
+/// The same, for a folder that anyone may write to.
+pub(super) fn empty_open_folder(path: &str) -> String {
+    format!("{} && chmod 777 {path}", empty_folder(path))
 }
 
 pub(super) fn quote(word: &str) -> String {

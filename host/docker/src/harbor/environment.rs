@@ -1,13 +1,14 @@
 //! A started environment: the service `main` and its sidecars.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use programgen_harbor::{Healthcheck, MAIN_SERVICE, NetworkMode, duration};
 use programgen_tree::Tree;
 use programgen_trial::{Attachment, Network, Role};
 
 use super::project::{Member, Project};
+use super::startup::{self, Clock};
 use super::{Provided, Runner, uploads};
 use crate::compose::Condition;
 use crate::container::idle_command;
@@ -39,8 +40,8 @@ impl Environment {
         let online = network == Network::Online && config.network.mode != NetworkMode::NoNetwork;
         let specs = specs(runner, project, config, mount, network != Network::Offline).await?;
         runner.say("starting containers");
-        let up = bring_up(runner, project, specs, online);
-        let mut sidecars =
+        let up = bring_up(runner, project, specs, role, online);
+        let (mut sidecars, clock) =
             runner.engine.within(duration(config.build_timeout_sec), "starting the environment", up).await?;
         let main = sidecars.remove(MAIN_SERVICE).ok_or_else(|| Failure::invalid("no service `main`"))?;
         let workdir = config.workdir.clone().filter(|workdir| !workdir.is_empty());
@@ -48,7 +49,22 @@ impl Environment {
         if container.upload_folder {
             environment.upload_to_workdir(&runner.task.subtree(&container.folder)?).await?;
         }
+        environment.let_programs_run(project, clock).await?;
         Ok(environment)
+    }
+
+    /// Waits for what the services do by themselves.
+    async fn let_programs_run(&self, project: &Project, clock: Clock) -> Result<()> {
+        for member in project.members.iter().filter(|member| member.needs_time()) {
+            match self.sidecars.get(&member.name) {
+                Some(sidecar) => startup::settle(sidecar, clock.after(startup::FOR_SIDECARS)).await?,
+                None => {
+                    startup::settle(&self.main, clock.after(startup::UNTIL_SCRIPTS)).await?;
+                    self.main.require_running(&title(MAIN_SERVICE)).await.map_err(with_hint_on_logs)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     pub fn main(&self) -> &Container {
@@ -137,8 +153,13 @@ async fn specs(
     provided: Option<&Provided>,
     may_go_online: bool,
 ) -> Result<Vec<ContainerSpec>> {
-    let connected = project.members.iter().filter(|member| !member.service.isolated).count();
-    let network = if connected + usize::from(may_go_online) > 1 { Some(runner.engine.network().await?) } else { None };
+    let connected: Vec<_> = project.members.iter().filter(|member| !member.service.isolated).collect();
+    let needs_network = match connected.as_slice() {
+        [] => false,
+        [alone] => may_go_online || alone.runs_a_program() || runner.asks_for_address(),
+        _ => true,
+    };
+    let network = if needs_network { Some(runner.engine.network().await?) } else { None };
     let mut named = BTreeMap::new();
     let mut specs = Vec::new();
     for Member { name, service, image } in &project.members {
@@ -185,14 +206,20 @@ async fn bring_up(
     runner: &Runner,
     project: &Project,
     specs: Vec<ContainerSpec>,
+    role: Role,
     online: bool,
-) -> Result<BTreeMap<String, Container>> {
+) -> Result<(BTreeMap<String, Container>, Clock)> {
+    // A separate verifier gets /logs/artifacts with the artifacts, and no /logs/agent.
+    let logs =
+        uploads::open_folders(if role == Role::Agent { &["agent", "artifacts", "verifier"] } else { &["verifier"] });
     let mut started = BTreeMap::new();
     let mut awaited = BTreeMap::new();
+    let mut slowest_start = Duration::ZERO;
     for (member, spec) in project.members.iter().zip(specs) {
         let container = runner.engine.create(spec).await?;
-        if member.name == MAIN_SERVICE {
-            container.upload(&uploads::open_folders(&["agent", "artifacts", "verifier"]), "/logs").await?;
+        // Harbor makes /logs after the start. With no program there to tell the difference, now is quicker.
+        if member.name == MAIN_SERVICE && !member.runs_a_program() {
+            container.upload(&logs, "/logs").await?;
         }
         if online && container.spec.network.is_some() {
             container.set_online(true).await?;
@@ -202,15 +229,33 @@ async fn bring_up(
                 wait(project, &started, name, *condition).await?;
             }
         }
+        let asked = Instant::now();
         container.start().await?;
+        slowest_start = slowest_start.max(asked.elapsed());
         started.insert(member.name.clone(), container);
     }
-    for member in &project.members {
-        if !awaited.contains_key(&member.name) {
-            wait(project, &started, &member.name, Condition::Started).await?;
+    let clock = Clock::start(slowest_start);
+    let mut rest: Vec<_> = project.members.iter().filter(|member| !awaited.contains_key(&member.name)).collect();
+    // Compose looks at all of them at once, so a sidecar that ends later must not be found here behind a long wait.
+    rest.sort_by_key(|member| (member.has_health_check(), member.name == MAIN_SERVICE));
+    for member in rest {
+        if let Some(container) = started.get(&member.name).filter(|_| member.needs_time()) {
+            startup::settle(container, clock.first_look()).await?;
         }
+        wait(project, &started, &member.name, Condition::Started).await.map_err(with_hint_on_logs)?;
     }
-    Ok(started)
+    if let (true, Some(main)) = (project.main()?.runs_a_program(), started.get(MAIN_SERVICE)) {
+        startup::settle(main, clock.after(startup::UNTIL_LOGS)).await?;
+        main.upload(&logs, "/logs").await?;
+    }
+    Ok((started, clock))
+}
+
+fn with_hint_on_logs(failure: Failure) -> Failure {
+    if !String::from_utf8_lossy(&failure.output).contains("/logs") {
+        return failure;
+    }
+    Failure { message: format!("{failure}; as under Harbor, /logs is made only after the start"), ..failure }
 }
 
 async fn wait(project: &Project, started: &BTreeMap<String, Container>, name: &str, until: Condition) -> Result<()> {

@@ -2,13 +2,14 @@
 
 mod artifacts;
 mod environment;
-mod harborignore;
+mod own_address;
 mod project;
+mod startup;
 mod steps;
 mod uploads;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use programgen_harbor::{CONFIG_FILE, Plan, RewardStrategy, TaskConfig, Variables, template};
 use programgen_tree::Tree;
@@ -16,7 +17,6 @@ use programgen_trial::{Network, Role, Strategy};
 use tokio::sync::OnceCell;
 
 pub use self::environment::Environment;
-pub use self::harborignore::{HarborIgnore, ignore_rules};
 use self::project::Project;
 use self::steps::Steps;
 use crate::{Bases, Engine, Failure, Image, Result, Run};
@@ -79,6 +79,15 @@ impl From<Work> for Submission {
     }
 }
 
+impl Failure {
+    /// Adds what Harbor does in the same case, where programgen differs on purpose.
+    fn unlike_harbor(self, harbor_does: &str) -> Self {
+        let message =
+            format!("{self}; Harbor {harbor_does}, but the cause may be this machine, so programgen does not");
+        Self { message, ..self }
+    }
+}
+
 /// One task on one engine. Its trials share its images, which it holds until it drops.
 pub struct Runner {
     engine: Engine,
@@ -88,6 +97,7 @@ pub struct Runner {
     /// One for each of the plan's containers, so the agent's is first.
     projects: Vec<OnceCell<Result<Project>>>,
     bases: Mutex<Bases>,
+    asks_for_address: OnceLock<bool>,
 }
 
 impl Runner {
@@ -96,7 +106,7 @@ impl Runner {
             TaskConfig::parse(&task.read(CONFIG_FILE)?).map_err(|error| Failure::invalid(error.to_string()))?;
         let plan = config.plan(&|path| task.stat(path, true).is_ok());
         let projects = plan.containers().iter().map(|_| OnceCell::new()).collect();
-        Ok(Self { engine, task, plan, options, projects, bases: Mutex::default() })
+        Ok(Self { engine, task, plan, options, projects, bases: Mutex::default(), asks_for_address: OnceLock::new() })
     }
 
     pub fn engine(&self) -> &Engine {
@@ -125,7 +135,7 @@ impl Runner {
         Ok((main.service.user.as_ref().unwrap_or(&main.image.user).clone(), workdir.clone()))
     }
 
-    /// A fresh environment as an agent would find it: sidecars up, health checks passed, and offline.
+    /// A fresh environment as an agent would find it: sidecars up, entrypoints run, health checks passed, and offline.
     pub async fn start(&self, mount: Option<&Provided>) -> Result<Environment> {
         let network = if self.options.allow_network { Network::Online } else { Network::Offline };
         self.start_agent(mount, network).await
@@ -163,6 +173,10 @@ impl Runner {
         let (_, cell) =
             known.find(|(one, _)| *one == container).ok_or_else(|| Failure::invalid("no such container"))?;
         cell.get_or_init(|| Box::pin(Project::prepare(self, container))).await.as_ref().map_err(Clone::clone)
+    }
+
+    fn asks_for_address(&self) -> bool {
+        *self.asks_for_address.get_or_init(|| own_address::is_asked_for(&self.task))
     }
 
     fn expand(&self, variables: &Variables) -> Result<Variables> {

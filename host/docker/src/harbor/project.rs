@@ -1,11 +1,13 @@
 //! An environment's services, with their images at hand.
 
 use futures_util::future::try_join_all;
-use programgen_harbor::{Container, ImageSource, MAIN_SERVICE, Os, Variables, duration};
+use programgen_harbor::{Container, ImageSource, MAIN_SERVICE, Os, Variables, dotenv, duration, log_mounts};
 use programgen_tree::paths;
+use programgen_trial::Cause;
 
-use super::Runner;
+use super::{Runner, startup};
 use crate::compose::{self, BuildKeys, Service};
+use crate::container::idle_command;
 use crate::{Build, Failure, Image, Result};
 
 pub(super) struct Project {
@@ -21,6 +23,23 @@ pub(super) struct Member {
     pub image: Image,
 }
 
+impl Member {
+    /// Whether its container does anything but wait for commands.
+    pub fn runs_a_program(&self) -> bool {
+        let command = self.service.command.clone().or_else(|| (self.name == MAIN_SERVICE).then(idle_command));
+        startup::runs_a_program(self.service.entrypoint.as_ref().unwrap_or(&self.image.entrypoint), command.as_deref())
+    }
+
+    pub fn has_health_check(&self) -> bool {
+        self.service.health.over(&self.image.health).is_some()
+    }
+
+    /// Whether its program is waited for. A sidecar's health check says all that there is to know of it.
+    pub fn needs_time(&self) -> bool {
+        self.runs_a_program() && (self.name == MAIN_SERVICE || !self.has_health_check())
+    }
+}
+
 impl Project {
     pub async fn prepare(runner: &Runner, container: &Container) -> Result<Self> {
         let config = &container.config;
@@ -31,8 +50,8 @@ impl Project {
         } else if config.tpu.is_some() {
             return Err(Failure::unsupported("TPUs (`tpu` in task.toml)"));
         }
-        let env = runner.expand(&config.env)?;
-        let members = services(runner, container, &env)?.into_iter().map(|(name, service)| async move {
+        let (services, env) = services(runner, container)?;
+        let members = services.into_iter().map(|(name, service)| async move {
             Ok::<_, Failure>(Member { image: image(runner, container, &name, &service).await?, name, service })
         });
         Ok(Self { members: try_join_all(members).await?, env })
@@ -46,26 +65,39 @@ impl Project {
     }
 }
 
-fn services(runner: &Runner, container: &Container, env: &Variables) -> Result<Vec<(String, Service)>> {
-    let Some(file) = &container.compose else { return Ok(vec![(MAIN_SERVICE.into(), Service::default())]) };
+/// The services, and the variables that task.toml gives `main`.
+fn services(runner: &Runner, container: &Container) -> Result<(Vec<(String, Service)>, Variables)> {
     let config = &container.config;
-    let lookup = |name: &str| {
+    let env = runner.expand(&config.env)?;
+    let given = |name: &str| {
         let harbors_own = match name {
             "CONTEXT_DIR" => Some(".".to_owned()),
             "MAIN_IMAGE_NAME" => Some(MAIN_SERVICE.to_owned()),
             "PREBUILT_IMAGE_NAME" => config.docker_image.clone(),
             "CPUS" => config.cpus.map(|cpus| cpus.to_string()),
             "MEMORY" => config.memory_mb.map(|megabytes| format!("{megabytes}M")),
-            "ENV_VERIFIER_LOGS_PATH" => Some("/logs/verifier".to_owned()),
-            "ENV_AGENT_LOGS_PATH" => Some("/logs/agent".to_owned()),
-            "ENV_ARTIFACTS_PATH" => Some("/logs/artifacts".to_owned()),
             _ => None,
         };
         harbors_own.or_else(|| env.get(name).or_else(|| runner.options.env.get(name)).cloned())
     };
+    // Harbor starts every task through Compose, which reads this file even if the task has no Compose file.
+    let dotenv = paths::join(&container.folder, dotenv::FILE);
+    let bytes = if runner.task.is_file(&dotenv) { runner.task.read(&dotenv)? } else { Vec::new() };
+    let defaults = compose::defaults(&dotenv, &bytes, &given)?;
+    let Some(file) = &container.compose else { return Ok((vec![(MAIN_SERVICE.into(), Service::default())], env)) };
+    let lookup = |name: &str| {
+        let never_set = || log_mounts::VARIABLES.contains(&name).then(String::new);
+        given(name).or_else(|| defaults.get(name).cloned()).or_else(never_set)
+    };
     let bytes = runner.task.read(file)?;
     let text = programgen_tree::unicode(&bytes).map_err(|error| Failure::invalid(format!("{file}: {error}")))?;
-    compose::parse(file, &text, &lookup)
+    let services = compose::parse(file, &text, &lookup)?;
+    // Beside a Compose file, these reach the container only through Compose, which fills `$VAR` in them too.
+    let fill = |(name, value): (&String, &String)| {
+        let is_tasks_own = config.env.get(name) == Some(value);
+        Ok((name.clone(), if is_tasks_own { compose::interpolate(value, &lookup)? } else { value.clone() }))
+    };
+    Ok((services, env.iter().map(fill).collect::<Result<_>>()?))
 }
 
 async fn image(runner: &Runner, container: &Container, name: &str, service: &Service) -> Result<Image> {
@@ -75,6 +107,14 @@ async fn image(runner: &Runner, container: &Container, name: &str, service: &Ser
         _ if is_agents && runner.options.image.is_some() => (runner.options.image.clone(), None),
         ImageSource::Prebuilt(own) if name == MAIN_SERVICE => (service.image.clone().or(Some(own.clone())), None),
         ImageSource::Dockerfile(_) if name == MAIN_SERVICE => (None, Some(service.build.clone().unwrap_or_default())),
+        ImageSource::Undefined if name == MAIN_SERVICE && service.image.is_some() && service.build.is_none() => {
+            let message = format!(
+                "Harbor builds `main` from {}/Dockerfile, which doesn't exist; set `docker_image` in task.toml instead \
+                 of `image` in the Compose file",
+                container.folder
+            );
+            return Err(Failure::new(Cause::BuildFailed, message));
+        }
         _ => (service.image.clone(), service.build.clone()),
     };
     let timeout = duration(container.config.build_timeout_sec);

@@ -7,7 +7,7 @@ use programgen_harbor::{NetworkMode, StepPlan, Variables, duration};
 use programgen_tree::{Entry, Tree, paths};
 use programgen_trial::{Cause, Network, Phase, Role, Step};
 
-use super::artifacts::{self, empty_folder, quote};
+use super::artifacts::{self, empty_folder, empty_open_folder, quote};
 use super::{Environment, Runner, SUBMISSION_FOLDER, Submission, Work, uploads};
 use crate::engine::timed_out;
 use crate::run::log_of;
@@ -81,10 +81,12 @@ impl<'a> Steps<'a> {
         let is_last = index + 1 == self.runner.plan.steps.len();
         agent.user.clone_from(&plan.agent.user);
         if let Some(earlier) = index.checked_sub(1).and_then(|index| self.runner.plan.steps.get(index)) {
-            let tests = earlier.verifier.separate.is_none().then_some("/tests");
-            let used: Vec<_> =
-                ["/logs/agent", "/logs/artifacts", VERIFIER_LOGS].into_iter().chain(tests).map(empty_folder).collect();
-            agent.tidy("clearing the last step's files", &used.join(" && ")).await?;
+            // /logs/artifacts lasts through the steps.
+            let mut script = empty_open_folder("/logs/agent");
+            if earlier.verifier.separate.is_none() {
+                script = format!("{script} && {}", without_shared_verifier());
+            }
+            agent.tidy("clearing the last step's files", &script).await?;
         }
         self.set_up(agent).await?;
         if let Some(script) = script {
@@ -97,6 +99,8 @@ impl<'a> Steps<'a> {
         let mount = self.submission.mount.as_ref();
         let mut verifier = Environment::start(self.runner, container, Role::Verifier, mount, network).await?;
         self.run.trial.containers.extend(verifier.describe().await?);
+        let folders = [VERIFIER_LOGS, artifacts::DEFAULT_FOLDER].map(empty_open_folder);
+        verifier.tidy("clearing the verifier's folders", &folders.join(" && ")).await?;
         collected.restore(&verifier).await?;
         self.grade(&mut verifier).await
     }
@@ -130,6 +134,10 @@ impl<'a> Steps<'a> {
         exec.env =
             [("DEBIAN_FRONTEND".to_owned(), "noninteractive".to_owned())].into_iter().chain(script.env).collect();
         let (phase, ended) = self.phase(agent, &path, exec, "solution.log").await;
+        let ended = ended.map_err(|failure| match failure.cause {
+            Cause::TimedOut => failure.unlike_harbor("grades what was done by then"),
+            _ => failure,
+        });
         let log = self.step.solution.insert(phase).log.clone();
         let output = agent.main().download(SOLUTION_OUTPUT, MAX_DOWNLOAD_BYTES).await;
         let kept = output.and_then(|files| {
@@ -147,14 +155,11 @@ impl<'a> Steps<'a> {
 
     async fn grade(&mut self, environment: &mut Environment) -> Result<()> {
         let plan = &self.plan.verifier;
-        let is_shared = plan.separate.is_none();
-        if self.plan.name.is_some() || !is_shared {
-            let tests = if is_shared { empty_folder("/tests") } else { "true".into() };
-            let script = format!("{tests} && {} && chmod 777 {VERIFIER_LOGS}", empty_folder(VERIFIER_LOGS));
-            environment.tidy("clearing the verifier's folders", &script).await?;
+        if self.plan.name.is_some() && plan.separate.is_none() {
+            environment.tidy("clearing the verifier's folders", &without_shared_verifier()).await?;
         }
         for folder in &plan.uploads {
-            environment.main().upload(&uploads::selected(&self.runner.task.subtree(folder)?)?, "/tests").await?;
+            environment.main().upload(&uploads::selected(&self.runner.task, folder)?, "/tests").await?;
         }
         let prepare = format!("rm -f -- {VERIFIER_LOGS}/reward.{{txt,json}} && {{ chmod +x {TEST_SCRIPT} || true; }}");
         environment.tidy("removing stale rewards", &prepare).await?;
@@ -212,8 +217,13 @@ impl<'a> Steps<'a> {
     }
 }
 
+/// A command that removes what a verifier leaves in the agent's container.
+fn without_shared_verifier() -> String {
+    format!("{} && {}", empty_folder("/tests"), empty_open_folder(VERIFIER_LOGS))
+}
+
 fn script(runner: &Runner, work: &Work, plan: &StepPlan) -> Result<Option<Script>> {
-    let (files, place) = match (work, &runner.options.solution) {
+    let (whole, folder, place) = match (work, &runner.options.solution) {
         (Work::Nothing, _) => return Ok(None),
         (Work::Script { files, script }, _) => {
             let (files, name) = (files.clone(), script.clone());
@@ -221,15 +231,12 @@ fn script(runner: &Runner, work: &Work, plan: &StepPlan) -> Result<Option<Script
         }
         (Work::Solution, Some(files)) => {
             let own = plan.name.as_deref().filter(|step| files.is_dir(step));
-            (files.subtree(own.unwrap_or_default()), "the folder given to --solution")
+            (files, own.unwrap_or_default(), "the folder given to --solution")
         }
-        (Work::Solution, None) => (runner.task.subtree(&plan.solution.folder), plan.solution.folder.as_str()),
+        (Work::Solution, None) => (&runner.task, plan.solution.folder.as_str(), plan.solution.folder.as_str()),
     };
-    let files = files
-        .ok()
-        .map(|files| uploads::selected(&files))
-        .transpose()?
-        .filter(|files| files.get(SOLVE_SCRIPT).is_some());
+    let files = whole.is_dir(folder).then(|| uploads::selected(whole, folder)).transpose()?;
+    let files = files.filter(|files| files.get(SOLVE_SCRIPT).is_some());
     let absent = || {
         Failure::new(
             Cause::NoSolution,

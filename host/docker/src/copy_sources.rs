@@ -1,0 +1,146 @@
+//! Makes the instructions of a Dockerfile that could take one file of the context read from another folder.
+
+use programgen_tree::{Root, paths};
+
+/// The Dockerfile with every source that might hold `file` moved below `folder`. `None` if there is no such source.
+/// Each instruction keeps its line.
+pub(crate) fn redirect(text: &str, file: &str, folder: &str) -> Option<String> {
+    let moved = |source: &str| {
+        let path = paths::resolve(source.trim_matches(['"', '\'']), Root::Inside, false, |_| None).ok()?;
+        let may_hold = paths::below(&path, file).is_some() || path.contains(['*', '?', '[', '$']);
+        (may_hold && is_in_context(source)).then(|| format!("{folder}/{path}"))
+    };
+    with_moved_sources(text, &moved)
+}
+
+/// Whether any instruction takes a file from the context.
+pub(crate) fn reads_context(text: &str) -> bool {
+    with_moved_sources(text, &|source| is_in_context(source).then(String::new)).is_some()
+}
+
+fn is_in_context(source: &str) -> bool {
+    !source.starts_with("<<") && !source.starts_with("git@") && !source.contains("://")
+}
+
+fn with_moved_sources(text: &str, moved: &dyn Fn(&str) -> Option<String>) -> Option<String> {
+    let escape = escape_character(text);
+    let (mut lines, mut written, mut changed) = (text.split_inclusive('\n'), String::new(), false);
+    while let Some(first) = lines.next() {
+        let (mut own, mut instruction) = (vec![first], String::new());
+        let mut line = first.trim();
+        while !line.starts_with('#') || own.len() > 1 {
+            let is_skipped = own.len() > 1 && (line.trim_start().starts_with('#') || line.is_empty());
+            let continued = line.strip_suffix(escape);
+            instruction += if is_skipped { "" } else { continued.unwrap_or(line) };
+            let Some(next) = (is_skipped || continued.is_some()).then(|| lines.next()).flatten() else { break };
+            own.push(next);
+            line = next.trim_end();
+        }
+        match rewritten(&instruction, moved) {
+            Some(instruction) => {
+                written += &(instruction + &"\n".repeat(own.len()));
+                changed = true;
+            }
+            None => written.extend(own),
+        }
+        for end in here_document_ends(&instruction) {
+            for line in lines.by_ref() {
+                written += line;
+                if line.trim() == end {
+                    break;
+                }
+            }
+        }
+    }
+    changed.then_some(written)
+}
+
+fn escape_character(text: &str) -> char {
+    let mut directives = text.lines().map_while(|line| line.strip_prefix('#')?.split_once('='));
+    let is_backtick = directives.any(|(name, value)| name.trim().eq_ignore_ascii_case("escape") && value.trim() == "`");
+    if is_backtick { '`' } else { '\\' }
+}
+
+/// The words that end the here-documents which an instruction opens.
+fn here_document_ends(instruction: &str) -> Vec<String> {
+    let words = shlex::split(instruction).unwrap_or_default();
+    let end = |word: &String| {
+        let name = word.trim_start_matches(|letter: char| letter.is_ascii_digit()).strip_prefix("<<")?;
+        Some(name.trim_start_matches('-').to_owned()).filter(|name| !name.is_empty() && !name.contains('<'))
+    };
+    words.iter().filter_map(end).collect()
+}
+
+/// `None` if nothing in the instruction moves.
+fn rewritten(instruction: &str, moved: &dyn Fn(&str) -> Option<String>) -> Option<String> {
+    let (verb, mut rest) = instruction.split_once(char::is_whitespace)?;
+    let mut flags = Vec::new();
+    while let Some((flag, after)) =
+        rest.trim_start().split_once(char::is_whitespace).filter(|(word, _)| word.starts_with("--"))
+    {
+        flags.push(flag.to_owned());
+        rest = after;
+    }
+    let operands = match verb.to_ascii_lowercase().as_str() {
+        "run" => {
+            move_each(&mut flags, &|flag| moved_mount(flag, moved))?;
+            rest.to_owned()
+        }
+        "copy" | "add" if !flags.iter().any(|flag| flag.starts_with("--from")) => {
+            // A variable in `ADD` may be an address, and `--parents` would make the folder part of the target.
+            let moved = |source: &str| match moved(source)? {
+                _ if verb.eq_ignore_ascii_case("add") && source.trim_start_matches('"').starts_with('$') => None,
+                path if flags.iter().any(|flag| flag == "--parents") => Some(path.replacen('/', "/./", 1)),
+                path => Some(path),
+            };
+            let json = serde_json::from_str::<Vec<String>>(rest).ok();
+            let is_json = json.is_some();
+            let mut words = json.unwrap_or_else(|| rest.split_whitespace().map(str::to_owned).collect());
+            move_each(words.split_last_mut()?.1, &moved)?;
+            if is_json { serde_json::to_string(&words).ok()? } else { words.join(" ") }
+        }
+        _ => return None,
+    };
+    Some([verb.to_owned()].into_iter().chain(flags).chain([operands]).collect::<Vec<_>>().join(" "))
+}
+
+/// `None` if no word moves.
+fn move_each(words: &mut [String], moved: &dyn Fn(&str) -> Option<String>) -> Option<()> {
+    words.iter_mut().filter_map(|word| moved(word).map(|new| *word = new)).reduce(|(), ()| ())
+}
+
+/// A flag of `RUN` that mounts the context, which is what a mount does unless it says otherwise.
+fn moved_mount(flag: &str, moved: &dyn Fn(&str) -> Option<String>) -> Option<String> {
+    let (sources, others): (Vec<_>, Vec<_>) = flag
+        .strip_prefix("--mount=")?
+        .split(',')
+        .partition(|one| one.starts_with("source=") || one.starts_with("src="));
+    if others.iter().any(|one| one.starts_with("from=") || (one.contains("type=") && *one != "type=bind")) {
+        return None;
+    }
+    let source = sources.last().and_then(|one| one.split_once('=')).map_or(".", |(_, source)| source);
+    Some(format!("--mount={},source={}", others.join(","), moved(source)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_sources_that_may_hold_the_file_move() {
+        let cases = [
+            ("copy --chown=1 ./ a *.txt $X /app/", "copy --chown=1 c/ a c/*.txt c/$X /app/\n"),
+            ("ADD \\\r\n# note\r\n\r\n  [\".\", \"/a b\"]\r\nRUN x", "ADD [\"c/\",\"/a b\"]\n\n\n\nRUN x"),
+            ("# escape=`\nCOPY `\n Dockerfile /", "# escape=`\nCOPY c/Dockerfile /\n\n"),
+            ("# a \\\nCOPY --parents */a /", "# a \\\nCOPY --parents c/./*/a /\n"),
+            ("RUN --mount=target=/m ls  /m", "RUN --mount=target=/m,source=c/ ls  /m\n"),
+            ("RUN cat <<'A'\nCOPY . /\nA\nCOPY . /", "RUN cat <<'A'\nCOPY . /\nA\nCOPY c/ /\n"),
+        ];
+        for (text, expected) in cases {
+            assert_eq!(redirect(text, "Dockerfile", "c").as_deref(), Some(expected));
+        }
+        let untouched = "COPY src .\nCOPY --from=a . .\nADD $URL https://a/* /\nRUN ls . \\\n COPY . .\n\
+                         RUN --mount=type=cache,target=/c --mount=src=a,target=/a true";
+        assert_eq!(redirect(untouched, "Dockerfile", "c"), None);
+    }
+}
