@@ -1,7 +1,7 @@
 //! The files of a Harbor task.
 
-use programgen_harbor::{TaskConfig, template};
-use programgen_layout::ignore::{ContextFilter, Glob};
+use programgen_harbor::ignore::{DockerIgnore, GitIgnore, HarborIgnore};
+use programgen_harbor::{TaskConfig, dotenv, template};
 use programgen_scripts::Shell;
 use programgen_scripts::installs::Install;
 use programgen_sdk::testing::MemoryTree;
@@ -52,11 +52,13 @@ pub fn compose(bytes: &[u8]) {
 }
 
 pub fn ignore(bytes: &[u8]) {
-    let task: Tree = MemoryTree::new().file("environment/.dockerignore", bytes).into();
-    let filter = ContextFilter::load(&task, "environment", "environment/Dockerfile").expect("the file is readable");
-    let source = text::decode(bytes);
+    let (docker, git) = (DockerIgnore::parse(bytes), GitIgnore::parse(bytes));
+    let harbor = HarborIgnore::new([("tests/.harborignore".to_owned(), bytes.to_vec())].into()).unwrap_or_default();
     for path in ["a.log", "a/b/é/keep.log", "cache/x"] {
-        filter.excludes(path);
-        assert!(source.lines().filter_map(Glob::new).all(|glob| !glob.matches(path) || glob.covers(path)));
+        docker.excludes(path);
+        git.iter().for_each(|rules| _ = rules.excludes(path));
+        let folder = format!("tests/{path}");
+        assert!(!harbor.excludes(&folder, true) || harbor.excludes(&format!("{folder}/below"), false));
     }
+    assert!(dotenv::parse(bytes).err().is_none_or(|fault| fault.line > 0));
 }

@@ -84,6 +84,20 @@ fn gold_tells_its_faults_apart() {
 }
 
 #[test]
+fn beside_reward_json_a_text_that_is_no_number_is_not_read() {
+    is(&one("gold", &trial("a"), &[(ONE.0, "PASS"), (JSON, r#"{"reward": 1}"#)]), Status::Passed, &[]);
+}
+
+#[test]
+fn a_container_without_an_address_is_not_blamed_for_lacking_one() {
+    let files = [ZERO, ("solution.log", "Device \"eth0\" does not exist.")];
+    unverified(&one("gold", &trial("a"), &files), "where Harbor's has an address");
+    let private = programgen_controls::trial::Attachment { name: "own".into(), internal: true };
+    let connected = edited(|trial| trial.containers[0].networks.push(private));
+    is(&one("gold", &connected, &files), Status::Failed, &["wrong_solution"]);
+}
+
+#[test]
 fn a_crash_is_an_error_only_if_the_score_falls_short() {
     let crashed = edited(|trial| trial.steps[0].solution.as_mut().unwrap().exit_code = Some(2));
     is(&one("gold", &crashed, &[ZERO]), Status::Failed, &["solution_crashed"]);

@@ -115,6 +115,8 @@ fn links_must_stay_inside_and_end() {
 fn what_harborignore_excludes_is_no_fault_unless_it_is_the_script() {
     assert!(found(sound().link("tests/venv/python", "/bin/python").file("tests/.harborignore", "venv/")).is_empty());
     assert_eq!(found(sound().file("tests/.harborignore", "*.sh")), ["error script_ignored tests/test.sh"]);
+    assert!(found(sound().file("tests/.harborignore", "*.{sh,log}")).is_empty());
+    assert_eq!(found(sound().file("tests/.harborignore", "!")), ["error invalid_harborignore tests/.harborignore:1"]);
     assert_eq!(found(sound().dir("tests/.harborignore")), ["error missing_file tests/.harborignore"]);
 }
 

@@ -1,7 +1,7 @@
 //! The images that a trial builds, and the files that go into them.
 
+use programgen_harbor::ignore::{DockerIgnore, DockerPattern};
 use programgen_harbor::{ImageSource, MAIN_SERVICE, Os, Plan};
-use programgen_layout::ignore::{ContextFilter, Glob};
 use programgen_sdk::{Entry, Outcome, Severity, Tree, paths};
 
 use crate::compose::Project;
@@ -18,7 +18,8 @@ pub struct Build {
     /// Whether `docker_image` takes its place.
     pub is_replaced: bool,
     pub os: Os,
-    filter: ContextFilter,
+    /// The path of its `.dockerignore`, and the rules.
+    pub ignore: Option<(String, DockerIgnore)>,
 }
 
 impl Build {
@@ -42,7 +43,7 @@ impl Build {
                 let is_main = recipe.service == MAIN_SERVICE;
                 builds.push(Self {
                     file: Dockerfile::parse(&tree.read(&path)?),
-                    filter: ContextFilter::load(tree, &context, &path)?,
+                    ignore: programgen_layout::ignore::of_context(tree, &context, &path)?,
                     context: tree.stat(&context).map_or(context, |folder| folder.path),
                     path,
                     target: recipe.target.map(str::to_owned),
@@ -68,11 +69,11 @@ impl Build {
     /// The entries of the context that a copy takes.
     pub fn copied<'a>(&'a self, copy: &Copy, entries: &'a [Entry]) -> impl Iterator<Item = &'a Entry> + use<'a> {
         let source = Self::source_path(copy);
-        let glob = Glob::new(&source).filter(|_| source.contains(['*', '?', '[']));
+        let glob = DockerPattern::parse(&source).ok().filter(|_| source.contains(['*', '?', '[']));
         entries.iter().filter(move |entry| {
             paths::below(&self.context, &entry.path).is_some_and(|path| {
                 glob.as_ref().map_or(paths::below(&source, path).is_some(), |glob| glob.covers(path))
-                    && !self.filter.excludes(path)
+                    && !self.ignore.as_ref().is_some_and(|(_, rules)| rules.excludes(path))
             })
         })
     }

@@ -117,7 +117,11 @@ impl Control {
         let tests = step.tests.as_ref().ok_or_else(|| Stop::unverified("the grader did not run"))?;
         let place = |name: &'static str| move |finding: Box<Finding>| finding.in_file(self.verifier_path(step, name));
         let json = self.verifier_file(step, "reward.json")?.map(|bytes| reward::from_json(&bytes));
-        let text = self.verifier_file(step, "reward.txt")?.map(|bytes| reward::from_text(&bytes));
+        let text = match self.verifier_file(step, "reward.txt") {
+            // Harbor doesn't read it beside reward.json, so there it counts only if it is a number.
+            file if json.is_some() => file.ok().flatten().map(|bytes| reward::from_text(&bytes)).filter(Result::is_ok),
+            file => file?.map(|bytes| reward::from_text(&bytes)),
+        };
         let json = json.transpose().map_err(place("reward.json"))?;
         let text = text.transpose().map_err(place("reward.txt"))?;
         let Some(rewards) = json.or_else(|| text.map(|value| Rewards::from([(MAIN_KEY.into(), value)]))) else {
@@ -134,8 +138,9 @@ impl Control {
         if let (Some(json), Some(text), true) = (written.single(), text, comparable)
             && (json - text).abs() > ROUNDING
         {
-            let message =
-                format!("reward.json says {json} and reward.txt says {text}; runners differ in which they read");
+            let message = format!(
+                "reward.json says {json} and reward.txt says {text}; Harbor reads the first, but other runners the second"
+            );
             return Err(Finding::error("reward_conflict", message)
                 .in_file(self.verifier_path(step, "reward.txt"))
                 .into());

@@ -26,6 +26,14 @@ pub(crate) const SIGNS: &[&str] = &[
     "unknownhostexception",
     "wget: bad address",
 ];
+/// How they say that there is no interface but loopback.
+const NO_ADDRESS_SIGNS: &[&str] = &[
+    "\"eth0\" does not exist",
+    "eth0: error fetching interface",
+    "no private ip address found",
+    "no private ipv4 address found",
+    "net/eth0",
+];
 
 /// A line that shows something reaching for the network.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,6 +58,14 @@ impl NetworkTrouble {
 
     /// Reports the line, and says how the task can still be tried.
     pub fn stop(&self, report: &mut Report) -> Stop {
+        if NO_ADDRESS_SIGNS.iter().any(|sign| self.quote.to_ascii_lowercase().contains(sign)) {
+            let message = format!("the task looks for its container's own address: {}", self.quote);
+            report.add(Finding::warning("needs_network", message).in_file(&self.path).at_line(self.line));
+            return Stop::unverified(
+                "the container had only loopback, where Harbor's has an address; programgen gives it one, still \
+                 offline, if a script of the task names `eth0`, even in a comment",
+            );
+        }
         let (who, way) = if self.in_solution {
             ("the solution", "set `solution_network = true` under [controls] in the policy, or pass --allow-network")
         } else {
@@ -74,9 +90,11 @@ impl Control {
         let graders = steps().flat_map(|step| [&step.setup, &step.tests]).flatten().map(|phase| (phase, false));
         let solutions = steps().flat_map(|step| &step.solution).map(|phase| (phase, true));
         let logs = graders.chain(solutions).map(|(phase, own): (&Phase, bool)| (&phase.log, own));
+        let has_address = self.trial.containers.iter().any(|container| !container.networks.is_empty());
+        let signs = [SIGNS, if has_address { &[] } else { NO_ADDRESS_SIGNS }].concat();
         of_environment.into_iter().chain(logs).find_map(|(log, in_solution)| {
             let path = self.path(log);
-            let (line, quote) = NetworkTrouble::line_in(&self.tree.text(&path).ok()?, SIGNS)?;
+            let (line, quote) = NetworkTrouble::line_in(&self.tree.text(&path).ok()?, &signs)?;
             let online =
                 self.trial.network == Network::Online || (in_solution && self.trial.network == Network::Solution);
             Some(NetworkTrouble { path, line, quote, in_solution, online })

@@ -23,9 +23,18 @@ fn decode<'a>(name: &str, bytes: &'a [u8]) -> Parsed<&'a str> {
     }
 }
 
+/// As Python reads it, which allows an underscore between two digits.
+fn number(word: &str) -> Option<f64> {
+    let parts: Vec<_> = word.split('_').collect();
+    let is_digit = |letter: char| letter.is_ascii_digit();
+    let mut joints = parts.iter().zip(parts.iter().skip(1));
+    joints.all(|(before, after)| before.ends_with(is_digit) && after.starts_with(is_digit)).then_some(())?;
+    parts.concat().parse().ok()
+}
+
 pub fn from_text(bytes: &[u8]) -> Parsed<f64> {
     let text = decode("reward.txt", bytes)?;
-    let numbers: Option<Vec<f64>> = text.split_whitespace().map(|word| word.parse().ok()).collect();
+    let numbers: Option<Vec<f64>> = text.split_whitespace().map(number).collect();
     let shown: String = text.trim().chars().take(60).collect();
     match numbers.as_deref() {
         Some([number]) if number.is_finite() => Ok(*number),
@@ -62,7 +71,12 @@ pub fn from_json(bytes: &[u8]) -> Parsed<Rewards> {
             return fault("reward_invalid", format!("`{key}` in reward.json is not a number, which Harbor refuses"));
         };
         if let Some(earlier) = rewards.insert(key.clone(), number).filter(|earlier| *earlier != number) {
-            return fault("reward_conflict", format!("reward.json gives `{key}` twice: {earlier} and {number}"));
+            return fault(
+                "reward_conflict",
+                format!(
+                    "reward.json gives `{key}` twice: {earlier} and {number}; Harbor takes the last, but other readers may not"
+                ),
+            );
         }
     }
     Ok(rewards)
@@ -101,7 +115,7 @@ mod tests {
     #[test]
     fn each_fault_has_its_rule() {
         let text = |bytes: &str| from_text(bytes.as_bytes()).map_err(|finding| finding.rule);
-        assert_eq!([text(" 1\r\n\r\n"), text(".5"), text("1e0")], [Ok(1.0), Ok(0.5), Ok(1.0)]);
+        assert_eq!([text(" 1\r\n\r\n"), text(".5"), text("1_0e-1")], [Ok(1.0), Ok(0.5), Ok(1.0)]);
         let json = |bytes: &str| from_json(bytes.as_bytes()).map_err(|finding| finding.rule);
         assert_eq!(json("{\"a\": true,\r\n\"a\": 1}"), Ok(Rewards::from([("a".into(), 1.0)])));
         let faults = [
@@ -113,7 +127,7 @@ mod tests {
             ("reward_conflict", vec!["0\n1\n"], vec!["{\"a\": 0, \"a\": 1}"]),
             (
                 "reward_invalid",
-                vec!["", "\u{feff}1", "1\n1", "1,0", "PASS"],
+                vec!["", "\u{feff}1", "1\n1", "1,0", "1_", "PASS"],
                 vec!["1", "{", "{\"a\": \"1\"}", "{\"a\": null}"],
             ),
         ];

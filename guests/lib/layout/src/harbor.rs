@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use programgen_harbor::ignore::{HARBORIGNORE, HarborIgnore};
 use programgen_harbor::{CONFIG_FILE, ImageSource, MAX_CONFIG_BYTES, Plan, Problem, Reading, StepPlan, TaskConfig};
 use programgen_sdk::{Entry, EntryKind, FileError, Finding, Outcome, Report, Severity, Tree, paths, text};
 
 use crate::entries::weighed_entries;
-use crate::ignore::{HARBORIGNORE, UploadFilter};
-use crate::require_file;
 use crate::required::other_spelling;
+use crate::{ignore, require_file};
 
 /// The top-level names that a trial or a check reads. A fault elsewhere stops nothing.
 const INPUTS: &[&str] =
@@ -37,7 +37,7 @@ impl HarborTask {
 /// Checks a Harbor task's layout. It returns the task unless `task.toml` is missing or refused.
 pub fn harbor(task: &Tree, report: &mut Report) -> Outcome<Option<HarborTask>> {
     let all = task.walk("")?;
-    let filter = UploadFilter::load(task, &all)?;
+    let filter = ignore::of_uploads(task, &all, report)?;
     let weigh = |entry: &Entry| {
         let is_input = INPUTS.iter().any(|input| paths::below(input, &entry.path).is_some());
         let skipped = entry.kind != EntryKind::File && filter.excludes(&entry.path, task.is_dir(&entry.path));
@@ -45,7 +45,7 @@ pub fn harbor(task: &Tree, report: &mut Report) -> Outcome<Option<HarborTask>> {
     };
     weighed_entries(task, &weigh, report)?;
     for entry in all.iter().filter(|entry| entry.name() == HARBORIGNORE) {
-        if UploadFilter::applies_in(paths::parent(&entry.path)) {
+        if HarborIgnore::applies_in(paths::parent(&entry.path)) {
             require_file(task, &entry.path, "Harbor reads it for patterns", report);
         }
     }
@@ -79,7 +79,7 @@ fn configuration(task: &Tree, report: &mut Report) -> Outcome<Option<HarborTask>
 
 struct Files<'a> {
     task: &'a Tree,
-    filter: UploadFilter,
+    filter: HarborIgnore,
     report: &'a mut Report,
     /// Steps share files, and each is reported once.
     seen: BTreeSet<String>,

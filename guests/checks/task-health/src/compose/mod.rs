@@ -4,7 +4,7 @@ mod mount;
 mod yaml;
 
 use programgen_harbor::template::Template;
-use programgen_harbor::{Container, MAIN_SERVICE, Plan};
+use programgen_harbor::{Container, MAIN_SERVICE, Plan, dotenv};
 use programgen_sdk::{Finding, Outcome, Severity, Tree, paths, text};
 
 pub use self::mount::Mount;
@@ -45,19 +45,21 @@ impl Project {
         let mut projects = Vec::new();
         for (index, container) in plan.containers().into_iter().enumerate() {
             if let Some(path) = container.compose.as_ref().filter(|path| tree.is_file(path)) {
-                projects.push(Self::parse(path, &tree.read(path)?, container, index == 0));
+                let defaults = tree.read(&paths::join(&container.folder, dotenv::FILE)).unwrap_or_default();
+                let defaults = dotenv::parse(&defaults).unwrap_or_default();
+                projects.push(Self::parse(path, &tree.read(path)?, container, &defaults, index == 0));
             }
         }
         Ok(projects)
     }
 
-    fn parse(path: &str, bytes: &[u8], container: &Container, is_agents: bool) -> Self {
+    fn parse(path: &str, bytes: &[u8], container: &Container, defaults: &[(String, String)], is_agents: bool) -> Self {
         let lookup = |name: &str| match container.config.env.get(name) {
             _ if name == "CONTEXT_DIR" => Some(".".to_owned()),
             Some(value) => {
                 Template::parse(value).map_or(Some(value.as_str()), |template| template.default).map(str::to_owned)
             }
-            None => None,
+            None => defaults.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.clone()),
         };
         let parsed = match text::unicode(bytes) {
             Ok(source) => Node::parse(&source, &|text| interpolate(text, &lookup)).map_err(|fault| Fault {

@@ -1,5 +1,7 @@
 //! A service mounts a path of the host: one outside the task, or one that it can write to.
+//! A mount of Harbor's log folders is an error, since Harbor no longer sets its variables.
 
+use programgen_harbor::log_mounts;
 use programgen_sdk::{FileError, Report, Severity};
 
 use crate::compose::{Mount, Project, inside};
@@ -7,7 +9,16 @@ use crate::task::Task;
 
 pub fn check(task: &Task, report: &mut Report) {
     for project in &task.projects {
-        for mount in project.mounts().iter().filter(|mount| mount.is_bind && !mount.source.is_empty()) {
+        let mut of_logs = Vec::new();
+        for item in project.services().flat_map(|(_, service)| service.items_of("volumes")) {
+            if let Some(variable) = item.text().and_then(log_mounts::variable_in) {
+                report.add(project.finding(Severity::Error, "host_mount", item.line, log_mounts::complaint(variable)));
+                of_logs.push(item.line);
+            }
+        }
+        let is_other_bind =
+            |mount: &&Mount| mount.is_bind && !mount.source.is_empty() && !of_logs.contains(&mount.line);
+        for mount in project.mounts().iter().filter(is_other_bind) {
             let access = if mount.is_read_only { "read" } else { "read and change" };
             if let Some(what) = describe(task, project, mount) {
                 let message = format!("the service `{}` can {access} {}, {what}", mount.service, mount.source);
@@ -45,6 +56,10 @@ fn cases() {
                 "services:\n  main:\n    volumes:\n    - ./out:/o:ro\n    - ${LOGS:?x}:/l\n    - {type: bind, source: ~/a, read_only: true}",
                 "warning:4, warning:5, warning:6",
             ),
+            (
+                "services:\n  main:\n    volumes:\n    - ${HOST_AGENT_LOGS_PATH}:/l\n    - ${HOST_AGENT_LOGS_PATH:-/l}:/l",
+                "error:4, warning:5",
+            ),
             (disguised, "warning:1"),
             (
                 "services: {main: {volumes: ['./data:/d:z,ro', '${CONTEXT_DIR}/x:/x:ro', 'v:/v', /anon]}}\nvolumes: {v: }",
@@ -52,4 +67,7 @@ fn cases() {
             ),
         ],
     );
+    let chosen = task.file(crate::testing::COMPOSE, "services: {main: {volumes: ['${DATA:-./data}:/d:ro']}}");
+    assert_eq!(crate::testing::found("host_mount", chosen.clone()), "");
+    assert!(crate::testing::found("host_mount", chosen.file("environment/.env", "DATA=/etc")).starts_with("warning"));
 }

@@ -53,7 +53,9 @@ fn faults(task: &Task, project: &Project) -> Vec<(u32, String)> {
     let is_defined =
         |service: &Node| ["image", "build", "extends", "provider"].iter().any(|key| service.get(key).is_some());
     let main = project.services().find(|(name, _)| *name == MAIN_SERVICE).map(|(_, main)| main);
-    if !project.main_is_defined && !main.is_some_and(is_defined) && root.get("include").is_none() {
+    // Harbor adds a build to `main` unless `docker_image` is set, so there `image` only names what is built.
+    let is_built = |main: &Node| ["build", "extends", "provider"].iter().any(|key| main.get(key).is_some());
+    if !project.main_is_defined && !main.is_some_and(is_built) && root.get("include").is_none() {
         faults.push((
             main.unwrap_or(root).line,
             "nothing says how `main` is made: add a Dockerfile, or set `docker_image`".into(),
@@ -139,7 +141,7 @@ fn cases() {
             ),
         ],
     );
-    cases("invalid_compose", &sound().without(DOCKERFILE), COMPOSE, &[("services:\n  main: {init: true}", "error:2")]);
+    cases("invalid_compose", &sound().without(DOCKERFILE), COMPOSE, &[("services:\n  main: {image: a}", "error:2")]);
     let saved = |bytes: &[u8]| found("invalid_compose", sound().file(COMPOSE, bytes));
     assert_eq!(saved(b"services: {}\n# caf\xe9\n"), "error environment/docker-compose.yaml:2");
     assert_eq!(saved(b"\xff\xfe{\0}\0"), "");

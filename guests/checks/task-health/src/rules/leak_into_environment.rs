@@ -63,7 +63,7 @@ impl<'a> Hidden<'a> {
                 .scripts
                 .iter()
                 .any(|script| script.is_entry && script.path == path && !script.shell.commands.is_empty());
-            let is_private = programgen_layout::ignore::UploadFilter::applies_in(paths::parent(path));
+            let is_private = programgen_harbor::ignore::HarborIgnore::applies_in(paths::parent(path));
             let is_key =
                 ["generation.json", "solution/solution.patch", "tests/hidden.patch"].contains(&path) && entry.size > 0;
             let is_code =

@@ -12,6 +12,8 @@ mod host_variable;
 mod impossible_value;
 mod invalid_compose;
 mod invalid_dockerfile;
+mod invalid_dockerignore;
+mod invalid_dotenv;
 mod invalid_image_name;
 mod leak_into_environment;
 mod lfs_pointer;
@@ -48,6 +50,8 @@ pub const ALL: &[fn(&Task, &mut Report)] = &[
     impossible_value::check,
     invalid_compose::check,
     invalid_dockerfile::check,
+    invalid_dockerignore::check,
+    invalid_dotenv::check,
     invalid_image_name::check,
     leak_into_environment::check,
     lfs_pointer::check,

@@ -1,6 +1,6 @@
 //! A `.harborignore` where Harbor doesn't look, or whose first pattern it misreads.
 
-use programgen_layout::ignore::{HARBORIGNORE, UploadFilter};
+use programgen_harbor::ignore::{HARBORIGNORE, HarborIgnore};
 use programgen_sdk::{Finding, Report, paths};
 
 use crate::task::Task;
@@ -9,7 +9,7 @@ pub fn check(task: &Task, report: &mut Report) {
     for path in task.entries.iter().filter(|entry| entry.name() == HARBORIGNORE).map(|entry| &entry.path) {
         let start = task.tree.read_at(path, 0, 4).unwrap_or_default();
         let message = match start.as_slice() {
-            _ if !UploadFilter::applies_in(paths::parent(path)) => {
+            _ if !HarborIgnore::applies_in(paths::parent(path)) => {
                 "has no effect: Harbor reads one only inside tests/ and solution/"
             }
             [0xef, 0xbb, 0xbf, first] if !b"#\r\n".contains(first) => {

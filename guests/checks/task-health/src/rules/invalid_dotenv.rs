@@ -1,0 +1,25 @@
+//! A `.env` that Compose refuses. Harbor starts every task through Compose, with or without a Compose file.
+
+use std::collections::BTreeSet;
+
+use programgen_harbor::dotenv;
+use programgen_sdk::{Finding, Report, paths};
+
+use crate::task::Task;
+
+pub fn check(task: &Task, report: &mut Report) {
+    let folders: BTreeSet<_> = task.plan.containers().into_iter().map(|container| &container.folder).collect();
+    for path in folders.into_iter().map(|folder| paths::join(folder, dotenv::FILE)) {
+        if let Err(fault) = dotenv::parse(&task.tree.read(&path).unwrap_or_default()) {
+            let message = format!("Compose refuses {path}: {fault}");
+            report.add(Finding::error("invalid_dotenv", message).in_file(path).at_line(fault.line));
+        }
+    }
+}
+
+#[test]
+fn cases() {
+    use crate::testing::{cases, sound};
+    cases("invalid_dotenv", &sound(), "environment/.env", &[("A=two words\nB C=1", "error:2"), ("A=two words", "")]);
+    cases("invalid_dotenv", &sound(), "environment/app/.env", &[("B C=1", "")]);
+}
