@@ -2,6 +2,7 @@
 """Compares programgen with stock Harbor: the rewards of `oracle` and `nop`, and each task's digest.
 
 Needs `harbor` and Docker Compose 2 on the PATH. Exits 0 if all agree, 1 if any differ, 2 if it could not compare.
+A trial that ends without a reward agrees only with another such trial.
 """
 
 import argparse
@@ -43,18 +44,22 @@ def has_compose(environment: dict[str, str]) -> bool:
     return subprocess.run(command, env=environment, capture_output=True, check=False).returncode == 0
 
 
-def harbor_trial(task: Path, agent: str, jobs: Path, environment: dict[str, str]) -> tuple[Rewards, str]:
-    """The rewards, and the digest that Harbor locked."""
-    command = ["harbor", "run", "--path", str(task), "--agent", agent, "--jobs-dir", str(jobs), "--job-name", agent]
+def harbor_trials(dataset: Path, agent: str, environment: dict[str, str]) -> dict[str, tuple[Rewards, str]]:
+    """For each task by name, the rewards and the digest that Harbor locked. One job runs them all."""
+    jobs = dataset.with_name("jobs")
+    command = ["harbor", "run", "--path", str(dataset), "--agent", agent, "--jobs-dir", str(jobs), "--job-name", agent]
     run = subprocess.run([*command, "--yes"], env=environment, capture_output=True, text=True, check=False)
-    results = list(jobs.glob(f"{agent}/*/result.json"))
-    if len(results) != 1:
-        give_up(f"Harbor ran no trial of {task}:\n{run.stdout}{run.stderr}")
-    result = json.loads(results[0].read_text())
-    if result["agent_execution"] is None and not result.get("step_results"):
-        give_up(f"Harbor could not start {task}: {result['exception_info']['exception_message']}")
-    lock = json.loads((jobs / agent / "lock.json").read_text())
-    return (result["verifier_result"] or {}).get("rewards"), lock["trials"][0]["task"]["digest"]
+    trials = {}
+    for path in jobs.glob(f"{agent}/*/result.json"):
+        result = json.loads(path.read_text())
+        name = Path(result["config"]["task"]["path"]).name
+        if result["exception_info"]:
+            print(f"{name:20} {agent:7} Harbor stops with {result['exception_info']['exception_type']}")
+        digest = json.loads(path.with_name("lock.json").read_text())["task"]["digest"]
+        trials[name] = (result["verifier_result"] or {}).get("rewards"), digest
+    if missing := [task.name for task in dataset.iterdir() if task.name not in trials]:
+        give_up(f"Harbor ran no trial of {', '.join(missing)}:\n{run.stdout}{run.stderr}")
+    return trials
 
 
 def our_result(programgen: str, task: Path, evidence: Path) -> Any:
@@ -69,22 +74,25 @@ def same(ours: Rewards, theirs: Rewards) -> bool:
     return ours.keys() == theirs.keys() and all(math.isclose(ours[key], theirs[key]) for key in ours)
 
 
-def compare(programgen: str, task: Path, scratch: Path, environment: dict[str, str]) -> bool:
-    result = our_result(programgen, task, scratch / "evidence")
-    checks = {check["id"]: check for check in result["checks"]}
-    rows: list[tuple[str, bool, object, object]] = []
-    digest = ""
-    for control, agent in AGENTS.items():
-        if checks[control]["status"] == "unverified":
-            give_up(f"{control} of {task} is unverified: {checks[control]['reason']}")
-        ours = checks[control]["metrics"].get("rewards")
-        theirs, digest = harbor_trial(task, agent, scratch / "jobs", environment)
-        rows.append((agent, same(ours, theirs), ours, theirs))
-    rows.append(("digest", result["hashes"]["harbor"] == digest, result["hashes"]["harbor"], digest))
-    for name, agrees, left, right in rows:
+def compare(programgen: str, dataset: Path, environment: dict[str, str]) -> bool:
+    # Ours are built first: BuildKit's cache ignores file times, so a build after Harbor's could hide wrong ones.
+    tasks = sorted(dataset.iterdir())
+    results = {task.name: our_result(programgen, task, dataset.with_name("evidence") / task.name) for task in tasks}
+    trials = {agent: harbor_trials(dataset, agent, environment) for agent in AGENTS.values()}
+    rows: list[tuple[str, str, bool, object, object]] = []
+    for name, result in results.items():
+        checks = {check["id"]: check for check in result["checks"]}
+        for control, agent in AGENTS.items():
+            if checks[control]["status"] == "unverified":
+                give_up(f"{control} of {name} is unverified: {checks[control]['reason']}")
+            ours, theirs = checks[control]["metrics"].get("rewards"), trials[agent][name][0]
+            rows.append((name, agent, same(ours, theirs), ours, theirs))
+        digest = trials["oracle"][name][1]
+        rows.append((name, "digest", result["hashes"]["harbor"] == digest, result["hashes"]["harbor"], digest))
+    for name, what, agrees, left, right in rows:
         verdict = f"same     {left}" if agrees else f"DIFFERS  programgen {left}, Harbor {right}"
-        print(f"{task.name:20} {name:7} {verdict}", flush=True)
-    return all(agrees for _, agrees, _, _ in rows)
+        print(f"{name:20} {what:7} {verdict}")
+    return all(agrees for _, _, agrees, _, _ in rows)
 
 
 def main() -> int:
@@ -98,13 +106,13 @@ def main() -> int:
     tasks = arguments.tasks or sorted(path.parent for path in REPOSITORY.glob("fixtures/harbor/*/task.toml"))
     if not arguments.tasks and subprocess.run([REPOSITORY / "fixtures/base-image"], check=False).returncode != 0:
         give_up("the fixtures have no base image")
+    if len({task.resolve().name for task in tasks}) < len(tasks):
+        give_up("two of the tasks have one name")
     with tempfile.TemporaryDirectory() as folder:
-        environment = harbor_environment(Path(folder))
-        agreed = [
-            compare(arguments.programgen, task.resolve(), Path(folder, str(number)), environment)
-            for number, task in enumerate(tasks)
-        ]
-    return 0 if all(agreed) else 1
+        dataset = Path(folder, "tasks")
+        for task in tasks:
+            shutil.copytree(task, dataset / task.resolve().name, symlinks=True)
+        return 0 if compare(arguments.programgen, dataset, harbor_environment(Path(folder))) else 1
 
 
 if __name__ == "__main__":

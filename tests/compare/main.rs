@@ -1,9 +1,11 @@
 //! The comparisons with the real Harbor and ProgramBench tools, called as the manual gives them.
 #![allow(clippy::unwrap_used)]
 
+mod probes;
+
 use std::path::PathBuf;
 
-use programgen_test_support::{Programgen, has_docker, has_program, repository};
+use programgen_test_support::{Programgen, Scratch, has_docker, has_program, repository};
 
 /// Runs a script of this folder with the Python that has `tool` installed. `None` without the tool.
 fn script(tool: &str, name: &str) -> Option<Programgen> {
@@ -28,9 +30,23 @@ fn harbors_linter_finds_nothing_more_in_the_fixtures() {
 }
 
 #[test]
-fn harbor_gives_the_fixtures_the_same_rewards_and_digests() {
+fn harbor_leaves_out_the_same_files() {
+    let Some(compare) = script("harbor", "static/harbor_ignore.py") else { return };
+    compare.arg(Programgen::binary()).run().exits(0).says("300 tasks, 0 disagreements");
+}
+
+#[test]
+fn harbor_gives_the_fixtures_and_the_probes_the_same_rewards_and_digests() {
     let Some(compare) = script("harbor", "harbor.py").filter(|_| has_docker()) else { return };
-    compare.arg("--programgen").arg(Programgen::binary()).run().exits(0).says("oracle  same").says("nop     same");
+    let scratch = Scratch::new();
+    let fixtures = std::fs::read_dir(repository().join("fixtures/harbor")).unwrap().map(|task| task.unwrap().path());
+    let tasks = fixtures.filter(|task| task.is_dir()).chain(probes::write(&scratch));
+    let output = compare.arg("--programgen").arg(Programgen::binary()).args(tasks).run();
+    output.exits(0).says("sound                oracle  same     {'reward': 1.0}");
+    for (probe, agent, rewards) in probes::EXPECTED {
+        let row = output.stdout.lines().find(|row| row.starts_with(&format!("{probe:20} {agent:7} same")));
+        assert!(row.is_some_and(|row| row.contains(rewards) && !row.contains("0.0")), "{}", output.stdout);
+    }
 }
 
 #[test]

@@ -56,6 +56,14 @@ fn a_grader_that_needs_the_network_does_not_pass_dummy_by_failing() {
 }
 
 #[test]
+fn a_container_that_asks_for_its_address_has_one_and_stays_offline() {
+    needs_docker!();
+    let Some(Outside { call, _listener }) = Outside::new() else { return };
+    let task = Tiny::new().solution(&format!("[[ $(hostname -I) ]] && ! {call} 2>/dev/null && touch /tmp/done"));
+    task.verify("gold").passed("gold");
+}
+
+#[test]
 fn the_network_of_sidecars_does_not_reach_this_machine() {
     needs_docker!();
     let Some(Outside { call, _listener }) = Outside::new() else { return };

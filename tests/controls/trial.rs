@@ -31,9 +31,9 @@ fn a_build_takes_buildkit_syntax_arguments_and_dockerignore_and_keeps_its_entryp
     needs_docker!();
     let dockerfile = "FROM programgen-fixtures:1\nARG WORD\nCOPY . /context\n\
                       RUN --mount=type=bind,target=/m cp /m/kept /$WORD\n\
-                      ENTRYPOINT [\"bash\", \"-c\", \"touch /logs/artifacts/entered; exec \\\"$@\\\"\", \"-\"]\n";
+                      ENTRYPOINT [\"bash\", \"-c\", \"touch /tmp/entered; exec \\\"$@\\\"\", \"-\"]\n";
     let task = Tiny::new()
-        .config("healthcheck = { command = \"test -e /logs/artifacts/entered\" }")
+        .config("healthcheck = { command = \"test -e /tmp/entered\" }")
         .dockerfile(dockerfile)
         .file("environment/.dockerignore", "\u{feff}# notes\r\n*.md\r\n")
         .file("environment/notes.md", "")
@@ -41,6 +41,14 @@ fn a_build_takes_buildkit_syntax_arguments_and_dockerignore_and_keeps_its_entryp
         .solution("echo $(ls /context) /built*; touch /tmp/done");
     let verification = task.command("gold").args(["--build-arg", "WORD=built1"]).verified();
     assert_eq!(of_gold(verification.passed("gold"), "solution.log"), "Dockerfile kept /built1\n");
+}
+
+#[test]
+fn what_an_entrypoint_does_in_its_first_second_counts_for_the_dummy_too() {
+    needs_docker!();
+    let entrypoint = "ENTRYPOINT [\"sh\", \"-c\", \"sleep 1; touch /tmp/done; exec sleep infinity\"]";
+    let task = Tiny::new().dockerfile(&format!("FROM programgen-fixtures:1\n{entrypoint}\n"));
+    task.verify("dummy").failed("dummy", "dummy_scores");
 }
 
 #[test]
@@ -89,7 +97,9 @@ fn an_environment_that_does_not_come_up_fails_with_its_cause() {
     needs_docker!();
     let ends = "services:\n  main: {depends_on: {job: {condition: service_completed_successfully}}}\n  \
                 job: {image: 'programgen-fixtures:1', command: 'false', network_mode: none}";
+    let early = "FROM programgen-fixtures:1\nENTRYPOINT [\"sh\", \"-ec\", \"touch /logs/agent/up; sleep infinity\"]\n";
     let cases = [
+        (Tiny::new().dockerfile(early), "/logs is made only after the start"),
         (
             Tiny::new().config("healthcheck = { command = \"false\", retries = 2, interval_sec = 0.1 }"),
             "never became healthy",

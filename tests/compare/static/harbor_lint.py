@@ -28,7 +28,7 @@ COVERED_BY = {
     "invalid-task-config": {"invalid_config", "invalid_compose"},
     "unknown-config-field": {"unknown_key"},
     "invalid-task-files": {
-        *("missing_file", "misnamed_file", "script_ignored", "empty_instruction"),
+        *("missing_file", "misnamed_file", "script_ignored", "invalid_harborignore", "empty_instruction"),
         *("link_leaves_task", "link_loop", "broken_link", "special_file"),
     },
     "unused-harborignore": {"unused_harborignore"},
