@@ -102,7 +102,8 @@ fn the_wall_clock_ends_a_guest_that_has_fuel_left() {
     let wasm = std::fs::read(repository().join("fixtures/components/probe.wasm")).unwrap();
     let guest = Sandbox::new(None, limits).unwrap().load(&wasm).unwrap();
     let [task_name, task_kind, policy, options, settings] = Default::default();
-    let request = Request { check: "loop".into(), task_name, task_kind, policy, options, settings };
+    let archives = programgen_sandbox::ArchiveFormats::All;
+    let request = Request { check: "loop".into(), task_name, task_kind, policy, options, settings, archives };
     assert_eq!(guest.run(&request, &Default::default()).answer.err(), Some(Fault::Time(1)));
 }
 

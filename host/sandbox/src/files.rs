@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-use programgen_tree::{Entry, EntryKind, Tree, TreeError, paths};
+use programgen_tree::{ArchiveFormats, Entry, EntryKind, Tree, TreeError, paths};
 use wasmtime::component::{Resource, ResourceTable};
 
 use crate::bindings::programgen::check::{files, types};
@@ -31,6 +31,7 @@ pub(crate) struct Files {
     trees: Trees,
     handles: ResourceTable,
     limits: Limits,
+    archives: ArchiveFormats,
     started: Instant,
     pub(crate) reads: Reads,
 }
@@ -38,10 +39,10 @@ pub(crate) struct Files {
 type Answer<T> = wasmtime::Result<Result<T, files::Error>>;
 
 impl Files {
-    pub(crate) fn new(trees: Trees, limits: Limits) -> Self {
+    pub(crate) fn new(trees: Trees, limits: Limits, archives: ArchiveFormats) -> Self {
         let mut handles = ResourceTable::new();
         handles.set_max_capacity(limits.handles);
-        Self { trees, handles, limits, started: Instant::now(), reads: Reads::new() }
+        Self { trees, handles, limits, archives, started: Instant::now(), reads: Reads::new() }
     }
 
     /// Serves one request. The host's work costs no fuel, so the wall clock is read here too.
@@ -114,11 +115,12 @@ impl files::HostTree for Files {
     }
 
     fn open_archive(&mut self, handle: Resource<Handle>, path: String) -> Answer<Resource<Handle>> {
+        let formats = self.archives;
         let opened = self.serve(&handle, &path, |handle, reads| {
             if handle.nesting == ARCHIVE_NESTING {
                 return Err(TreeError::Limit(format!("{path}: archives nest more than {ARCHIVE_NESTING} deep")));
             }
-            let tree = handle.tree.archive(handle.note(&path, reads)?)?;
+            let tree = handle.tree.archive_among(handle.note(&path, reads)?, formats)?;
             Ok(Handle { tree, name: None, nesting: handle.nesting + 1 })
         })?;
         self.hand_out(opened)

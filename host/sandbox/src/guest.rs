@@ -1,11 +1,11 @@
 //! One call into a component, in a fresh instance.
 
 use programgen_model::{Finding, Severity};
+use programgen_tree::ArchiveFormats;
 use wasmtime::component::ResourceTable;
 use wasmtime::{Store, Trap};
 
 use crate::bindings::CheckPre;
-pub use crate::bindings::Request;
 use crate::bindings::programgen::check::types;
 use crate::files::Files;
 use crate::inert::{self, Tail};
@@ -27,6 +27,19 @@ pub enum Fault {
     Time(u64),
     #[error("it crashed: {0}")]
     Crash(String),
+}
+
+/// One run of a check. The guest gets all but `archives`, as `wit/check` describes it.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub check: String,
+    pub task_name: String,
+    pub task_kind: String,
+    pub policy: String,
+    pub options: String,
+    pub settings: String,
+    /// What `open-archive` opens. An audit must give a check what its run gave it.
+    pub archives: ArchiveFormats,
 }
 
 pub struct Execution<T> {
@@ -55,27 +68,34 @@ impl Guest {
     }
 
     pub fn run(&self, request: &Request, trees: &Trees) -> Execution<Verdict> {
-        self.call(trees, async |store| {
+        let Request { check, task_name, task_kind, policy, options, settings, archives } = request.clone();
+        let request = types::Request { check, task_name, task_kind, policy, options, settings };
+        self.call(trees, archives, async |store| {
             let instance = self.linked.instantiate_async(&mut *store).await?;
-            Ok(instance.call_run(store, request).await?.into())
+            Ok(instance.call_run(store, &request).await?.into())
         })
     }
 
     /// Calls the private `tools` world, which only built-in components have.
     pub fn call_tool(&self, operation: &str, arguments: &str, trees: &Trees) -> Execution<Result<String, String>> {
-        self.call(trees, async |store| {
+        self.call(trees, ArchiveFormats::All, async |store| {
             let instance = self.linked.instance_pre().instantiate_async(&mut *store).await?;
             let tool = instance.get_typed_func::<(&str, &str), (Result<String, String>,)>(&mut *store, "call-tool")?;
             Ok(tool.call_async(store, (operation, arguments)).await?.0)
         })
     }
 
-    fn call<T>(&self, trees: &Trees, call: impl AsyncFnOnce(&mut Store<State>) -> wasmtime::Result<T>) -> Execution<T> {
+    fn call<T>(
+        &self,
+        trees: &Trees,
+        archives: ArchiveFormats,
+        call: impl AsyncFnOnce(&mut Store<State>) -> wasmtime::Result<T>,
+    ) -> Execution<T> {
         let limits = self.limits;
         let stderr = Tail::default();
         let mut wasi_handles = ResourceTable::new();
         wasi_handles.set_max_capacity(limits.handles);
-        let (files, memory) = (Files::new(trees.clone(), limits), Budget::new(limits.memory_bytes));
+        let (files, memory) = (Files::new(trees.clone(), limits, archives), Budget::new(limits.memory_bytes));
         let state = State { files, wasi: inert::context(stderr.clone()), wasi_handles, memory };
         let mut store = Store::new(self.linked.engine(), state);
         store.limiter(|state| &mut state.memory);

@@ -12,6 +12,7 @@ use std::path::Path;
 pub use files::{Reads, Trees};
 pub use guest::{Execution, Fault, Guest, Request, Verdict};
 pub use limits::Limits;
+pub use programgen_tree::ArchiveFormats;
 use programgen_tree::Digest;
 use wasmtime::component::{Component, HasSelf, Linker};
 use wasmtime::{Config, Engine};

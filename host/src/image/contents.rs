@@ -7,7 +7,8 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use programgen_tree::{Content, Digest, Entry, Hasher, Reader, TreeError};
+use programgen_tree::{Content, Digest, Entry, Hasher, Reader, TreeError, decompressed_start};
+use programgen_trial::image::Format;
 
 /// Every file up to this size is kept.
 const SMALL_BYTES: usize = 1 << 20;
@@ -25,12 +26,21 @@ pub struct ContentWriter {
     budget: u64,
     offsets: BTreeMap<Digest, u64>,
     buffer: Vec<u8>,
+    /// Of the files so far that have one.
+    pub formats: BTreeMap<Digest, Format>,
 }
 
 impl ContentWriter {
     pub fn new(file: File, budget: u64) -> Self {
         let out = BufWriter::with_capacity(SMALL_BYTES, file);
-        Self { out, written: 0, budget, offsets: BTreeMap::new(), buffer: vec![0; SMALL_BYTES] }
+        Self {
+            out,
+            written: 0,
+            budget,
+            offsets: BTreeMap::new(),
+            buffer: vec![0; SMALL_BYTES],
+            formats: BTreeMap::new(),
+        }
     }
 
     /// Hashes a file, and keeps it if a check may want it and there is room.
@@ -38,6 +48,7 @@ impl ContentWriter {
         let chunk = |left: u64| left.min(SMALL_BYTES as u64) as usize;
         let head = &mut self.buffer[..chunk(size)];
         content.read_exact(head)?;
+        let format = format_of(path, head);
         let fits = self.written.saturating_add(size) <= self.budget;
         let (digest, kept) = if size == head.len() as u64 {
             let digest = Digest::of(&head);
@@ -61,6 +72,7 @@ impl ContentWriter {
             }
             (hasher.finish().0, keep)
         };
+        self.formats.extend(format.map(|format| (digest, format)));
         if kept {
             self.offsets.insert(digest, self.written);
             self.written += size;
@@ -80,10 +92,24 @@ impl ContentWriter {
     }
 }
 
+fn format_of(path: &str, head: &[u8]) -> Option<Format> {
+    match Format::of(head)? {
+        // What can't be decoded here may be an archive.
+        Format::Compressed => match decompressed_start(head, Format::HEAD_BYTES as u64) {
+            Some(start) if Format::of(&start).is_none_or(|inner| inner == Format::Bytecode) => Some(Format::Compressed),
+            _ => Some(Format::Archive),
+        },
+        // Its name says so, and an image has thousands.
+        Format::Bytecode if path.ends_with(".pyc") => None,
+        format => Some(format),
+    }
+}
+
 /// Whether checks look inside a large file: text, archives, git's data and package caches. Never programs or models.
 fn is_searched(path: &str, size: u64, head: &[u8]) -> bool {
-    let magic: [&[u8]; 5] = [b"PK\x03\x04", b"\x1f\x8b", b"PACK", b"# v2 git", b"# v3 git"];
+    let magic: [&[u8]; 3] = [b"PACK", b"# v2 git", b"# v3 git"];
     let is_archive = magic.iter().any(|magic| head.starts_with(magic))
+        || Format::of(head).is_some()
         || path.ends_with(".tar")
         || ["/objects/", "/pip/http"].iter().any(|folder| path.contains(folder));
     let is_pack_index = head.starts_with(b"\xfftOc");

@@ -1,5 +1,6 @@
 //! An image's paths, as they are kept in the store and in evidence.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufReader, BufWriter, Read};
 use std::sync::Arc;
 
@@ -8,11 +9,25 @@ use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use programgen_sandbox::Trees;
 use programgen_tree::{Content, Digest, Entry, EntryKind, Root, Tree};
-use programgen_trial::image::{HIDDEN_TREE, TREE};
+use programgen_trial::image::{self, Format};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// An index in evidence may be a stranger's, and gzip expands a thousandfold.
 const MAX_JSON_BYTES: u64 = 1 << 30;
+
+/// Where evidence keeps an index, and the names of its trees.
+#[derive(Clone, Copy)]
+pub struct View {
+    pub file: &'static str,
+    /// What is visible, what is hidden, and the formats.
+    pub trees: [&'static str; 3],
+}
+
+pub const IMAGE: View = View { file: image::INDEX_FILE, trees: [image::TREE, image::HIDDEN_TREE, image::FORMATS_TREE] };
+pub const CONTAINER: View = View {
+    file: image::CONTAINER_INDEX_FILE,
+    trees: [image::CONTAINER_TREE, image::CONTAINER_HIDDEN_TREE, image::CONTAINER_FORMATS_TREE],
+};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Index {
@@ -22,9 +37,16 @@ pub struct Index {
     /// Files that a later layer deleted or replaced, each below the number of its layer.
     #[serde(serialize_with = "write_rows", deserialize_with = "read_rows")]
     pub hidden: Vec<Entry>,
+    /// The files that are archives, compressed or bytecode.
+    #[serde(default)]
+    pub formats: BTreeMap<Digest, Format>,
 }
 
 impl Index {
+    pub fn with_formats(self, formats: &BTreeMap<Digest, Format>) -> Self {
+        Self { formats: formats.clone(), ..self }
+    }
+
     pub fn encode(&self) -> io::Result<Vec<u8>> {
         let mut out = BufWriter::new(GzEncoder::new(Vec::new(), Compression::new(2)));
         serde_json::to_writer(&mut out, self)?;
@@ -35,14 +57,17 @@ impl Index {
         Ok(serde_json::from_reader(BufReader::new(GzDecoder::new(bytes).take(MAX_JSON_BYTES)))?)
     }
 
-    /// The two trees that checks open.
-    pub fn into_trees(self, content: impl Content + 'static) -> Trees {
+    /// The trees that checks open.
+    pub fn into_trees(self, view: View, content: impl Content + 'static) -> Trees {
         let content = Arc::new(content);
         let tree = |entries| {
             let content = Arc::clone(&content);
             Ok(Tree::new(entries, Root::Inside, move |entry: &Entry| content.open(entry)))
         };
-        Trees::from([(TREE.into(), tree(self.visible)), (HIDDEN_TREE.into(), tree(self.hidden))])
+        let mark =
+            |(digest, format): (Digest, Format)| Entry::new(format!("{format}/{}", digest.hex()), EntryKind::Other, 0);
+        let formats = self.formats.into_iter().map(mark).collect();
+        view.trees.map(String::from).into_iter().zip([self.visible, self.hidden, formats].map(tree)).collect()
     }
 }
 

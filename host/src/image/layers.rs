@@ -93,6 +93,7 @@ impl Stack {
         Index {
             visible: self.visible.into_values().map(|(_, entry)| entry).collect(),
             hidden: self.hidden.into_iter().map(numbered).filter(|entry| seen.insert(entry.path.clone())).collect(),
+            ..Index::default()
         }
     }
 }

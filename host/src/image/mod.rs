@@ -1,5 +1,6 @@
 //! The index of an image: every path with its owner, mode, link and hash. Docker streams each image once.
 
+mod container;
 mod contents;
 mod index;
 mod layers;
@@ -17,11 +18,11 @@ use futures_util::StreamExt;
 use programgen_docker::{Engine, Image};
 use programgen_sandbox::Trees;
 use programgen_tree::{Digest, Entry, Tree, TreeError, paths};
-use programgen_trial::image::{HIDDEN_TREE, INDEX_FILE, TREE};
 use tokio::task::spawn_blocking;
 use tokio_util::io::{StreamReader, SyncIoBridge};
 
-use self::index::Index;
+pub use self::container::index_container;
+use self::index::{CONTAINER, IMAGE, Index, View};
 use self::store::{Store, Stored};
 use crate::{Host, subject};
 
@@ -38,7 +39,8 @@ pub struct Indexed {
 /// Indexes an image, unless the store has it.
 pub async fn index(host: &Host, engine: &Engine, image: &Image) -> Result<Indexed> {
     let (contents, encoded) = stored(host, engine, image).await.with_context(|| format!("can't index {}", image.id))?;
-    spawn_blocking(|| Ok(Indexed { trees: Index::decode(encoded.as_slice())?.into_trees(contents), encoded })).await?
+    spawn_blocking(|| Ok(Indexed { trees: Index::decode(encoded.as_slice())?.into_trees(IMAGE, contents), encoded }))
+        .await?
 }
 
 async fn stored(host: &Host, engine: &Engine, image: &Image) -> Result<Stored> {
@@ -71,9 +73,14 @@ async fn stored(host: &Host, engine: &Engine, image: &Image) -> Result<Stored> {
     filled?
 }
 
-/// The image's trees as finished evidence has them: the whole index, and the contents that checks read.
+/// The trees of the image and its container as finished evidence has them: whole indexes, and the contents that
+/// checks read.
 pub fn retained(evidence: &Tree) -> Trees {
-    let Ok(encoded) = evidence.open(INDEX_FILE) else { return Trees::new() };
+    [IMAGE, CONTAINER].into_iter().flat_map(|view| retained_view(evidence, view)).collect()
+}
+
+fn retained_view(evidence: &Tree, view: View) -> Trees {
+    let Ok(encoded) = evidence.open(view.file) else { return Trees::new() };
     let evidence = evidence.clone();
     let content = move |entry: &Entry| {
         let path = entry.digest.map(|digest| paths::join(subject::RETAINED, &digest.hex()));
@@ -82,10 +89,10 @@ pub fn retained(evidence: &Tree) -> Trees {
         evidence.open(&path.ok_or_else(|| unavailable(entry))?)
     };
     match Index::decode(encoded) {
-        Ok(index) => index.into_trees(content),
+        Ok(index) => index.into_trees(view, content),
         Err(error) => {
-            let error = TreeError::Corrupt(format!("{INDEX_FILE} is malformed: {error}"));
-            [TREE, HIDDEN_TREE].map(|name| (name.to_owned(), Err(error.clone()))).into()
+            let error = TreeError::Corrupt(format!("{} is malformed: {error}", view.file));
+            view.trees.map(|name| (name.to_owned(), Err(error.clone()))).into()
         }
     }
 }

@@ -15,7 +15,7 @@ use super::save;
 const CAPACITY_VARIABLE: &str = "PROGRAMGEN_IMAGE_STORE_MB";
 const DEFAULT_CAPACITY_MB: u64 = 8 << 10;
 /// Changes with the file's format, or with what is kept in it.
-const EXTENSION: &str = "image1";
+const EXTENSION: &str = "image2";
 
 #[derive(Clone)]
 pub struct Store {
@@ -113,7 +113,7 @@ impl Claim {
         });
         let file = partial.as_ref().map_or_else(tempfile::tempfile, |partial| partial.reopen());
         let mut writer = ContentWriter::new(file.context("can't create a file for its contents")?, store.capacity / 2);
-        let index = save::index(stream, &mut writer)?.encode()?;
+        let index = save::index(stream, &mut writer)?.with_formats(&writer.formats).encode()?;
         let file = writer.finish(*id, &index).context("can't write its contents")?;
         if let (Some(partial), Some(path), Some(folder)) = (partial, &path, &store.folder) {
             // This run has the file open, so it goes on even if the store can't keep it.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use programgen_test_support::proptest::prelude::*;
 use programgen_test_support::proptest::test_runner::{Config, RngSeed, TestRunner};
+use programgen_trial::image::{HIDDEN_TREE, TREE};
 use tar::EntryType::{self, Directory, Link, Regular, Symlink};
 
 use super::*;
@@ -79,7 +80,7 @@ fn fill(store: &Store, name: &str, saved: &[u8]) -> Result<Stored> {
 }
 
 fn trees((contents, encoded): Stored) -> [Tree; 2] {
-    let trees = Index::decode(encoded.as_slice()).unwrap().into_trees(contents);
+    let trees = Index::decode(encoded.as_slice()).unwrap().into_trees(super::index::IMAGE, contents);
     [TREE, HIDDEN_TREE].map(|name| trees[name].clone().unwrap())
 }
 

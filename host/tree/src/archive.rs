@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use tempfile::SpooledTempFile;
 
+use crate::compression::{Compression, MAGIC_BYTES};
 use crate::paths::{self, Root};
 use crate::{Entry, EntryKind, Hasher, MAX_DEPTH, Reader, Tree, TreeError, encode_name};
 
@@ -21,16 +22,30 @@ const ENTRY_BYTES: usize = 104;
 /// What may stand between two members of a tar file. Its long names are read into memory whole.
 const MAX_HEADER_BYTES: u64 = 4 << 20;
 const IN_MEMORY_BYTES: usize = 2 << 20;
+const TAR_HEADER_BYTES: usize = 512;
 
-pub(crate) fn open(name: &str, mut reader: Box<dyn Reader>) -> Result<Tree, TreeError> {
+/// What opens as an archive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ArchiveFormats {
+    /// Tar, gzipped tar and zip: what the checks behind evidence of format 1 could open.
+    GzipAndZip,
+    /// Also tar in xz, bzip2 or zstd, and any other compressed file, as an archive of one member.
+    All,
+}
+
+pub(crate) fn open(name: &str, mut reader: Box<dyn Reader>, formats: ArchiveFormats) -> Result<Tree, TreeError> {
     let mut magic = Vec::new();
-    let sniffed = reader.by_ref().take(4).read_to_end(&mut magic).and_then(|_| reader.rewind());
+    let sniffed = reader.by_ref().take(MAGIC_BYTES).read_to_end(&mut magic).and_then(|_| reader.rewind());
     sniffed.map_err(|error| TreeError::unreadable(name, error))?;
     let mut members = Members::new(name);
     let reader = BufReader::new(reader);
     match magic.as_slice() {
         [] => return Err(members.corrupt("it is empty")),
-        [b'P', b'K', 3, 4] | [b'P', b'K', 5, 6] => members.add_zip(reader)?,
+        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => members.add_zip(reader)?,
+        _ if let (ArchiveFormats::All, Some(compression)) = (formats, Compression::of(&magic)) => {
+            let stream = compression.decoder(reader).map_err(|error| members.corrupt(error))?;
+            members.add_decompressed(stream)?;
+        }
         [0x1f, 0x8b, ..] => members.add_tar(flate2::bufread::MultiGzDecoder::new(reader))?,
         _ => members.add_tar(reader)?,
     }
@@ -56,6 +71,25 @@ impl<'a> Members<'a> {
     fn new(archive: &'a str) -> Self {
         let spool = SpooledTempFile::new(IN_MEMORY_BYTES);
         Self { archive, entries: BTreeMap::new(), offsets: BTreeMap::new(), spool, count: 0, bytes: 0, index_bytes: 0 }
+    }
+
+    fn add_decompressed(&mut self, mut stream: impl Read) -> Result<(), TreeError> {
+        let mut head = Vec::new();
+        stream.by_ref().take(TAR_HEADER_BYTES as u64).read_to_end(&mut head).map_err(|error| self.corrupt(error))?;
+        let whole = head.as_slice().chain(stream);
+        let name = paths::file_name(self.archive);
+        let (stem, ending) = name.rsplit_once('.').unwrap_or((name, ""));
+        // What calls itself a tar file and is none is damaged, and must not open as something else.
+        let claims_tar = stem.ends_with(".tar") || ["tgz", "txz", "tbz", "tbz2", "tzst"].contains(&ending);
+        if claims_tar || is_tar_header(&head) {
+            return self.add_tar(whole);
+        }
+        let has_suffix = ["gz", "xz", "bz2", "zst"].contains(&ending) && !matches!(stem, "" | "." | "..");
+        let mut hasher = Hasher::new(&mut self.spool);
+        let copied = io::copy(&mut whole.take(MAX_ARCHIVE_BYTES + 1), &mut hasher);
+        let digest = hasher.finish().0;
+        let size = copied.map_err(|error| self.corrupt(error))?;
+        self.add(Entry::file(if has_suffix { stem } else { name }, size, digest), size, io::empty())
     }
 
     fn add_tar(&mut self, reader: impl Read) -> Result<(), TreeError> {
@@ -189,6 +223,16 @@ impl<'a> Members<'a> {
     }
 }
 
+/// Goes by the checksum, since the oldest tar files have no magic.
+fn is_tar_header(head: &[u8]) -> bool {
+    head.len() == TAR_HEADER_BYTES && {
+        let stated = tar::Header::from_byte_slice(head);
+        let mut computed = stated.clone();
+        computed.set_cksum();
+        stated.cksum().is_ok_and(|sum| computed.cksum().is_ok_and(|right| sum == right))
+    }
+}
+
 /// A reader that fails once its allowance is used up.
 struct Rationed<'a, R> {
     inner: R,
@@ -266,7 +310,23 @@ mod tests {
     }
 
     fn opened(bytes: Vec<u8>) -> Result<Tree, TreeError> {
-        open("a.tar.gz", Box::new(io::Cursor::new(bytes)))
+        open("a.tar.gz", Box::new(io::Cursor::new(bytes)), ArchiveFormats::All)
+    }
+
+    #[test]
+    fn old_checks_open_no_more_than_they_did() {
+        let packed =
+            [("a.zst", zstd::encode_all(&*tar_of(&[("a", Regular, "one")]), 1).unwrap()), ("b.gz", gzip(b"two"))];
+        let tree = Tree::from_files(packed.map(|(name, bytes)| (name.into(), 0o644, bytes)));
+        for (name, member, text) in [("a.zst", "a", "one"), ("b.gz", "b", "two")] {
+            assert_eq!(tree.archive(name).unwrap().text(member).unwrap(), text);
+            let refusal = tree.archive_among(name, ArchiveFormats::GzipAndZip).unwrap_err();
+            assert_eq!(
+                refusal.to_string(),
+                format!("{name} is truncated or not an archive: failed to read entire block")
+            );
+        }
+        assert!(matches!(opened(gzip(b"no tar file")), Err(TreeError::Corrupt(_))));
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Hashed, read-only file trees. A [`Tree`] is an index, and nothing outside the index can be read through it.
 
 mod archive;
+mod compression;
 mod digest;
 mod entry;
 mod local_paths;
@@ -10,7 +11,8 @@ mod text;
 mod tree;
 mod write;
 
-pub use archive::{MAX_ARCHIVE_BYTES, MAX_ARCHIVE_ENTRIES};
+pub use archive::{ArchiveFormats, MAX_ARCHIVE_BYTES, MAX_ARCHIVE_ENTRIES};
+pub use compression::decompressed_start;
 pub use digest::{Digest, Hasher};
 pub use entry::{Entry, EntryKind};
 pub use local_paths::{without_local_folder, without_local_paths};

@@ -4,7 +4,7 @@ use std::ops::Bound;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::paths::{self, Escape, Root};
-use crate::{Digest, Entry, EntryKind, archive};
+use crate::{ArchiveFormats, Digest, Entry, EntryKind, archive};
 
 /// The most that [`Tree::read`] loads at once.
 const MAX_READ_BYTES: u64 = 128 << 20;
@@ -57,8 +57,10 @@ struct Inner {
     entries: BTreeMap<String, Entry>,
     root: Root,
     content: Box<dyn Content>,
-    archives: Mutex<VecDeque<(String, Result<Tree, TreeError>)>>,
+    archives: Mutex<VecDeque<OpenedArchive>>,
 }
+
+type OpenedArchive = (String, ArchiveFormats, Result<Tree, TreeError>);
 
 impl Tree {
     /// Adds any folders that the entries imply. Of two entries with one path, the later wins.
@@ -185,15 +187,20 @@ impl Tree {
         Ok(encoding_rs::UTF_8.decode_with_bom_removal(&self.read(path)?).0.into_owned())
     }
 
-    /// A tar, gzipped tar or zip file, as a tree. No member is ever written under its own name.
+    /// A tar, zip or compressed file, as a tree. No member is ever written under its own name.
     pub fn archive(&self, path: &str) -> Result<Self, TreeError> {
+        self.archive_among(path, ArchiveFormats::All)
+    }
+
+    /// Like [`Tree::archive`], but a file of any other format is corrupt.
+    pub fn archive_among(&self, path: &str, formats: ArchiveFormats) -> Result<Self, TreeError> {
         let mut archives = self.0.archives.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, opened)) = archives.iter().find(|(known, _)| known == path) {
+        if let Some((.., opened)) = archives.iter().find(|(known, among, _)| known == path && *among == formats) {
             return opened.clone();
         }
-        let opened = archive::open(path, self.open(path)?);
+        let opened = archive::open(path, self.open(path)?, formats);
         archives.truncate(CACHED_ARCHIVES - 1);
-        archives.push_front((path.to_owned(), opened.clone()));
+        archives.push_front((path.to_owned(), formats, opened.clone()));
         opened
     }
 
