@@ -67,6 +67,89 @@ fn a_copy_in_a_lower_layer_only_warns() {
     assert_eq!(verification.passed(ISOLATION).finding(ISOLATION, "lower_layer_leak")["path"], "/x");
 }
 
+fn leaks(verification: &Verification) -> Vec<String> {
+    let findings = verification.check(ISOLATION)["findings"].as_array().unwrap().iter();
+    let text = |finding: &serde_json::Value, field| finding[field].as_str().unwrap().to_owned();
+    let mut leaks: Vec<_> =
+        findings.map(|finding| format!("{} {}", text(finding, "rule"), text(finding, "path"))).collect();
+    leaks.sort();
+    leaks
+}
+
+#[test]
+fn every_compression_is_opened_under_any_name_and_no_container_is_started_for_it() {
+    if !has_docker() {
+        return;
+    }
+    let scratch = Scratch::new();
+    let task = scratch.fixture("harbor/sound");
+    let solution = task.read("solution/solve.sh");
+    task.write("environment/notes", &solution)
+        .write("environment/z", zstd::encode_all(solution.as_bytes(), 1).unwrap());
+    let pack = "import bz2, lzma, tarfile\n\
+        for name, kind in ('a.tar.xz', 'xz'), ('b.dat', 'bz2'), ('c', ''):\n  \
+          with tarfile.open('/out/' + name, 'w:' + kind) as tar: tar.add('notes')\n\
+        open('/out/d.xz', 'wb').write(lzma.compress(open('notes', 'rb').read()))\n\
+        open('/out/cut', 'wb').write(open('/out/b.dat', 'rb').read()[:60])\n";
+    task.write("environment/pack.py", pack).write(
+        "environment/Dockerfile",
+        "FROM programgen-fixtures:1 AS packer\nCOPY notes pack.py ./\nCOPY z /out/\nRUN python3 pack.py\n\
+         FROM scratch\nCOPY --from=packer /out /\n",
+    );
+    let verification = Verification::of(&task, &["--only", ISOLATION]);
+    let opened = ["a.tar.xz!/notes", "b.dat!/notes", "c!/notes", "d.xz!/d", "z!/z"];
+    assert_eq!(leaks(&verification)[0], "not_searched /cut");
+    assert_eq!(leaks(&verification)[1..], opened.map(|path| format!("solution_leak /{path}")));
+    assert!(verification.evidence.json("raw/image/image.json").get("start_stopped").is_none());
+}
+
+#[test]
+fn what_an_entrypoint_and_a_sidecar_make_is_searched_and_an_audit_agrees() {
+    if !has_docker() {
+        return;
+    }
+    // With many changed files, the container is read in one pass instead of path by path.
+    for busy in ["", "touch /etc/made-{1..60}"] {
+        let scratch = Scratch::new();
+        let task = scratch.fixture("harbor/sound");
+        let start = format!(
+            "sleep 1\n{busy}\nmkdir /new\n(echo '# a comment'; tac /seed) >/new/solve.sh\n\
+             tac /seed | tee /dev/shm/x >/app/slug.py\nrm /gone\nexec \"$@\"\n"
+        );
+        let reversed: String = task.read("solution/solve.sh").lines().rev().flat_map(|line| [line, "\n"]).collect();
+        task.write("environment/seed", reversed)
+            .write("environment/start", start)
+            .write("environment/gone", task.read("tests/test_slug.py"))
+            .append("environment/Dockerfile", "COPY seed start gone /\nENTRYPOINT [\"bash\", \"/start\"]\n")
+            .write(
+                "environment/docker-compose.yaml",
+                "services:\n  main: {volumes: ['data:/srv/data']}\n  filler:\n    build: .\n    volumes: ['data:/shared']\n    \
+                 entrypoint: [sh, -c, 'sleep 2; tar czf /shared/t gone; sleep infinity']\nvolumes: {data: {}}\n",
+            );
+        let verification = Verification::of(&task, &["--only", ISOLATION]);
+        let expected = [
+            "lower_layer_leak /gone",
+            "solution_leak /app/slug.py",
+            "solution_leak /dev/shm/x",
+            "solution_leak /new/solve.sh",
+            "test_leak /srv/data/t!/gone",
+        ];
+        assert_eq!(leaks(&verification), expected, "{}", verification.check(ISOLATION));
+        let audit = Programgen::new(["audit"]).arg(&verification.evidence).arg("--task").arg(&task);
+        without_docker(audit, &scratch).run().exits(0).says("1 verdict");
+    }
+}
+
+#[test]
+fn a_container_that_does_not_start_is_unverified() {
+    if !has_docker() {
+        return;
+    }
+    let scratch = Scratch::new();
+    let task = task_from_scratch(&scratch, r#"ENTRYPOINT ["/absent"]"#);
+    Verification::of(&task, &["--only", ISOLATION]).unverified(ISOLATION, "makes at its start was not searched");
+}
+
 #[test]
 fn without_an_engine_the_reason_is_kept() {
     let scratch = Scratch::new();

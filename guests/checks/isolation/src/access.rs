@@ -1,8 +1,10 @@
-//! What the agent's user may read, by modes and owners.
+//! What the agent's user may read and change, by modes and owners.
 
 use programgen_sdk::{Entry, Outcome, Stop, Tree, paths};
+use programgen_trial::image::AgentImage;
 
 const READ: u32 = 4;
+const WRITE: u32 = 2;
 const SEARCH: u32 = 1;
 
 pub struct User {
@@ -39,6 +41,14 @@ impl User {
         Ok(Self { name: spelled.into(), uid, groups })
     }
 
+    /// Each user that the agent runs as.
+    pub fn all((image, tree): &(AgentImage, Tree)) -> Outcome<Vec<Self>> {
+        if image.users.is_empty() {
+            return Err(Stop::unverified("the evidence does not name the agent's user"));
+        }
+        image.users.iter().map(|user| Self::resolve(user, tree)).collect()
+    }
+
     pub fn is_root(&self) -> bool {
         self.uid == 0
     }
@@ -49,6 +59,11 @@ impl User {
         });
         let allows = |path, right| image.stat(path).is_ok_and(|entry| self.has(&entry, right));
         allows(path, READ) && folders.into_iter().all(|folder| allows(folder, SEARCH))
+    }
+
+    /// Whether it can write the file, or put another in its place.
+    pub fn can_change(&self, image: &Tree, path: &str) -> bool {
+        [path, paths::parent(path)].iter().any(|path| image.stat(path).is_ok_and(|entry| self.has(&entry, WRITE)))
     }
 
     fn has(&self, entry: &Entry, right: u32) -> bool {

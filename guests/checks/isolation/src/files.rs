@@ -29,6 +29,37 @@ pub fn extension(path: &str) -> &str {
     file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
+pub fn without_extension(path: &str) -> &str {
+    file_name(path).rsplit_once('.').map_or(file_name(path), |(rest, _)| rest)
+}
+
+/// Whether a name, split at punctuation and capitals, has one of these words.
+pub fn has_word(name: &str, words: &str) -> bool {
+    let mut spaced = String::new();
+    for letter in name.chars() {
+        if letter.is_ascii_uppercase() && spaced.ends_with(|last: char| last.is_ascii_lowercase()) {
+            spaced.push(' ');
+        }
+        spaced.push(letter);
+    }
+    spaced.split(|letter: char| !letter.is_ascii_alphabetic()).any(|word| is_one_of(words, word))
+}
+
+/// Whether a text has a name or a path, and not just as the part of a longer name.
+pub fn mentions(text: &str, name: &str) -> bool {
+    mentions_at(text, name).next().is_some()
+}
+
+/// Where each such mention starts.
+pub fn mentions_at(text: &str, name: &str) -> impl Iterator<Item = usize> {
+    let is_name_letter = |letter: char| letter.is_alphanumeric() || "_-".contains(letter);
+    let is_whole = move |&at: &usize| {
+        let after = &text[at + name.len()..];
+        !text[..at].ends_with(is_name_letter) && !after.strip_prefix('.').unwrap_or(after).starts_with(is_name_letter)
+    };
+    text.match_indices(name).map(|(at, _)| at).filter(|_| !name.is_empty()).filter(is_whole)
+}
+
 /// The name up to its first dot.
 pub fn stem(path: &str) -> &str {
     file_name(path).split('.').next().unwrap_or_default()
@@ -53,7 +84,7 @@ pub fn is_named_as_test(path: &str) -> bool {
 }
 
 pub fn is_named_as_answer(path: &str) -> bool {
-    let path = path.to_ascii_lowercase();
+    let path = path.to_ascii_lowercase().replace("resolution", "").replace("unexpected", "");
     ["expect", "golden", "answer", "solution", "truth"].iter().any(|word| path.contains(word))
 }
 
@@ -93,23 +124,26 @@ pub fn code_lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().map(str::trim_end).filter(move |line| !is_comment(line.trim_start()))
 }
 
-pub fn is_boilerplate(path: &str, bytes: &[u8]) -> bool {
+/// Whether a line only imports or declares.
+pub fn is_preamble(line: &str) -> bool {
+    let preamble =
+        ["import ", "from ", "set -", "package ", "__version__", "sys.path.", "'use strict'", "\"use strict\""];
+    !line.contains("; ") && preamble.iter().any(|start| line.trim_start().starts_with(start))
+}
+
+pub fn has_boilerplate_name(path: &str) -> bool {
     let name = file_name(path);
-    let has_common_name = is_one_of(BOILERPLATE_NAMES, name)
-        || (!has_code_name(name) && (name.starts_with('.') || is_one_of(BOILERPLATE_STEMS, stem(name))));
-    if has_common_name {
+    is_one_of(BOILERPLATE_NAMES, name)
+        || (!has_code_name(name) && (name.starts_with('.') || is_one_of(BOILERPLATE_STEMS, stem(name))))
+}
+
+pub fn is_boilerplate(path: &str, bytes: &[u8]) -> bool {
+    if has_boilerplate_name(path) {
         return true;
     }
     let text = programgen_sdk::text::decode(bytes);
-    let undocumented: String = match extension(name) {
-        "py" => without_docstring(&text).into(),
-        _ => text.into_owned(),
-    };
-    let preamble =
-        ["import ", "from ", "set -", "package ", "__version__", "sys.path.", "'use strict'", "\"use strict\""];
-    let is_preamble = |line: &&str| !line.contains("; ") && preamble.iter().any(|start| line.starts_with(start));
-    code_lines(&undocumented).map(str::trim).filter(|line| !is_preamble(line)).map(str::len).sum::<usize>()
-        < MIN_CODE_BYTES
+    let code = if extension(path) == "py" { without_docstring(&text) } else { &text };
+    code_lines(code).map(str::trim).filter(|line| !is_preamble(line)).map(str::len).sum::<usize>() < MIN_CODE_BYTES
 }
 
 fn without_docstring(text: &str) -> &str {

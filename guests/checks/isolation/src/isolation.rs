@@ -1,40 +1,63 @@
-//! `agent-isolation`: the agent's image holds no solution, no test, no record and no readable reference.
+//! `agent-isolation`: the agent's container holds no solution, test, answer, record or readable reference.
 
 use std::collections::BTreeSet;
 
-use programgen_inventory::agent_image;
+use programgen_scripts::trial_scripts;
 use programgen_sdk::{Finding, Kind, Outcome, Report, Severity, Subject, Tree, text};
 use programgen_trial::image::AgentImage;
 
 use crate::access::User;
-use crate::files;
+use crate::archives::{Formats, Walk};
+use crate::given::Given;
+use crate::grader::{self, Grader};
 use crate::place::{self, Site};
 use crate::search::{Form, Hit, search};
 use crate::secrets::{Role, Secrets};
 use crate::starter::Workspace;
+use crate::{files, instruction};
 
 pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     programgen_generation::require_imported(subject)?;
-    // Without an image, uploads can still be found at fault.
-    let image = agent_image(subject).map_err(|stop| report.stop(stop)).ok();
-    let tree = image.as_ref().map(|(_, tree)| tree);
+    // Without an image, uploads and instructions can still be found at fault.
+    let image = place::container(subject, report).map_err(|stop| report.stop(stop)).ok();
+    let workdir = image.as_ref().map_or("", |(image, _)| &image.workdir);
     let task = subject.task()?;
     let plan = place::plan(&task)?;
-    let secrets = Secrets::of(subject, plan.as_ref(), tree, report)?;
-    let places = place::all(subject, tree, plan.as_ref())?;
-    let mut hits = Vec::new();
-    place::search_all((subject, "agent-isolation"), &places, report, |place| search(place, &secrets, &mut hits));
+    let scripts = plan.as_ref().map(|plan| trial_scripts(&task, plan)).transpose()?.unwrap_or_default();
+    let grader = plan.as_ref().map(|plan| Grader::of(&task, plan, &scripts, workdir)).transpose()?.unwrap_or_default();
+    let secrets = Secrets::of(subject, plan.as_ref(), &grader, image.as_ref().map(|(_, tree)| tree), report)?;
+    let places = place::all(subject, image.as_ref(), plan.as_ref())?;
+    let (formats, mut hits) = (Formats::of(subject)?, Vec::new());
+    let walk = Walk { subject, check: "agent-isolation", formats: &formats, largest: secrets.largest() };
+    walk.search_all(&places, report, |place| search(place, &secrets, &formats, &mut hits));
     hits.retain(|hit| !matches!(hit.spot.site, Site::Upload(step) if step > secrets.all[hit.secret].step));
 
-    let workdir = image.as_ref().map_or("", |(image, _)| &image.workdir);
-    let shared = Workspace::new(&task, plan.as_ref(), workdir)?.shared(&secrets, &hits, &places);
+    let workspace = Workspace::new(&task, plan.as_ref(), &scripts, workdir)?;
+    let shared = workspace.shared(&secrets, &hits, &places);
+    let given = Given::among(&hits, &secrets, &workspace, &grader, subject.kind);
     let mut reported = BTreeSet::new();
     for hit in hits.iter().filter(|hit| !shared.contains(&hit.secret) && reported.insert((hit.secret, &hit.spot.label)))
     {
-        match judge(hit, &secrets, subject.kind, image.as_ref()) {
-            Ok(finding) => finding.into_iter().for_each(|finding| report.add(finding)),
+        let secret = &secrets.all[hit.secret];
+        let judged = match secret.role {
+            Role::Solution => Ok(Some(solution(hit, &secrets, subject.kind))),
+            Role::Tests => Ok(given
+                .severity(hit, secret)
+                .map(|most| at_most(most, hit.spot.finding("test_leak", &hit.describe(&secrets))))),
+            Role::Record => Ok(Some(hit.spot.finding("record_leak", &hit.describe(&secrets)))),
+            Role::Reference => reference(hit, &hit.describe(&secrets), image.as_ref()),
+            Role::Answer => answer(hit, &secrets, given.severity(hit, secret), image.as_ref()),
+        };
+        match judged {
+            Ok(finding) => report.findings.extend(finding),
             Err(stop) => report.stop(stop),
         }
+    }
+    if let Some(plan) = &plan {
+        instruction::check(&task, plan, &secrets, &(&shared | &given.0), report)?;
+    }
+    if let Some(container) = &image {
+        grader::check(&grader, &workspace, container, report)?;
     }
 
     let searched: usize = places.iter().map(|place| place.files().count()).sum();
@@ -46,33 +69,41 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     Ok(format!("the agent can reach none of the task's {sought}, among {}", text::count(searched, "file")))
 }
 
-fn judge(hit: &Hit, secrets: &Secrets, kind: Kind, image: Option<&(AgentImage, Tree)>) -> Outcome<Option<Finding>> {
-    let (role, message) = (secrets.all[hit.secret].role, hit.describe(secrets));
-    let rule = match role {
-        Role::Reference => return reference(hit, &message, image),
-        Role::Solution => "solution_leak",
-        Role::Tests => "test_leak",
-        Role::Record => "record_leak",
-        Role::Answer => "expected_data_in_image",
-    };
+fn solution(hit: &Hit, secrets: &Secrets, kind: Kind) -> Finding {
+    let mut finding = hit.spot.finding("solution_leak", &hit.describe(secrets));
     // `closed-book` fails a vendored copy, under a rule that can be waived.
-    let is_vendored = kind == Kind::Nl2repo && role == Role::Solution && files::is_vendored(&hit.spot.path);
-    let mut finding = hit.spot.finding(rule, &message);
-    if is_vendored || role == Role::Answer || hit.form == Form::PatchResult {
+    if (kind == Kind::Nl2repo && files::is_vendored(&hit.spot.path)) || hit.form == Form::PatchResult {
         finding.severity = Severity::Warning;
     }
-    Ok(Some(finding))
+    finding
+}
+
+/// An answer may be in the image for the grader's use, so long as the agent can't read it.
+fn answer(
+    hit: &Hit,
+    secrets: &Secrets,
+    severity: Option<Severity>,
+    image: Option<&(AgentImage, Tree)>,
+) -> Outcome<Option<Finding>> {
+    let Some(severity) = severity else { return Ok(None) };
+    let finding = hit.spot.finding("expected_data_in_image", &hit.describe(secrets));
+    let is_out_of_reach = match image.filter(|_| hit.spot.site == Site::Image) {
+        Some(container) => !User::all(container)?.iter().any(|user| user.can_read(&container.1, &hit.spot.holder)),
+        None => false,
+    };
+    Ok(Some(at_most(if is_out_of_reach { Severity::Warning } else { severity }, finding)))
+}
+
+fn at_most(severity: Severity, finding: Finding) -> Finding {
+    if severity == Severity::Error { finding } else { Finding { severity, ..finding } }
 }
 
 /// A reference may be in the image to be run, so long as it can't be read.
 fn reference(hit: &Hit, message: &str, image: Option<&(AgentImage, Tree)>) -> Outcome<Option<Finding>> {
-    let Some((image, tree)) = image.filter(|_| hit.spot.site == Site::Image) else {
+    let Some(container @ (_, tree)) = image.filter(|_| hit.spot.site == Site::Image) else {
         return Ok(Some(hit.spot.finding("reference_readable", message)));
     };
-    let users = image.users.iter().map(|user| User::resolve(user, tree)).collect::<Outcome<Vec<_>>>()?;
-    if users.is_empty() {
-        return Err(programgen_sdk::Stop::unverified("the evidence does not name the agent's user"));
-    }
+    let users = User::all(container)?;
     let Some(reader) = users.iter().find(|user| user.can_read(tree, &hit.spot.holder)) else { return Ok(None) };
     Ok(Some(if reader.is_root() && tree.stat(&hit.spot.holder)?.mode & 0o004 == 0 {
         hit.spot.finding("agent_is_root", &format!("{message}; its mode doesn't stop the agent, which runs as root"))

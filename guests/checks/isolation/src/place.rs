@@ -1,22 +1,17 @@
-//! Everywhere that an agent could look: the image, its lower layers, uploaded folders, and archives in any of them.
+//! Everywhere that an agent could look: its container, the image's lower layers and uploaded folders.
 
 use programgen_harbor::{CONFIG_FILE, Plan, TaskConfig};
-use programgen_sdk::{Entry, FileError, Finding, Outcome, Report, Severity, Stop, Subject, Tree, paths, text};
-use programgen_trial::image::HIDDEN_TREE;
-
-use crate::files;
-
-const MAX_ARCHIVE_BYTES: u64 = 32 << 20;
-/// For all archives together, since each one that is opened is kept as evidence.
-const ARCHIVE_BUDGET_BYTES: u64 = 128 << 20;
-const MAX_ARCHIVE_DEPTH: usize = 2;
-const ARCHIVE_ENDINGS: [&str; 7] = [".tar", ".tar.gz", ".tgz", ".zip", ".whl", ".egg", ".crate"];
+use programgen_inventory::agent_image;
+use programgen_sdk::{Entry, FileError, Finding, Outcome, Report, Severity, Stop, Subject, Tree, paths};
+use programgen_trial::image::{AgentImage, CONTAINER_HIDDEN_TREE, CONTAINER_TREE, HIDDEN_TREE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Site {
+    /// The agent's container.
     Image,
     /// A folder of the task that is copied to the working directory before this step, counted from 0.
     Upload(usize),
+    /// The image has it, but the container doesn't.
     LowerLayer,
 }
 
@@ -31,7 +26,8 @@ pub struct Spot {
     /// The path of the file, or of the outermost archive around it.
     pub holder: String,
     pub in_archive: bool,
-    layer: String,
+    /// For a lower layer, why the container lacks it.
+    hidden_by: String,
 }
 
 impl Spot {
@@ -43,7 +39,7 @@ impl Spot {
                 Finding::error(rule, format!("{message}; it is uploaded to the agent's working directory"))
             }
             Site::LowerLayer => {
-                let message = format!("{message}; a later layer hides it, but layer {} still holds it", self.layer);
+                let message = format!("{message}; {}", self.hidden_by);
                 Finding::new(Severity::Warning, "lower_layer_leak", message)
             }
         };
@@ -59,6 +55,7 @@ pub struct Place {
     root: String,
     /// The archive that this place is the inside of.
     archive: Option<Spot>,
+    hidden_by: String,
 }
 
 impl Place {
@@ -70,7 +67,7 @@ impl Place {
                 .iter_mut()
                 .for_each(|entry| entry.path = paths::below(&root, &entry.path).unwrap_or_default().into());
         }
-        Ok(Self { tree: tree.clone(), site, entries, root, archive })
+        Ok(Self { tree: tree.clone(), site, entries, root, archive, hidden_by: String::new() })
     }
 
     /// How [`Self::tree`] names a path of this place.
@@ -120,17 +117,13 @@ impl Place {
             };
         }
         let label = if let Site::Upload(_) = self.site { self.in_tree(path) } else { format!("/{path}") };
-        let layer = self.root.clone();
-        Spot { site: self.site, label, path: path.into(), holder: path.into(), in_archive: false, layer }
+        let hidden_by = self.hidden_by.clone();
+        Spot { site: self.site, label, path: path.into(), holder: path.into(), in_archive: false, hidden_by }
     }
 
-    /// The inside of a file. `None` if it is no archive after all.
-    pub fn open(&self, path: &str) -> Result<Option<Self>, FileError> {
-        match self.tree.archive(&self.in_tree(path)) {
-            Ok(tree) => Self::new(&tree, "", self.site, Some(self.spot(path))).map(Some),
-            Err(FileError::Corrupt(_)) => Ok(None),
-            Err(error) => Err(error),
-        }
+    /// The inside of an archive or a compressed file.
+    pub fn open(&self, path: &str) -> Result<Self, FileError> {
+        Self::new(&self.tree.archive(&self.in_tree(path))?, "", self.site, Some(self.spot(path)))
     }
 }
 
@@ -143,81 +136,44 @@ pub fn plan(task: &Tree) -> Outcome<Option<Plan>> {
     Ok(Some(config.plan(&|path| task.stat(path).is_ok())))
 }
 
-/// The image first, if there is one, then uploads and lower layers.
-pub fn all(subject: &Subject, image: Option<&Tree>, plan: Option<&Plan>) -> Outcome<Vec<Place>> {
+/// The agent's image, and the files of its container. If that did not start, the image is still searched.
+pub fn container(subject: &Subject, report: &mut Report) -> Outcome<(AgentImage, Tree)> {
+    let (image, tree) = agent_image(subject)?;
+    if let Some(stopped) = &image.start_stopped {
+        report.unverified(format!("what the agent's container makes at its start was not searched: {stopped}"));
+    }
+    let tree = if image.started { subject.open(CONTAINER_TREE)? } else { tree };
+    Ok((image, tree))
+}
+
+/// The container first, if there is one, then uploads and lower layers.
+pub fn all(subject: &Subject, container: Option<&(AgentImage, Tree)>, plan: Option<&Plan>) -> Outcome<Vec<Place>> {
     let mut places = Vec::new();
-    places.extend(image.map(|image| Place::new(image, "", Site::Image, None)).transpose()?);
+    places.extend(container.map(|(_, tree)| Place::new(tree, "", Site::Image, None)).transpose()?);
+    let started = container.is_some_and(|(image, _)| image.started);
     if let Some(Plan { environment, steps, .. }) = plan {
         let first = environment.upload_folder.then_some((0, &environment.folder));
         let later = steps.iter().enumerate().filter_map(|(number, step)| Some((number, step.workdir_upload.as_ref()?)));
-        for (number, folder) in first.into_iter().chain(later) {
+        // A started container has the first step's uploads.
+        for (number, folder) in first.into_iter().chain(later).filter(|(number, _)| *number > 0 || !started) {
             places.push(Place::new(&subject.task()?, folder, Site::Upload(number), None)?);
         }
     }
-    if image.is_some() {
-        let hidden = subject.open(HIDDEN_TREE)?;
+    let mut add_hidden = |name: &str, why: fn(&str) -> String| {
+        let hidden = subject.open(name)?;
         for layer in hidden.list("")? {
-            places.push(Place::new(&hidden, &layer.path, Site::LowerLayer, None)?);
+            places.push(Place {
+                hidden_by: why(&layer.path),
+                ..Place::new(&hidden, &layer.path, Site::LowerLayer, None)?
+            });
         }
+        Outcome::Ok(())
+    };
+    if container.is_some() {
+        add_hidden(HIDDEN_TREE, |layer| format!("a later layer hides it, but layer {layer} still holds it"))?;
+    }
+    if started {
+        add_hidden(CONTAINER_HIDDEN_TREE, |_| "the container's start hides it, but the image still holds it".into())?;
     }
     Ok(places)
-}
-
-/// Calls `search` on each place, and on the inside of each archive that no package manager put there.
-///
-/// An archive past the limits leaves `check` unverified, unless the policy accepts that it goes unsearched.
-pub fn search_all(
-    (subject, check): (&Subject, &str),
-    places: &[Place],
-    report: &mut Report,
-    mut search: impl FnMut(&Place) -> Result<(), FileError>,
-) {
-    let mut walk = Walk { report, search: &mut search, budget: ARCHIVE_BUDGET_BYTES, skipped: Vec::new() };
-    places.iter().for_each(|place| walk.visit(place, 0));
-    let mut unaccepted = Vec::new();
-    for Spot { label, site, .. } in walk.skipped {
-        let message = format!("{label} is too large or too deeply nested to be searched inside");
-        let finding = Finding::warning("not_searched", message).in_file(&label);
-        // What a lower layer holds can't fail the check, so it can't hold it up either.
-        if site != Site::LowerLayer && !subject.policy.waive.iter().any(|waiver| waiver.covers(check, &finding)) {
-            unaccepted.push(label);
-        }
-        report.add(finding);
-    }
-    if !unaccepted.is_empty() {
-        let archives = text::some_of(&unaccepted, 5);
-        report.unverified(format!("not searched inside: {archives}; unpack it in the image, or waive not_searched"));
-    }
-}
-
-struct Walk<'a> {
-    report: &'a mut Report,
-    search: &'a mut dyn FnMut(&Place) -> Result<(), FileError>,
-    budget: u64,
-    skipped: Vec<Spot>,
-}
-
-impl Walk<'_> {
-    fn visit(&mut self, place: &Place, depth: usize) {
-        if let Err(error) = (self.search)(place) {
-            self.report.stop(error.into());
-        }
-        let is_wanted = |path: &str| {
-            ARCHIVE_ENDINGS.iter().any(|ending| path.ends_with(ending))
-                && !files::is_installed(path)
-                && !["usr/share/doc/", "usr/share/python-wheels/"].iter().any(|folder| path.starts_with(folder))
-        };
-        for entry in place.files().filter(|entry| is_wanted(&entry.path)) {
-            if depth == MAX_ARCHIVE_DEPTH || entry.size > MAX_ARCHIVE_BYTES.min(self.budget) {
-                self.skipped.push(place.spot(&entry.path));
-                continue;
-            }
-            self.budget -= entry.size;
-            match place.open(&entry.path) {
-                Ok(inside) => inside.iter().for_each(|inside| self.visit(inside, depth + 1)),
-                Err(FileError::Limit(_)) => self.skipped.push(place.spot(&entry.path)),
-                Err(error) => self.report.stop(error.into()),
-            }
-        }
-    }
 }

@@ -1,27 +1,29 @@
 //! Finds copies of secrets in one place. Digests come first, since they cost no read.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 
 use programgen_sdk::{Entry, FileError, paths, text};
+use programgen_trial::image::Format;
+use serde_json::Value;
 
+use crate::archives::Formats;
 use crate::place::{Place, Spot};
-use crate::secrets::{Secrets, digest};
+use crate::secrets::{Role, Secret, Secrets};
 use crate::{files, git};
 
 /// The most that is read in one place to find copies that differ in comments and blank lines.
 const LOOKALIKE_BUDGET_BYTES: u64 = 2 << 20;
 /// Under another name, a file is compared only if its size is this close.
 const LOOKALIKE_SLACK_BYTES: u64 = 160;
-const GZIP_BUDGET_BYTES: u64 = 32 << 20;
-const MAX_INFLATED_BYTES: u64 = 128 << 20;
+/// Another layout of the same JSON is at most this many times as long.
+const JSON_LAYOUT_FACTOR: u64 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
     Copy,
     SameCode,
     Bytecode,
-    Compressed,
+    SameValue,
     GitObject,
     /// Git holds a file whose abbreviated ID is the one that a patch results in.
     PatchResult,
@@ -39,7 +41,7 @@ impl Hit {
             Form::Copy => "is a copy of",
             Form::SameCode => "has the same code as",
             Form::Bytecode => "is the bytecode of",
-            Form::Compressed => "is a compressed copy of",
+            Form::SameValue => "has the same JSON value as",
             Form::GitObject => "is git's data and holds",
             Form::PatchResult => "is git's data and seems to hold a file as it is after",
         };
@@ -47,7 +49,7 @@ impl Hit {
     }
 }
 
-pub fn search(place: &Place, secrets: &Secrets, hits: &mut Vec<Hit>) -> Result<(), FileError> {
+pub fn search(place: &Place, secrets: &Secrets, formats: &Formats, hits: &mut Vec<Hit>) -> Result<(), FileError> {
     let mut found = |secret, path: &str, form| hits.push(Hit { secret, spot: place.spot(path), form });
     let mut others = Vec::new();
     for entry in place.files() {
@@ -61,8 +63,8 @@ pub fn search(place: &Place, secrets: &Secrets, hits: &mut Vec<Hit>) -> Result<(
     let outcomes = [
         git::search(place, secrets, &mut found),
         lookalikes(place, &others, secrets, &mut found),
-        bytecode(place, &others, secrets, &mut found),
-        compressed(place, &others, secrets, &mut found),
+        bytecode(place, &others, secrets, formats, &mut found),
+        same_values(place, &others, secrets, &mut found),
     ];
     outcomes.into_iter().collect()
 }
@@ -96,33 +98,72 @@ fn lookalikes(place: &Place, others: &[&Entry], secrets: &Secrets, found: Found)
     Ok(())
 }
 
-/// A `.pyc` whose source is gone still states that source's size.
-fn bytecode(place: &Place, others: &[&Entry], secrets: &Secrets, found: Found) -> Result<(), FileError> {
-    for entry in others.iter().filter(|entry| entry.path.ends_with(".pyc")) {
+/// Bytecode whose source is gone still states that source's size.
+fn bytecode(
+    place: &Place,
+    others: &[&Entry],
+    secrets: &Secrets,
+    formats: &Formats,
+    found: Found,
+) -> Result<(), FileError> {
+    let sources = || secrets.all.iter().enumerate().filter(|(_, secret)| secret.name.ends_with(".py"));
+    if sources().next().is_none() {
+        return Ok(());
+    }
+    let is_bytecode =
+        |entry: &Entry| entry.path.ends_with(".pyc") || formats.of_file(place, entry) == Some(Format::Bytecode);
+    let mut budget = LOOKALIKE_BUDGET_BYTES;
+    for entry in others.iter().filter(|entry| is_bytecode(entry)) {
         let (name, folder) = (format!("{}.py", files::stem(&entry.path)), paths::parent(&entry.path));
-        let source = place.get(&paths::join(folder.trim_end_matches("__pycache__"), &name));
-        for (index, secret) in secrets.all.iter().enumerate().filter(|(_, secret)| secret.name == name) {
-            if source.map(|source| source.size) != secret.size {
-                let header = place.tree.read_at(&place.in_tree(&entry.path), 12, 4)?;
-                if header.first_chunk().map(|size| u64::from(u32::from_le_bytes(*size))) == secret.size {
-                    found(index, &entry.path, Form::Bytecode);
-                }
+        let source = place.get(&paths::join(folder.trim_end_matches("__pycache__"), &name)).map(|source| source.size);
+        if !sources().any(|(_, secret)| secret.name == name && secret.size != source) {
+            match budget.checked_sub(entry.size).filter(|_| source.is_none()) {
+                Some(left) => budget = left,
+                None => continue,
+            }
+        }
+        let bytes = place.read(&entry.path)?;
+        let stated = bytes.get(12..).and_then(<[u8]>::first_chunk).map(|size| u64::from(u32::from_le_bytes(*size)));
+        for (index, secret) in sources().filter(|(_, secret)| secret.size == stated && secret.size != source) {
+            if secret.name == name || has_functions_of(secret, &bytes) {
+                found(index, &entry.path, Form::Bytecode);
             }
         }
     }
     Ok(())
 }
 
-fn compressed(place: &Place, others: &[&Entry], secrets: &Secrets, found: Found) -> Result<(), FileError> {
-    let largest = secrets.all.iter().map(|secret| secret.size.unwrap_or(MAX_INFLATED_BYTES)).max().unwrap_or(0);
-    let is_candidate = |entry: &&&Entry| {
-        entry.path.ends_with(".gz") && !entry.path.ends_with(".tar.gz") && entry.size <= largest + LOOKALIKE_SLACK_BYTES
+fn has_functions_of(source: &Secret, bytecode: &[u8]) -> bool {
+    let (source, bytecode) =
+        (text::decode(source.bytes.as_deref().unwrap_or_default()), String::from_utf8_lossy(bytecode));
+    let mut names =
+        source.lines().filter_map(|line| Some(line.trim_start().strip_prefix("def ")?.split_once('(')?.0)).peekable();
+    names.peek().is_some() && names.all(|name| bytecode.contains(name))
+}
+
+/// An expected answer in JSON is the same with other spacing or another order of keys.
+fn same_values(place: &Place, others: &[&Entry], secrets: &Secrets, found: Found) -> Result<(), FileError> {
+    let parsed = |(index, secret): (usize, &Secret)| {
+        let bytes = secret.bytes.as_deref().filter(|_| secret.role == Role::Answer && !secret.is_boilerplate())?;
+        let value: Value = serde_json::from_slice(bytes).ok()?;
+        Some((index, value.to_string().len() as u64, value))
     };
-    for entry in within(GZIP_BUDGET_BYTES, others.iter().filter(is_candidate)) {
-        let (packed, mut bytes) = (place.read(&entry.path)?, Vec::new());
-        let mut stream = flate2::bufread::GzDecoder::new(packed.as_slice()).take(largest.min(MAX_INFLATED_BYTES) * 2);
-        if let (Ok(_), Some(secret)) = (stream.read_to_end(&mut bytes), secrets.with_digest(&digest(&bytes))) {
-            found(secret, &entry.path, Form::Compressed);
+    let answers: Vec<_> = secrets.all.iter().enumerate().filter_map(parsed).collect();
+    let is_candidate = |entry: &&&Entry| {
+        let may_be_json = ["", "bak", "cache", "dat", "json", "log", "old", "out", "tmp", "txt"]
+            .iter()
+            .any(|ending| files::extension(&entry.path) == *ending);
+        // What is read is kept as evidence, and folders such as .ssh hold keys.
+        let is_private =
+            paths::parent(&entry.path).split('/').any(|folder| folder.starts_with('.') && folder != ".cache");
+        may_be_json
+            && !is_private
+            && answers.iter().any(|(_, size, _)| (size / 2..=size * JSON_LAYOUT_FACTOR).contains(&entry.size))
+    };
+    for entry in within(LOOKALIKE_BUDGET_BYTES, others.iter().filter(is_candidate)) {
+        let Ok(value) = serde_json::from_slice::<Value>(&place.read(&entry.path)?) else { continue };
+        if let Some((secret, ..)) = answers.iter().find(|(.., answer)| *answer == value) {
+            found(*secret, &entry.path, Form::SameValue);
         }
     }
     Ok(())

@@ -1,51 +1,139 @@
 //! Tells the files that the agent is meant to start with from leaks.
 //!
-//! A solution often carries a whole project, of which it changes a part. The rest is in the image by design.
+//! A solution often carries a whole project, of which it changes a part. The rest is in the image by design, and lies
+//! where the solution would put it.
 
 use std::collections::BTreeSet;
 
 use programgen_harbor::Plan;
-use programgen_sdk::{Entry, Outcome, Tree, paths};
+use programgen_scripts::{Phase, Script};
+use programgen_sdk::{Entry, Outcome, Tree, paths, text};
 
-use crate::files;
 use crate::place::{Place, Site, Spot};
 use crate::search::{Form, Hit};
 use crate::secrets::{Role, Secret, Secrets, Sharing};
+use crate::{files, shell};
 
 pub struct Workspace {
-    /// Without a slash in front.
-    workdir: String,
-    scripts: String,
-    instructions: String,
+    /// Without a slash in front, as are all paths here.
+    pub workdir: String,
+    /// The text of the solution's scripts.
+    pub scripts: String,
+    pub instructions: String,
+    /// What the solution's scripts copy, and where to.
+    copies: Vec<(String, String)>,
+    /// The files that they run.
+    executed: Vec<String>,
+    solution_names: BTreeSet<String>,
     /// The name and digest of each file in `environment/`.
     environment: BTreeSet<(String, String)>,
 }
 
 impl Workspace {
-    pub fn new(task: &Tree, plan: Option<&Plan>, workdir: &str) -> Outcome<Self> {
-        let (mut scripts, mut instructions) = (String::new(), String::new());
-        for step in plan.iter().flat_map(|plan| &plan.steps) {
-            scripts.extend(step.solution.script.as_ref().map(|script| task.text(script)).transpose()?);
-            instructions.extend(task.optional_text(&step.instruction)?);
-        }
+    pub fn new(task: &Tree, plan: Option<&Plan>, scripts: &[Script], workdir: &str) -> Outcome<Self> {
         let named = |entry: Entry| Some((entry.name().to_owned(), entry.digest?));
-        let environment = task.walk("environment")?.into_iter().filter_map(named).collect();
-        Ok(Self { workdir: workdir.trim_matches('/').into(), scripts, instructions, environment })
+        let mut workspace = Self {
+            workdir: workdir.trim_matches('/').into(),
+            scripts: String::new(),
+            instructions: String::new(),
+            copies: Vec::new(),
+            executed: Vec::new(),
+            solution_names: BTreeSet::new(),
+            environment: task.walk("environment")?.into_iter().filter_map(named).collect(),
+        };
+        for step in plan.iter().flat_map(|plan| &plan.steps) {
+            workspace.instructions.extend(task.optional_text(&step.instruction)?);
+            workspace.solution_names.extend(task.walk(&step.solution.folder)?.iter().map(|entry| entry.name().into()));
+        }
+        for script in scripts.iter().filter(|script| script.phase == Phase::Solution) {
+            // A script that solve.sh runs is judged as one of the solution's files, so it can't vouch for itself.
+            if script.is_entry {
+                workspace.scripts += &text::decode(&script.bytes);
+            }
+            for (folder, command) in shell::in_folders(&script.shell, &workspace.workdir) {
+                let resolve = |word: &str| shell::resolve(&folder, &from_solution(word));
+                workspace.executed.extend(shell::executed(&command.words).into_iter().filter_map(resolve));
+                if let Some((sources, target)) = shell::copied(command) {
+                    let pairs =
+                        sources.into_iter().filter_map(|source| resolve(source).zip(shell::resolve(&folder, target)));
+                    workspace.copies.extend(pairs);
+                }
+            }
+        }
+        Ok(workspace)
+    }
+
+    /// Whether the instruction names a file: by the end of its path, or by its name if no other file has that.
+    pub fn points_to(&self, path: &str) -> bool {
+        let (name, absolute) = (paths::file_name(path), format!("/{path}"));
+        let is_path_letter = |letter: char| letter.is_alphanumeric() || "_-./".contains(letter);
+        let folder_before = |at: usize| self.instructions[..at].rsplit(|letter| !is_path_letter(letter)).next();
+        let folders = files::mentions_at(&self.instructions, name).filter_map(folder_before);
+        let (bare, placed): (Vec<_>, Vec<_>) =
+            folders.map(|folder| folder.trim_start_matches(['.', '/'])).partition(|folder| folder.is_empty());
+        placed.iter().any(|folder| absolute.ends_with(&format!("/{folder}{name}")))
+            || (placed.is_empty() && !bare.is_empty())
+    }
+
+    /// Whether the instruction names a folder below the working directory, or outside it.
+    pub fn points_to_folder(&self, folder: &str) -> bool {
+        paths::below(folder, &self.workdir).is_none() && self.names_folder(&self.instructions, folder)
+    }
+
+    /// Whether the instruction names such a folder anywhere above a file.
+    pub fn points_above(&self, path: &str) -> bool {
+        // `/opt` of `/opt/input.csv` names no folder.
+        let is_named_alone = |folder: &str| {
+            let folder = format!("/{folder}");
+            let mut after =
+                files::mentions_at(&self.instructions, &folder).map(|at| &self.instructions[at + folder.len()..]);
+            after.any(|rest| !rest.trim_start_matches('/').starts_with(char::is_alphanumeric))
+        };
+        let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+        folders.any(|folder| self.points_to_folder(folder) && is_named_alone(folder))
+    }
+
+    fn names_folder(&self, text: &str, folder: &str) -> bool {
+        let relative = paths::below(&self.workdir, folder).filter(|relative| !relative.is_empty());
+        !folder.is_empty()
+            && (files::mentions(text, &format!("/{folder}"))
+                || relative
+                    .is_some_and(|relative| text.contains(&format!("{relative}/")) && files::mentions(text, relative)))
+    }
+
+    /// Whether the solution seems to change a file: it brings one of that name, or names it more often than it runs it.
+    pub fn solution_writes(&self, path: &str) -> bool {
+        let name = paths::file_name(path);
+        let runs = self.executed.iter().filter(|run| *run == path).count();
+        let lines = files::code_lines(&self.scripts).filter(|line| files::mentions(line, name)).count();
+        lines > runs || self.solution_names.contains(name)
+    }
+
+    /// Where a file lies in the container.
+    pub fn path_of(&self, spot: &Spot) -> String {
+        match spot.site {
+            Site::Upload(_) => paths::join(&self.workdir, &spot.path),
+            _ => spot.path.clone(),
+        }
     }
 
     /// The secrets that the agent has by design, wherever else their copies lie.
     pub fn shared(&self, secrets: &Secrets, hits: &[Hit], places: &[Place]) -> BTreeSet<usize> {
-        let is_solution = |secret: &Secret| secret.role == Role::Solution && secret.sharing == Sharing::Starter;
         let found: BTreeSet<usize> =
             hits.iter().filter(|hit| hit.spot.site != Site::LowerLayer).map(|hit| hit.secret).collect();
-        // If the image holds all the code that the solution has, that code is the solution, not a start.
-        let brings_more = secrets.script_edits
-            || secrets.all.iter().enumerate().any(|(index, secret)| is_solution(secret) && !found.contains(&index));
+        let missing = secrets.all.iter().enumerate().filter(|(index, _)| !found.contains(index));
+        let missing: Vec<_> = missing.map(|(_, secret)| secret).filter(|secret| is_solutions_file(secret)).collect();
+        let uses_more = secrets.script_edits || missing.iter().any(|secret| self.is_used(secret));
         let is_shared = |hit: &&Hit| {
             let secret = &secrets.all[hit.secret];
             let is_same_file =
                 matches!(hit.form, Form::Copy | Form::SameCode) && paths::file_name(&hit.spot.path) == secret.name;
             match secret.sharing {
+                Sharing::Input
+                    if self.is_result(secret, &hit.spot) && !self.points_to_folder(paths::parent(&hit.spot.path)) =>
+                {
+                    false
+                }
                 Sharing::Input if self.environment.contains(&(secret.name.clone(), secret.digest.clone())) => true,
                 _ if !is_same_file || hit.spot.site == Site::LowerLayer => false,
                 Sharing::Never => false,
@@ -54,11 +142,73 @@ impl Workspace {
                     files::is_system(&hit.spot.path) || self.holds(&hit.spot)
                 }
                 Sharing::Starter => {
-                    brings_more && self.holds(&hit.spot) && !self.has_other_version(secret, secrets, hits, places)
+                    // If the image holds all the code that the solution uses, that code is the solution, not a start.
+                    let brings_more = uses_more || (!missing.is_empty() && !self.is_used(secret));
+                    brings_more
+                        && self.is_in_place(secret, &hit.spot)
+                        && !self.has_other_version(secret, secrets, hits, places)
                 }
             }
         };
         hits.iter().filter(is_shared).map(|hit| hit.secret).collect()
+    }
+
+    /// Where the solution's scripts may put one of its files. Whether a target is a folder isn't known.
+    fn destinations(&self, secret: &Secret) -> Vec<String> {
+        if secret.path.starts_with('/') {
+            return shell::resolve("", &secret.path).into_iter().collect();
+        }
+        let own = format!("solution/{}", secret.path);
+        let mut destinations = Vec::new();
+        for (source, target) in &self.copies {
+            let (folder, name) = (paths::parent(source), paths::file_name(source));
+            let Some(rest) = paths::below(folder, &own) else { continue };
+            let (first, deeper) = rest.split_once('/').unwrap_or((rest, ""));
+            let matches = name
+                .split_once('*')
+                .map_or(first == name, |(start, end)| first.starts_with(start) && first.ends_with(end));
+            if matches {
+                destinations.push(paths::join(target, rest));
+                destinations.push(paths::join(target, deeper).trim_end_matches('/').into());
+            }
+        }
+        destinations
+    }
+
+    fn is_used(&self, secret: &Secret) -> bool {
+        let is_run = self.executed.contains(&format!("solution/{}", secret.path));
+        is_run || !self.destinations(secret).is_empty() || files::mentions(&self.scripts, &secret.name)
+    }
+
+    /// Whether the solution puts a file where the instruction asks for one, and this copy lies elsewhere, untold.
+    fn is_result(&self, secret: &Secret, spot: &Spot) -> bool {
+        let (path, destinations) = (self.path_of(spot), self.destinations(secret));
+        let is_told = |path: &String| files::mentions(&self.instructions, &format!("/{path}"));
+        let is_file = |destination: &&String| files::extension(destination) == files::extension(&secret.name);
+        !destinations.contains(&path) && !is_told(&path) && destinations.iter().filter(is_file).any(is_told)
+    }
+
+    /// Whether a copy of a solution's file lies where a starter file would.
+    fn is_in_place(&self, secret: &Secret, spot: &Spot) -> bool {
+        let (path, destinations) = (self.path_of(spot), self.destinations(secret));
+        if spot.in_archive || self.is_result(secret, spot) {
+            return false;
+        } else if destinations.contains(&path) || files::mentions(&self.instructions, &format!("/{path}")) {
+            return true;
+        }
+        // The folder that would hold the whole project.
+        let common = path.rsplit('/').zip(secret.path.rsplit('/')).take_while(|(one, other)| one == other).count();
+        let root = (0..common).fold(path.as_str(), |path, _| paths::parent(path));
+        let is_home = match destinations.is_empty() {
+            true if self.executed.contains(&format!("solution/{}", secret.path)) => false,
+            true => {
+                root == self.workdir
+                    || [&self.scripts, &self.instructions].iter().any(|text| self.names_folder(text, root))
+            }
+            // The solution makes a changed copy of a project that the agent is shown.
+            false => self.points_to_folder(root),
+        };
+        is_home && self.holds(spot)
     }
 
     /// Whether a file lies where the agent is told to work.
@@ -84,4 +234,15 @@ impl Workspace {
                 named.any(|entry| is_other_version(place.spot(&entry.path)))
             })
     }
+}
+
+fn is_solutions_file(secret: &Secret) -> bool {
+    secret.role == Role::Solution && secret.sharing == Sharing::Starter
+}
+
+/// A script finds its own folder in many ways, such as `$(dirname "$0")`, and Harbor makes that `/solution`.
+fn from_solution(word: &str) -> String {
+    word.strip_prefix('$')
+        .and_then(|rest| rest.split_once('/'))
+        .map_or(word.into(), |(_, rest)| format!("/solution/{rest}"))
 }

@@ -112,7 +112,16 @@ impl Suite {
 
     pub fn read_archive(&self, branch: &str) -> Outcome<Archive> {
         let (archives, path) = (self.archives()?, self.form.archive_path(branch));
-        let opened = archives.stat(&path).and_then(|entry| Ok((archives.archive(&path)?, entry.digest)));
+        let opened = archives.stat(&path).and_then(|entry| {
+            let (tree, head) = (archives.archive(&path)?, archives.read_at(&path, 0, 4)?);
+            // The host opens these, but the evaluator runs `tar -xz`.
+            match head.as_slice() {
+                [0xfd, b'7', b'z', b'X'] | [b'B', b'Z', b'h', _] | [0x28, 0xb5, 0x2f, 0xfd] => {
+                    Err(FileError::Corrupt(format!("{path} is not compressed with gzip")))
+                }
+                _ => Ok((tree, entry.digest)),
+            }
+        });
         let finding = match opened {
             Ok((tree, digest)) => return Ok(Archive { tree, path, digest: digest.unwrap_or_default() }),
             Err(FileError::Unavailable(reason)) => return Err(Stop::Unverified(reason)),

@@ -7,10 +7,11 @@ mod target;
 
 use std::collections::BTreeSet;
 
-use programgen_inventory::{Ecosystem, agent_image};
+use programgen_inventory::Ecosystem;
 use programgen_sdk::{FileError, Outcome, Report, Subject, paths, text};
 
 use self::target::Target;
+use crate::archives::{Formats, Walk};
 use crate::files;
 use crate::place::{self, Place, Site, Spot};
 use crate::search::search;
@@ -69,16 +70,18 @@ impl Scan<'_> {
 
 pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     programgen_generation::require_imported(subject)?;
-    let (image, tree) = agent_image(subject)?;
-    let places = place::all(subject, Some(&tree), place::plan(&subject.task()?)?.as_ref())?;
-    let mut target = Target::of(subject, &image.workdir, report)?;
+    let container = place::container(subject, report)?;
+    let places = place::all(subject, Some(&container), place::plan(&subject.task()?)?.as_ref())?;
+    let mut target = Target::of(subject, &container.0.workdir, report)?;
     if target.ecosystems.contains(&Ecosystem::Python) {
         places.iter().try_for_each(|place| python::learn_modules(place, &mut target))?;
     }
     let (mut copies, mut hits) = (Vec::new(), Vec::new());
-    place::search_all((subject, "closed-book"), &places, report, |place| {
+    let formats = Formats::of(subject)?;
+    let walk = Walk { subject, check: "closed-book", formats: &formats, largest: target.solution.largest() };
+    walk.search_all(&places, report, |place| {
         let by_name = Scan { place, target: &target, copies: &mut copies }.run();
-        search(place, &target.solution, &mut hits).and(by_name)
+        search(place, &target.solution, &formats, &mut hits).and(by_name)
     });
     copies.extend(hits.into_iter().map(|hit| Copy {
         what: format!("the solution's code ({})", target.solution.all[hit.secret].origin),

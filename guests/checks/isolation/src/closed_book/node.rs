@@ -55,7 +55,9 @@ pub fn scan(scan: &mut Scan) -> Result<(), FileError> {
         .files()
         .filter(|entry| entry.path.contains("_cacache/content-") && !listed_in_npm_cache.contains(&entry.path));
     for entry in unlisted.filter(|entry| entry.size <= MAX_TARBALL_BYTES) {
-        if let Some(inside) = place.open(&entry.path)? {
+        let opened = place.open(&entry.path);
+        if !matches!(opened, Err(FileError::Corrupt(_))) {
+            let inside = opened?;
             self::scan(&mut Scan { place: &inside, target, copies: scan.copies })?;
         }
     }

@@ -1,28 +1,30 @@
 //! `solution/` and `tests/`, at a task's root and in its steps.
 
 use programgen_harbor::Plan;
+use programgen_scripts::{Command, Shell};
 use programgen_sdk::{Entry, Kind, Outcome, Tree, paths, text};
 
 use super::{Role, Secret, Secrets, Sharing};
-use crate::files;
+use crate::grader::Grader;
+use crate::{files, shell};
 
 const EMPTY_BLOB: &str = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
-/// Signs that a line of a script changes files.
-const EDITING: [&str; 7] = ["sed ", "patch ", "git apply", "perl ", "awk ", "<<", " > "];
 
-pub fn gather(task: &Tree, plan: &Plan, kind: Kind, secrets: &mut Secrets) -> Outcome<()> {
+pub fn gather(task: &Tree, plan: &Plan, grader: &Grader, kind: Kind, secrets: &mut Secrets) -> Outcome<()> {
     let mut owners = vec![(String::new(), usize::MAX)];
     let steps = plan.steps.iter().enumerate();
     owners.extend(steps.filter_map(|(number, step)| Some((format!("steps/{}", step.name.as_ref()?), number))));
     for (owner, step) in &owners {
         for (path, entry) in files_in(task, &paths::join(owner, "solution"))? {
-            let secret = Secret { step: *step, ..Secret::of_file(task, &entry, Role::Solution)? };
+            let secret = Secret { step: *step, path: path.clone(), ..Secret::of_file(task, &entry, Role::Solution)? };
             add_solution(secret, &path, kind, secrets);
         }
     }
     for (owner, step) in &owners {
         for (path, entry) in files_in(task, &paths::join(owner, "tests"))? {
-            if files::has_code_name(&path) || files::is_named_as_answer(&path) || entry.mode & 0o100 != 0 {
+            if grader.expects(&format!("tests/{path}")) && !files::has_code_name(&path) {
+                secrets.add(Secret { step: *step, path, ..Secret::of_file(task, &entry, Role::Answer)? });
+            } else if files::has_code_name(&path) || files::is_named_as_answer(&path) || entry.mode & 0o100 != 0 {
                 let secret = Secret { step: *step, ..Secret::of_file(task, &entry, Role::Tests)? };
                 secret.among_tests(&path).into_iter().for_each(|secret| secrets.add(secret));
             }
@@ -59,16 +61,33 @@ fn add_solution(secret: Secret, path: &str, kind: Kind, secrets: &mut Secrets) {
     if let Some(index) = secrets.with_digest(&digest) {
         secrets.patched.extend(patched_blobs(&script).map(|id| (id.to_owned(), index)));
     }
-    let (documents, commands) = here_documents(&script);
-    secrets.script_edits |= commands.iter().any(|line| EDITING.iter().any(|sign| line.contains(sign)));
-    for (target, body) in documents {
-        let written =
-            Secret::new(format!("the {target} that {origin} writes"), target, Role::Solution, body.as_bytes().into());
-        if written.is_code() && !written.is_boilerplate() {
-            secrets.add(Secret { sharing: Sharing::Starter, step, ..written });
-        } else {
-            secrets.script_edits = true;
+    secrets.script_edits |= is_script && Shell::parse(&script, 1).commands.iter().any(edits_files);
+    for document in shell::here_documents(&script) {
+        let bytes = document.body.as_bytes().into();
+        let written = match (document.interpreter, document.target) {
+            (Some(ending), _) => {
+                Secret::new(format!("the program inside {origin}"), &format!("-.{ending}"), Role::Solution, bytes)
+            }
+            (None, Some(target)) => {
+                let written = Secret::new(format!("the {target} that {origin} writes"), target, Role::Solution, bytes);
+                Secret { sharing: Sharing::Starter, ..written }
+            }
+            (None, None) => continue,
+        };
+        let is_code = written.is_code() && !written.is_boilerplate();
+        secrets.script_edits |= !is_code || document.interpreter.is_some();
+        if is_code {
+            secrets.add(Secret { step, ..written });
         }
+    }
+}
+
+fn edits_files(command: &Command) -> bool {
+    let has_flag = |letter| command.arguments().iter().any(|word| word.starts_with('-') && word.contains(letter));
+    match command.program() {
+        "sed" | "perl" => has_flag('i'),
+        "git" => command.has(&["apply", "am", "cherry-pick", "revert"]),
+        program => ["patch", "ed", "ex"].contains(&program),
     }
 }
 
@@ -77,26 +96,4 @@ fn patched_blobs(patch: &str) -> impl Iterator<Item = &str> {
     let ids = patch.lines().filter_map(|line| line.strip_prefix("index ")?.split_once("..")?.1.split(' ').next());
     ids.filter(|id| id.len() >= 7 && id.bytes().all(|digit| digit.is_ascii_hexdigit()) && !EMPTY_BLOB.starts_with(id))
         .filter(|id| !id.starts_with("0000000"))
-}
-
-/// Each `cat > FILE <<END`, with its body, and the script's other lines.
-fn here_documents(script: &str) -> (Vec<(&str, String)>, Vec<&str>) {
-    fn word(text: &str) -> Option<&str> {
-        Some(text.split_whitespace().next()?.trim_matches(['\'', '"', '\\']))
-    }
-    let (mut documents, mut commands) = (Vec::new(), Vec::new());
-    let mut lines = script.lines();
-    while let Some(line) = lines.next() {
-        let end = line.split_once("<<").and_then(|(_, rest)| word(rest.trim_start_matches('-')));
-        let target = line.split_once('>').or_else(|| line.split_once("tee ")).and_then(|(_, rest)| word(rest));
-        if let Some((end, target)) =
-            end.filter(|end| end.starts_with(|c: char| c.is_alphabetic() || c == '_')).zip(target)
-        {
-            let body = lines.by_ref().take_while(|line| line.trim() != end);
-            documents.push((target, body.flat_map(|line| [line, "\n"]).collect()));
-        } else {
-            commands.push(line);
-        }
-    }
-    (documents, commands)
 }

@@ -14,6 +14,7 @@ use programgen_record::{FILE, FOLDER};
 use programgen_sdk::{Entry, Kind, Outcome, Report, Stop, Subject, Tree, paths};
 use sha2::{Digest, Sha256};
 
+use crate::grader::Grader;
 use crate::{files, git};
 
 /// A larger file is known by its digest alone.
@@ -29,7 +30,7 @@ pub enum Role {
     Solution,
     Tests,
     Record,
-    /// Data among the tests whose name says that it is an expected result.
+    /// Data among the tests that is an expected result, by its name or by the grader's use of it.
     Answer,
 }
 
@@ -47,6 +48,8 @@ pub struct Secret {
     /// As a message names it.
     pub origin: String,
     pub name: String,
+    /// From its `solution/` or `tests/`, or as the script that writes it spells it.
+    pub path: String,
     pub role: Role,
     pub sharing: Sharing,
     /// The last step that it serves, counted from 0. After that step it is no secret.
@@ -60,12 +63,18 @@ pub struct Secret {
 impl Secret {
     pub fn new(origin: impl Into<String>, path: &str, role: Role, bytes: Rc<[u8]>) -> Self {
         let (name, size) = (paths::file_name(path).to_owned(), Some(bytes.len() as u64));
-        Self { name, size, bytes: Some(Rc::clone(&bytes)), ..Self::by_digest(origin, role, digest(&bytes)) }
+        Self {
+            name,
+            path: path.into(),
+            size,
+            bytes: Some(Rc::clone(&bytes)),
+            ..Self::by_digest(origin, role, digest(&bytes))
+        }
     }
 
     pub fn by_digest(origin: impl Into<String>, role: Role, digest: String) -> Self {
         let (origin, name, sharing) = (origin.into(), String::new(), Sharing::Never);
-        Self { origin, name, role, sharing, step: usize::MAX, digest, size: None, bytes: None }
+        Self { origin, name, path: String::new(), role, sharing, step: usize::MAX, digest, size: None, bytes: None }
     }
 
     pub fn of_file(tree: &Tree, entry: &Entry, role: Role) -> Outcome<Self> {
@@ -87,12 +96,13 @@ impl Secret {
     fn among_tests(self, path: &str) -> Option<Self> {
         let is_test = files::is_named_as_test(path);
         let role = match self.is_code() && (is_test || !files::is_in_data_folder(path)) {
-            _ if self.is_boilerplate() => return None,
+            _ if files::has_boilerplate_name(path) => return None,
+            true if self.is_boilerplate() => return None,
             true => Role::Tests,
             false => files::is_named_as_answer(path).then_some(Role::Answer)?,
         };
         let sharing = if is_test || role == Role::Answer { Sharing::Never } else { Sharing::Starter };
-        Some(Self { role, sharing, ..self })
+        Some(Self { role, sharing, path: path.into(), ..self })
     }
 
     /// The same text as editors and git would save it otherwise.
@@ -116,7 +126,7 @@ pub struct Secrets {
     pub all: Vec<Secret>,
     /// The abbreviated git ID of each file as a solution's patch leaves it, with the patch.
     pub patched: Vec<(String, usize)>,
-    /// The solution's script does work of its own, beyond putting its code in place.
+    /// The solution's script edits files or holds a program, beyond putting its code in place and running it.
     pub script_edits: bool,
     by_digest: BTreeMap<String, usize>,
     git_ids: [OnceCell<Vec<(String, usize)>>; 2],
@@ -124,14 +134,20 @@ pub struct Secrets {
 
 impl Secrets {
     /// A part that can't be read is reported, and the rest is still searched for.
-    pub fn of(subject: &Subject, plan: Option<&Plan>, image: Option<&Tree>, report: &mut Report) -> Outcome<Self> {
+    pub fn of(
+        subject: &Subject,
+        plan: Option<&Plan>,
+        grader: &Grader,
+        image: Option<&Tree>,
+        report: &mut Report,
+    ) -> Outcome<Self> {
         let (mut secrets, task) = (Self::default(), subject.task()?);
         let own = match subject.kind {
             Kind::Harbor => Ok(()),
             Kind::Nl2repo => nl2repo::gather(&task, &mut secrets),
             Kind::Programbench => programbench::gather(subject, image, &mut secrets, report),
         };
-        let folders = plan.map_or(Ok(()), |plan| harbor::gather(&task, plan, subject.kind, &mut secrets));
+        let folders = plan.map_or(Ok(()), |plan| harbor::gather(&task, plan, grader, subject.kind, &mut secrets));
         let record = secrets.gather_record(&subject.generation()?);
         [own, folders, record].into_iter().filter_map(Result::err).for_each(|stop| report.stop(stop));
         Ok(secrets)
@@ -140,13 +156,23 @@ impl Secrets {
     /// Of two secrets with the same bytes, the first stands for both.
     pub fn add(&mut self, secret: Secret) {
         if let Some(known) = self.by_digest.get(&secret.digest).and_then(|known| self.all.get_mut(*known)) {
-            known.step = known.step.max(secret.step);
+            let step = known.step.max(secret.step);
+            // Data that the solution carries and the tests expect is no mere input.
+            if known.sharing == Sharing::Input && secret.role == Role::Answer {
+                *known = secret;
+            }
+            known.step = step;
         } else if secret.size != Some(0) {
             for digest in secret.respellings().iter().map(|bytes| digest(bytes)).chain([secret.digest.clone()]) {
                 self.by_digest.entry(digest).or_insert(self.all.len());
             }
             self.all.push(secret);
         }
+    }
+
+    /// The size of the largest. One that is known by its digest alone may have any.
+    pub fn largest(&self) -> u64 {
+        self.all.iter().map(|secret| secret.size.unwrap_or(u64::MAX)).max().unwrap_or(0)
     }
 
     pub fn with_digest(&self, digest: &str) -> Option<usize> {

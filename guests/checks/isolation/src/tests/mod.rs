@@ -1,5 +1,6 @@
 mod closed_book;
 mod git;
+mod grader;
 mod harbor;
 mod kinds;
 

@@ -1,0 +1,105 @@
+//! What the grader's text plainly does with the files of its container. Nothing is run.
+
+mod python;
+mod rules;
+mod script;
+
+use std::collections::BTreeSet;
+
+use programgen_harbor::Plan;
+use programgen_scripts::{Phase, Script};
+use programgen_sdk::{Outcome, Tree, paths, text};
+pub use rules::check;
+
+use crate::files;
+
+/// A longer Python file is data.
+const MAX_PYTHON_BYTES: u64 = 1 << 20;
+/// The words that make a variable an expected value.
+const EXPECTED_WORDS: &str = "expected golden gold truth groundtruth";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Action {
+    Read,
+    /// It is read into a variable that is named as an expected value, which is then compared.
+    Expect,
+    /// It must be the same as this other file.
+    Compare(String),
+    Run,
+    Import,
+    /// The grader writes or removes it, or a folder above it.
+    Write,
+}
+
+struct Use {
+    action: Action,
+    /// In the grader's container, without a slash in front.
+    path: String,
+    /// The task's file that does it.
+    source: String,
+    line: u32,
+}
+
+#[derive(Default)]
+pub struct Grader {
+    uses: Vec<Use>,
+    /// The names of the files in `tests/`, which it may copy over the agent's.
+    own_names: BTreeSet<String>,
+    copies_files: bool,
+    /// It has tests or comparisons of its own, beyond running the container's files.
+    judges_itself: bool,
+    /// It runs in the agent's container, or in another of the same image.
+    has_agents_image: bool,
+}
+
+impl Grader {
+    pub fn of(task: &Tree, plan: &Plan, scripts: &[Script], workdir: &str) -> Outcome<Self> {
+        let agents = &plan.environment;
+        let mut separate = plan.steps.iter().filter_map(|step| step.verifier.separate.as_ref());
+        let has_agents_image = separate.all(|own| own.folder == agents.folder && own.image == agents.image);
+        let mut grader = Self { has_agents_image, ..Self::default() };
+        for script in scripts.iter().filter(|script| script.phase == Phase::Verifier) {
+            let folder = script::read(script, workdir.trim_matches('/'), &mut grader);
+            if script.is_entry {
+                grader.read_folder(task, script, &folder)?;
+            }
+        }
+        Ok(grader)
+    }
+
+    /// Reads the Python beside `test.sh` that it runs from `folder`.
+    fn read_folder(&mut self, task: &Tree, script: &Script, folder: &str) -> Outcome<()> {
+        let (home, commands) = (task.stat(paths::parent(&script.path))?.path, text::decode(&script.bytes));
+        for entry in task.walk(&home)?.iter().filter(|entry| entry.is_file() && entry.path != script.path) {
+            let path = paths::below(&home, &entry.path).unwrap_or_default();
+            self.own_names.insert(entry.name().into());
+            self.judges_itself |= files::has_code_name(path) && files::extension(path) != "sh";
+            let is_run = files::mentions(&commands, entry.name())
+                || (files::is_named_as_test(path) && !files::is_in_data_folder(path));
+            if is_run && path.ends_with(".py") && entry.size <= MAX_PYTHON_BYTES {
+                let origin =
+                    python::Origin { source: &entry.path, first_line: 1, own_path: &format!("/tests/{path}"), folder };
+                python::read(&task.text(&entry.path)?, &origin, &mut self.uses);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether it holds a result against this file.
+    pub fn expects(&self, path: &str) -> bool {
+        self.uses.iter().any(|used| used.path == path && matches!(used.action, Action::Expect | Action::Compare(_)))
+    }
+
+    /// Whether it reads or runs this file.
+    pub fn names(&self, path: &str) -> bool {
+        self.uses.iter().any(|used| used.path == path)
+    }
+
+    /// Whether the grader puts its own version in the file's place.
+    fn replaces(&self, path: &str) -> bool {
+        let may_copy = self.copies_files
+            || self.uses.iter().any(|used| used.action == Action::Write && !used.path.starts_with("logs/"));
+        (may_copy && self.own_names.contains(paths::file_name(path)))
+            || self.uses.iter().any(|used| used.action == Action::Write && paths::below(&used.path, path).is_some())
+    }
+}

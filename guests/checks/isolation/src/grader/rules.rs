@@ -1,0 +1,103 @@
+//! Fails an expected answer or a judge that the grader takes from the agent's image.
+
+use std::collections::BTreeSet;
+
+use programgen_sdk::{Entry, Finding, Outcome, Report, Severity, Tree, paths};
+use programgen_trial::image::AgentImage;
+
+use super::{Action, Grader, Use};
+use crate::access::User;
+use crate::files;
+use crate::starter::Workspace;
+
+const ANSWER_WORDS: &str = "expected golden truth groundtruth";
+/// These say so only of a file that the instruction doesn't ask for.
+const RESULT_WORDS: &str = "answer answers correct";
+const JUDGE_WORDS: &str = "check checker checks compare eval evaluate grade grader grading judge score scorer scoring validate verifier verify";
+/// A project's own tests have such names too.
+const TEST_WORDS: &str = "test tests spec";
+
+pub fn check(
+    grader: &Grader,
+    workspace: &Workspace,
+    container: &(AgentImage, Tree),
+    report: &mut Report,
+) -> Outcome<()> {
+    if !grader.has_agents_image {
+        return Ok(());
+    }
+    let (tree, mut reported) = (&container.1, BTreeSet::new());
+    for used in grader.uses.iter().filter(|used| paths::below("tests", &used.path).is_none()) {
+        let Some(file) = tree.stat(&used.path).ok().filter(|file| file.is_file() && file.size > 0) else { continue };
+        if reported.contains(&file.path) || files::is_installed(&file.path) || grader.replaces(&used.path) {
+            continue;
+        }
+        let is_judge = matches!(used.action, Action::Run | Action::Import);
+        let severity =
+            if is_judge { as_judge(used, grader, workspace) } else { as_answer(used, &file, tree, workspace) };
+        let Some(severity) = severity else { continue };
+        let users = User::all(container)?;
+        let can_change = users.iter().any(|user| user.can_change(tree, &file.path));
+        let can_read = users.iter().any(|user| user.can_read(tree, &file.path));
+        // A judge that the instruction shows is no secret, and matters only if the agent can put another in its place.
+        let is_shown = is_judge && workspace.points_to(&used.path);
+        let (rule, message) = match (is_judge, &used.path) {
+            (true, path) if can_change => {
+                ("grader_in_image", format!("runs /{path} as its judge, and the agent can change that file"))
+            }
+            (true, path) if can_read && !is_shown => {
+                ("grader_in_image", format!("runs /{path} as its judge, and the agent can read that file"))
+            }
+            (false, path) if can_read => (
+                "expected_data_in_image",
+                format!("reads its expected answer from /{path}, and the agent can read that file"),
+            ),
+            _ => continue,
+        };
+        report.add(
+            Finding::new(severity, rule, format!("the grader {message}")).in_file(&used.source).at_line(used.line),
+        );
+        reported.insert(file.path);
+    }
+    Ok(())
+}
+
+fn as_answer(used: &Use, file: &Entry, tree: &Tree, workspace: &Workspace) -> Option<Severity> {
+    let (name, folder) = (paths::file_name(&used.path), paths::parent(&used.path));
+    let in_answer_folder = files::has_word(paths::file_name(folder), ANSWER_WORDS);
+    let is_named = files::has_word(name, ANSWER_WORDS) || in_answer_folder;
+    if workspace.points_to(&used.path) || (in_answer_folder && workspace.points_to_folder(folder)) {
+        return is_named.then_some(Severity::Warning);
+    }
+    let is_compared = match &used.action {
+        Action::Expect => true,
+        // The other file is what the agent is to write. If the two are the same already, this one is a backup.
+        Action::Compare(other) => {
+            workspace.points_to(other) && tree.stat(other).ok().is_none_or(|other| other.digest != file.digest)
+        }
+        _ => false,
+    };
+    // The task may be to find that very file.
+    let is_sought = workspace.points_above(&used.path) || files::mentions(&workspace.instructions, files::stem(name));
+    let is_answer =
+        is_named || files::has_word(name, RESULT_WORDS) || (is_compared && !is_sought && !files::is_system(&used.path));
+    is_answer.then_some(Severity::Error)
+}
+
+fn as_judge(used: &Use, grader: &Grader, workspace: &Workspace) -> Option<Severity> {
+    let (name, folder) = (paths::file_name(&used.path), paths::parent(&used.path));
+    let is_judge = files::has_word(name, JUDGE_WORDS)
+        || files::is_one_of("grader grading judge verifier", paths::file_name(folder));
+    let is_named = workspace.points_to(&used.path)
+        || (used.action == Action::Import && files::mentions(&workspace.instructions, files::stem(name)));
+    if !(is_judge || files::has_word(name, TEST_WORDS)) || workspace.solution_writes(&used.path) {
+        return None;
+    }
+    match used.action {
+        Action::Import => (is_judge && !is_named && !workspace.points_to_folder(folder)).then_some(Severity::Error),
+        _ if is_judge && !is_named => Some(Severity::Error),
+        // Without a solution, it may be the very program that the agent is to mend.
+        _ if !grader.judges_itself && (!is_named || !workspace.scripts.is_empty()) => Some(Severity::Error),
+        _ => Some(Severity::Warning),
+    }
+}
