@@ -124,7 +124,7 @@ fn what_an_entrypoint_and_a_sidecar_make_is_searched_and_an_audit_agrees() {
             .write(
                 "environment/docker-compose.yaml",
                 "services:\n  main: {volumes: ['data:/srv/data']}\n  filler:\n    build: .\n    volumes: ['data:/shared']\n    \
-                 entrypoint: [sh, -c, 'sleep 2; tar czf /shared/t gone; sleep infinity']\nvolumes: {data: {}}\n",
+                 entrypoint: [sh, -c, 'sleep 2; tar czf /shared/t -C / gone; sleep infinity']\nvolumes: {data: {}}\n",
             );
         let verification = Verification::of(&task, &["--only", ISOLATION]);
         let expected = [

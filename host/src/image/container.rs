@@ -41,7 +41,8 @@ struct Layer {
 
 pub async fn index_container(container: &Halted, image: &Tree) -> Result<Indexed> {
     let in_image = |path: &String| encode_name(path.trim_start_matches('/').as_bytes());
-    let mounted = |path| paths::resolve(&in_image(path), Root::Inside, true, |link| image.get(link)?.target.as_deref()).ok();
+    let mounted =
+        |path| paths::resolve(&in_image(path), Root::Inside, true, |link| image.get(link)?.target.as_deref()).ok();
     let volumes: Vec<String> = container.volumes.iter().filter_map(mounted).collect();
     let deleted = container.deleted.iter().map(in_image).map(Change::Delete);
     let mut layer = Layer {

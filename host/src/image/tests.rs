@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use programgen_test_support::proptest::prelude::*;
 use programgen_test_support::proptest::test_runner::{Config, RngSeed, TestRunner};
-use programgen_trial::image::{HIDDEN_TREE, TREE};
+use programgen_trial::image::{HIDDEN_TREE, INDEX_FILE, TREE};
 use tar::EntryType::{self, Directory, Link, Regular, Symlink};
 
 use super::*;
@@ -94,7 +94,7 @@ fn store_in(folder: &Path, capacity: u64) -> Store {
 }
 
 fn stored_file(folder: &Path, name: &str) -> PathBuf {
-    folder.join(format!("images/{}.image1", id(name).hex()))
+    folder.join(format!("images/{}.image2", id(name).hex()))
 }
 
 #[test]
