@@ -40,6 +40,9 @@ fn an_archive_that_is_cut_escapes_or_expands_too_far_is_a_finding() {
     let whole = std::fs::read(official.archives.join("letters.tar.gz")).unwrap();
     official.archives.write("letters.tar.gz", &whole[..whole.len() / 2]);
     assert!(cause().contains("`letters`"));
+    let unpacked = flate2::read::GzDecoder::new(whole.as_slice());
+    official.archives.write("letters.tar.gz", zstd::encode_all(unpacked, 1).unwrap());
+    assert!(cause().contains("not compressed with gzip"));
 
     official.pack("letters", &["--absolute-names", "--transform", "s,^eval/run.sh,../escaped.sh,"]);
     assert!(cause().contains("../escaped.sh"));
