@@ -12,10 +12,16 @@ jobs:
   ci:
     runs-on: ubuntu-24.04
     timeout-minutes: 120
+    # The tests need root on Debian: some start a second Docker engine from its packages.
+    container:
+      image: rust:1.95-bookworm
+      options: --privileged --volume /var/lib/docker
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
-      - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
-      # One test mounts a tiny file system in a user namespace.
-      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: bash .ci/run
+      - run: git config --global --add safe.directory "$PWD"
+      - run: apt-get update && apt-get install --yes --no-install-recommends docker.io iptables
+      - run: |
+          dockerd >/var/log/dockerd.log 2>&1 &
+          timeout 60 sh -c 'until docker version; do sleep 1; done'
+          bash .ci/run

@@ -70,7 +70,7 @@ impl Judge<'_> {
             policy: self.run.policy.to_string(),
             options: serde_json::json!(self.run.options).to_string(),
             settings: self.run.settings.get(&check.component.digest).map_or_else(|| "{}".into(), Value::to_string),
-            archives: programgen_sandbox::ArchiveFormats::All,
+            archives: self.run.format.archives(),
         }
     }
 

@@ -83,7 +83,8 @@ def compare(programgen: str, dataset: Path, environment: dict[str, str]) -> bool
     for name, result in results.items():
         checks = {check["id"]: check for check in result["checks"]}
         for control, agent in AGENTS.items():
-            if checks[control]["status"] == "unverified":
+            # Where programgen says that Harbor can't start a task, that claim is compared.
+            if checks[control]["status"] == "unverified" and "can't start a service" not in checks[control]["reason"]:
                 give_up(f"{control} of {name} is unverified: {checks[control]['reason']}")
             ours, theirs = checks[control]["metrics"].get("rewards"), trials[agent][name][0]
             rows.append((name, agent, same(ours, theirs), ours, theirs))

@@ -42,7 +42,7 @@ fn a_policy_in_a_legacy_encoding_is_refused_at_its_line() {
     let scratch = Scratch::new();
     scratch.write("policy.toml", b"[controls]\n[controls.task.\"caf\xe9\"]\nmin_gold = 1.0\n");
     let call = Programgen::new(["verify", "--level", "layout", "--config"]).arg(scratch.join("policy.toml"));
-    call.arg(&scratch.fixture("harbor/sound")).run().exits(2).says("policy.toml: line 2 is not valid UTF-8");
+    call.arg(scratch.fixture("harbor/sound")).run().exits(2).says("policy.toml: line 2 is not valid UTF-8");
 }
 
 #[test]

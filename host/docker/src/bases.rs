@@ -48,7 +48,8 @@ impl Engine {
         let digest = Arc::clone(known.lock().unwrap_or_else(PoisonError::into_inner).entry(name.into()).or_default());
         let ask = || async {
             let login = self.interruptible(self.0.logins.of(registry_of(name))).await.ok()?;
-            let request = self.call("look up an image", self.docker().inspect_registry_image(name, login.credentials()));
+            let request =
+                self.call("look up an image", self.docker().inspect_registry_image(name, login.credentials()));
             self.within(REGISTRY_TIMEOUT, "looking up an image", request).await.ok()?.descriptor.digest
         };
         digest.get_or_init(ask).await.clone()

@@ -56,10 +56,6 @@ impl Collection<'_> {
         self.evidence.write(file, encoded).map(drop)
     }
 
-    fn is_official_programbench(&self) -> bool {
-        self.kind == Kind::Programbench && !self.task.tree().is_file("task.toml")
-    }
-
     /// The agent's image, its user in each step, and its working directory.
     async fn agent_setting(&self) -> Result<(Image, Vec<String>, String), Failure> {
         if self.is_official_programbench() {

@@ -9,7 +9,7 @@ pub mod policy;
 mod traits;
 pub mod verdict;
 
-use programgen_tree::{Digest, Tree};
+use programgen_tree::{ArchiveFormats, Digest, Tree};
 use serde::{Deserialize, Serialize};
 pub use traits::{Traits, record_head, task_config};
 
@@ -28,6 +28,14 @@ impl Format {
     /// The format of evidence that names none.
     pub fn unnamed() -> Self {
         Self::One
+    }
+
+    /// What a check can open as an archive.
+    pub fn archives(self) -> ArchiveFormats {
+        match self {
+            Self::One => ArchiveFormats::GzipAndZip,
+            Self::Two => ArchiveFormats::All,
+        }
     }
 
     pub fn harbor_digest(self, task: &Tree) -> Option<Digest> {

@@ -175,12 +175,7 @@ impl Verifier {
         })
     }
 
-    fn judge(
-        &self,
-        prepared: &Prepared,
-        task: &Task,
-        evidence: &Evidence,
-    ) -> Result<(Vec<CheckResult>, Excerpts)> {
+    fn judge(&self, prepared: &Prepared, task: &Task, evidence: &Evidence) -> Result<(Vec<CheckResult>, Excerpts)> {
         let (judged, evidence) = crate::mask::settle(task.tree(), evidence, |evidence| {
             let trees = subject::live_trees(task.tree(), evidence);
             let judge = Judge { registry: &self.host.registry, run: &prepared.run, trees: &trees };

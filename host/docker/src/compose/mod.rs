@@ -110,7 +110,7 @@ fn services(text: &str, lookup: Lookup) -> Result<Vec<(String, Service)>> {
     let mounts = listed.values().filter_map(|service| service.get("volumes").value.as_array()).flatten();
     let mut of_logs = mounts.filter_map(|mount| log_mounts::variable_in(mount.as_str()?));
     if let Some(unset) = of_logs.find(|name| lookup(name).is_none_or(|value| value.is_empty())) {
-        return Err(Failure::new(Cause::ContainerFailed, log_mounts::complaint(unset)));
+        return Err(Failure::new(Cause::Unsupported, log_mounts::complaint(unset)));
     }
     let mut others = root.other_keys(&["name", "services", "version", "volumes"])?;
     for (field, known) in

@@ -62,7 +62,7 @@ fn what_cannot_run_is_named() {
         ("{network_mode: host}", Cause::Unsupported, "`services.main.network_mode: host`"),
         ("{volumes: ['/srv:/srv']}", Cause::Unsupported, "a mount from the host (`services.main.volumes[0]`)"),
         ("{volumes: ['./a:/a']}", Cause::Unsupported, "a mount from the host"),
-        ("{volumes: ['${HOST_AGENT_LOGS_PATH}:/a'], deploy: {}}", Cause::ContainerFailed, "auto_mounting"),
+        ("{volumes: ['${HOST_AGENT_LOGS_PATH}:/a'], deploy: {}}", Cause::Unsupported, "auto_mounting"),
         ("{volumes: [{type: bind, source: a, target: /a}]}", Cause::Unsupported, "a mount from the host"),
         ("{build: {ssh: [default]}}", Cause::Unsupported, "`services.main.build.ssh`"),
         ("{}\nvolumes: {v: {driver_opts: {o: bind}}}", Cause::Unsupported, "`volumes.v.driver_opts`"),

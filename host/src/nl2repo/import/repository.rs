@@ -116,7 +116,7 @@ fn clean_commit(checkout: &Checkout, excluded: &[String]) -> Option<String> {
     };
     changes.retain(|path| !path.split('/').any(is_leftover) && !is_below(excluded, path));
     if !changes.is_empty() {
-        let changes = one_line(&text::some_of(&changes, 5));
+        let changes = one_line(&programgen_model::text::some_of(&changes, 5));
         tracing::warn!("no commit is recorded, since the source differs from {head} in {changes}; commit that first");
     }
     changes.is_empty().then_some(head)

@@ -1,5 +1,5 @@
 //! A service mounts a path of the host: one outside the task, or one that it can write to.
-//! A mount of Harbor's log folders is an error, since Harbor no longer sets its variables.
+//! A mount of Harbor's log folders is named as such, since Harbor sets its variables only on request.
 
 use programgen_harbor::log_mounts;
 use programgen_sdk::{FileError, Report, Severity};
@@ -12,7 +12,7 @@ pub fn check(task: &Task, report: &mut Report) {
         let mut of_logs = Vec::new();
         for item in project.services().flat_map(|(_, service)| service.items_of("volumes")) {
             if let Some(variable) = item.text().and_then(log_mounts::variable_in) {
-                report.add(project.finding(Severity::Error, "host_mount", item.line, log_mounts::complaint(variable)));
+                report.add(project.finding(Severity::Warning, "host_mount", item.line, log_mounts::complaint(variable)));
                 of_logs.push(item.line);
             }
         }
@@ -58,7 +58,7 @@ fn cases() {
             ),
             (
                 "services:\n  main:\n    volumes:\n    - ${HOST_AGENT_LOGS_PATH}:/l\n    - ${HOST_AGENT_LOGS_PATH:-/l}:/l",
-                "error:4, warning:5",
+                "warning:4, warning:5",
             ),
             (disguised, "warning:1"),
             (
