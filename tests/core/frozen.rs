@@ -57,6 +57,26 @@ fn format_1_audits_clean() {
 }
 
 #[test]
+fn format_2_audits_clean() {
+    audits_clean(
+        2,
+        &[
+            ("waived", "passed", Some("quality"), 2),
+            ("diagnostic", "unverified", None, 1),
+            ("quirks", "passed", Some("production"), 6),
+        ],
+    );
+}
+
+#[test]
+fn tasks_and_records_that_an_earlier_build_made_still_pass() {
+    let scratch = unpack(1);
+    as_stranger(&scratch.folder("nl2repo"), "verify task --level quality").verified().is("passed");
+    let call = "verify task --level quality --config policy.toml";
+    as_stranger(&scratch.folder("programbench"), call).verified().is("passed");
+}
+
+#[test]
 fn a_dataset_a_cohort_and_a_signed_bundle_of_format_1_open_whole() {
     let scratch = unpack(1);
     let dataset = scratch.folder("dataset");

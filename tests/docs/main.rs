@@ -6,7 +6,7 @@ use programgen_test_support::{Folder, Programgen, Scratch, has_docker, has_progr
 fn pages() -> Vec<String> {
     let names = std::fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().file_name());
     let pages = names.map(|name| format!("docs/{}", name.display())).filter(|name| name.ends_with(".md"));
-    pages.chain(["README.md".into()]).collect()
+    pages.chain(["README.md".into(), "CHANGELOG.md".into()]).collect()
 }
 
 #[test]
