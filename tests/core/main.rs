@@ -47,5 +47,6 @@ fn sha256(path: &Path) -> String {
 
 /// Every path below a folder, with its kind, mode and digest.
 fn listing(folder: &Path) -> Vec<programgen_tree::Entry> {
-    programgen_tree::Snapshot::take(folder, &[]).unwrap().tree().entries().cloned().collect()
+    let snapshot = programgen_tree::Snapshot::take(folder, &[]).unwrap();
+    snapshot.tree().entries().map(|entry| programgen_tree::Entry { modified: None, ..entry.clone() }).collect()
 }

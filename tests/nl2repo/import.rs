@@ -140,7 +140,7 @@ fn a_wrong_call_names_its_cause_and_writes_nothing() {
         ("--source", "nowhere", "nowhere is not a folder"),
         ("--instruction", "nowhere.md", "can't read --instruction nowhere.md"),
         ("--instruction", "blank.md", "is empty"),
-        ("--instruction", "latin1.md", "save it as UTF-8"),
+        ("--instruction", "latin1.md", "save the file as UTF-8"),
         ("--tests", "Tests", "--tests Tests names no file"),
         ("--tests", "../source/tests", "must be a path below the source"),
         ("--tests", ".", "must be a path below the source"),

@@ -1,7 +1,7 @@
 //! Observes what the machine did to a container: someone stopped it, or the disk under it filled.
 
 use std::collections::{BTreeMap, HashMap};
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use bollard::query_parameters::EventsOptions;
 use futures_util::StreamExt;
@@ -34,9 +34,14 @@ impl Container {
         self.require_running("the container").await
     }
 
-    /// Fails if it has ended by anything but its own doing. `name` is for the message.
+    /// Fails if it has ended, or is ending, by anything but its own doing. `name` is for the message.
     pub(crate) async fn require_left_alone(&self, name: &str) -> Result<()> {
-        let Some(code) = self.exit_code().await? else { return Ok(()) };
+        let Some(code) = self.exit_code().await? else {
+            // One that was told to stop serves no more, some time before the engine calls it ended.
+            let now = UNIX_EPOCH.elapsed().unwrap_or_default();
+            let so_far = self.history_until(Some(format!("{}.{:09}", now.as_secs(), now.subsec_nanos()))).await?;
+            return if so_far.signalled { Err(stopped_from_outside(name)) } else { Ok(()) };
+        };
         let history = self.history().await?;
         if history.signalled || (code == LOST && !history.ended) || (code == KILLED && !history.out_of_memory) {
             Err(stopped_from_outside(name))
@@ -63,9 +68,13 @@ impl Container {
     }
 
     async fn history(&self) -> Result<History> {
+        self.history_until(None).await
+    }
+
+    async fn history_until(&self, until: Option<String>) -> Result<History> {
         let actions = ["kill", "oom", "die"].map(String::from).into();
         let filters = HashMap::from([("container".into(), vec![self.name().into()]), ("event".into(), actions)]);
-        let options = EventsOptions { since: Some("1".into()), until: None, filters: Some(filters) };
+        let options = EventsOptions { since: Some("1".into()), until, filters: Some(filters) };
         let mut events = self.engine().docker().events(Some(options)).boxed();
         let mut history = History::default();
         let read = async {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use flate2::Compression;
 use flate2::read::{GzEncoder, MultiGzDecoder};
-use programgen_tree::{Entry, Reader, Root, Tree, TreeError, paths};
+use programgen_tree::{ArchiveFormats, Entry, Reader, Root, Tree, TreeError, paths};
 use programgen_trial::TRIAL_FILE;
 use programgen_trial::image::IMAGE_FILE;
 use serde_json::Value;
@@ -33,10 +33,11 @@ impl Mask {
         if !self.is_in_file(bytes) {
             return None;
         }
-        if members(bytes).is_some() {
-            return Some(LEFT_OUT.into());
-        }
-        let Some(inflated) = inflate(bytes) else { return self.plain_file(path, bytes) };
+        // Of packed files, only a single one in gzip can be masked and packed again.
+        let Some(inflated) = inflate(bytes).filter(|_| members(bytes, ArchiveFormats::GzipAndZip).is_none()) else {
+            return members(bytes, ArchiveFormats::All)
+                .map_or_else(|| self.plain_file(path, bytes), |_| Some(LEFT_OUT.into()));
+        };
         let masked = if self.is_in(&inflated) { self.plain_file(path, &inflated)? } else { LEFT_OUT.into() };
         let mut deflated = Vec::new();
         let read = GzEncoder::new(masked.as_slice(), Compression::fast()).read_to_end(&mut deflated);
@@ -74,7 +75,7 @@ impl Mask {
 
     /// A packed file can't be edited in place, so it becomes zeros, which read as an empty archive.
     fn stand_in(&self, bytes: &[u8]) -> Option<Vec<u8>> {
-        let is_packed = || members(bytes).is_some() || inflate(bytes).is_some();
+        let is_packed = || members(bytes, ArchiveFormats::All).is_some() || inflate(bytes).is_some();
         self.is_in_file(bytes).then(|| self.replace(bytes).filter(|_| !is_packed()).unwrap_or(vec![0; bytes.len()]))
     }
 
@@ -86,7 +87,7 @@ impl Mask {
         };
         self.is_in(bytes)
             || (nesting > 0
-                && match members(bytes) {
+                && match members(bytes, ArchiveFormats::All) {
                     Some(archive) => archive.entries().any(|entry| is_in_member(&archive, entry)),
                     None => inflate(bytes).is_some_and(|bytes| is_in_unpacked(&bytes)),
                 })
@@ -119,8 +120,8 @@ fn is_about_image(path: &str) -> bool {
     paths::below(paths::parent(IMAGE_FILE), path).is_some()
 }
 
-fn members(bytes: &[u8]) -> Option<Tree> {
-    let archive = Tree::from_files([("file".into(), 0o644, bytes.to_vec())]).archive("file").ok()?;
+fn members(bytes: &[u8], formats: ArchiveFormats) -> Option<Tree> {
+    let archive = Tree::from_files([("file".into(), 0o644, bytes.to_vec())]).archive_among("file", formats).ok()?;
     archive.entries().next().is_some().then(|| archive.clone())
 }
 

@@ -181,8 +181,8 @@ impl Import {
     fn read_instruction(&self) -> Result<String> {
         let shown = self.instruction.display();
         let bytes = std::fs::read(&self.instruction).with_context(|| format!("can't read --instruction {shown}"))?;
-        let instruction = programgen_tree::unicode(&bytes)
-            .with_context(|| format!("--instruction {shown} is neither UTF-8 nor UTF-16"))?;
+        let instruction =
+            programgen_tree::unicode(&bytes).with_context(|| format!("can't read --instruction {shown}"))?;
         ensure!(!instruction.trim().is_empty(), "--instruction {shown} is empty");
         Ok(instruction.into_owned())
     }

@@ -12,7 +12,12 @@ pub fn check(task: &Task, report: &mut Report) {
         let mut of_logs = Vec::new();
         for item in project.services().flat_map(|(_, service)| service.items_of("volumes")) {
             if let Some(variable) = item.text().and_then(log_mounts::variable_in) {
-                report.add(project.finding(Severity::Warning, "host_mount", item.line, log_mounts::complaint(variable)));
+                report.add(project.finding(
+                    Severity::Warning,
+                    "host_mount",
+                    item.line,
+                    log_mounts::complaint(variable),
+                ));
                 of_logs.push(item.line);
             }
         }
