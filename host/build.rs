@@ -1,4 +1,4 @@
-//! Embeds the built-in components and the kit for check authors, and fingerprints the host's own source.
+//! Embeds the kit for check authors, and fingerprints the source that goes into the host.
 
 use std::error::Error;
 use std::fmt::Write;
@@ -7,36 +7,39 @@ use std::{env, fs, io};
 
 use sha2::{Digest, Sha256};
 
+/// A packaged crate has only the first. Its lock file then has the checksums of the shared crates.
+const SOURCES: [&str; 4] = ["host", "guests/common", "wit", "Cargo.lock"];
+
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=host");
-    println!("cargo::rerun-if-changed=Cargo.lock");
-
-    let mut table = String::from("&[\n");
-    for path in files(Path::new("host/components"))?.iter().filter(|path| path.extension() == Some("wasm".as_ref())) {
-        let digest: [u8; 32] = Sha256::digest(fs::read(path)?).into();
-        writeln!(table, "({digest:?}, include_bytes!({:?})),", path.canonicalize()?)?;
-    }
-    fs::write(PathBuf::from(env::var("OUT_DIR")?).join("components.rs"), table + "]")?;
-
     let mut kit = String::from("&[\n");
-    for folder in ["shared", "rust", "python", "sdk", "model", "wit"] {
-        for path in files(&Path::new("host/kit").join(folder))? {
-            writeln!(kit, "({:?}, include_str!({:?})),", path.strip_prefix("host/kit")?, path.canonicalize()?)?;
+    let mut parts = fs::read_dir("host/kit")?.map(|part| Ok(part?.path())).collect::<io::Result<Vec<_>>>()?;
+    parts.sort();
+    for part in parts {
+        println!("cargo::rerun-if-changed={}", part.display());
+        for path in files(&part)? {
+            let (name, path) = (path.strip_prefix("host/kit")?, Path::new("/").join(&path));
+            writeln!(kit, r#"({name:?}, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), {path:?}))),"#)?;
         }
     }
     fs::write(PathBuf::from(env::var("OUT_DIR")?).join("kit.rs"), kit + "]")?;
 
     let mut source = Sha256::new();
-    for path in files(Path::new("host"))?.iter().filter(|path| !path.starts_with("host/components")) {
-        source.update(format!("{}\0{:x}\n", path.display(), Sha256::digest(fs::read(path)?)));
+    for root in SOURCES.map(Path::new).into_iter().filter(|root| root.exists()) {
+        println!("cargo::rerun-if-changed={}", root.display());
+        // A result names each component by its own hash.
+        for path in files(root)?.iter().filter(|path| path.extension() != Some("wasm".as_ref())) {
+            source.update(format!("{}\0{:x}\n", path.display(), Sha256::digest(fs::read(path)?)));
+        }
     }
-    source.update(fs::read("Cargo.lock").unwrap_or_default());
     println!("cargo::rustc-env=PROGRAMGEN_BUILD=sha256:{:x}", source.finalize());
     Ok(())
 }
 
-/// The regular files below a folder, sorted.
+/// The regular files below a folder, sorted; or the file itself.
 fn files(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    if folder.is_file() {
+        return Ok(vec![folder.to_owned()]);
+    }
     let mut found = Vec::new();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;

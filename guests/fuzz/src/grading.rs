@@ -8,8 +8,13 @@ use programgen_sdk::text;
 use crate::assert_has_line;
 
 pub fn reward(bytes: &[u8]) {
-    assert!(crate::reward::from_text(bytes).iter().all(|number| number.is_finite()));
-    assert!(crate::reward::from_json(bytes).iter().flat_map(|all| all.values()).all(|number| number.is_finite()));
+    assert!(programgen_sdk::trials::reward::from_text(bytes).iter().all(|number| number.is_finite()));
+    assert!(
+        programgen_sdk::trials::reward::from_json(bytes)
+            .iter()
+            .flat_map(|all| all.values())
+            .all(|number| number.is_finite())
+    );
 }
 
 pub fn test_report(bytes: &[u8]) {

@@ -19,8 +19,6 @@ mod dockerfile;
 mod git_id;
 #[path = "../../checks/isolation/src/git/pack.rs"]
 mod git_pack;
-#[path = "../../lib/controls/src/reward.rs"]
-mod reward;
 
 use self::git_id::{Format, hex};
 use self::samples::Samples::{self, Files, Made, Texts};

@@ -63,7 +63,8 @@ pub const MANIFESTS: &[&str] = &[
 
 /// The fixtures' `task.toml` files, and the cases that are held against Harbor.
 pub fn configs() -> Vec<Vec<u8>> {
-    let cases = include_str!("../../harbor/tests/configs.txt").lines().filter_map(|line| line.strip_prefix("loads "));
+    let cases =
+        include_str!("../../common/harbor/tests/configs.txt").lines().filter_map(|line| line.strip_prefix("loads "));
     let mut samples = Samples::Files(&["fixtures"], &["task.toml"]).load();
     samples.extend(cases.map(|case| case.replace(" ;; ", "\n").into_bytes()));
     samples

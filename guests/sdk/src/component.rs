@@ -11,9 +11,7 @@ pub mod bindings {
 }
 
 pub fn run(checks: &[(&str, Check)], request: types::Request) -> types::Verdict {
-    let check = checks.iter().find(|(id, _)| *id == request.check).map(|(_, check)| *check);
-    let check = check.ok_or_else(|| format!("the component declares `{}` but does not export it", request.check));
-    let report = check
+    let report = exported(checks, &request.check)
         .and_then(|check| Ok(Report::of(check, &subject(request)?)))
         .unwrap_or_else(|reason| Report { gaps: vec![reason], ..Report::default() });
     types::Verdict {
@@ -33,9 +31,16 @@ pub fn open(name: &str) -> Result<Tree, FileError> {
     Ok(Tree(Rc::new(files::open(name)?)))
 }
 
-fn subject(request: types::Request) -> Result<Subject, String> {
+/// `checks pack` knows this wording, and refuses a component that gives it.
+pub(crate) fn exported<F: Copy>(exports: &[(&str, F)], id: &str) -> Result<F, String> {
+    let found = exports.iter().find(|(own, _)| *own == id).map(|(_, function)| *function);
+    found.ok_or_else(|| format!("the component declares `{id}` but does not export it"))
+}
+
+pub(crate) fn subject(request: types::Request) -> Result<Subject, String> {
     let malformed = |error: serde_json::Error| format!("the host's request is malformed: {error}");
     Ok(Subject {
+        check: request.check,
         name: request.task_name,
         kind: request.task_kind.parse()?,
         policy: serde_json::from_str(&request.policy).map_err(malformed)?,

@@ -13,17 +13,21 @@
 //! programgen_sdk::export_checks! { "has-readme" => has_readme }
 //! ```
 //!
+//! A check can also [plan] trials, and read how they went from [`trials`].
+//!
 //! The same function runs natively in tests, on the in-memory trees of [`testing`].
 
 #[cfg(target_family = "wasm")]
 #[doc(hidden)]
 pub mod component;
+pub mod plan;
 mod report;
 mod subject;
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
 pub mod text;
 mod tree;
+pub mod trials;
 
 pub use programgen_model::{Finding, Kind, Policy, RunOptions, Severity, Status, paths, policy};
 pub use report::{Check, Outcome, Report, Stop};

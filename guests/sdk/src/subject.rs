@@ -1,7 +1,10 @@
-use crate::{FileError, Kind, Policy, RunOptions, Tree};
+use crate::trials::FinishedTrial;
+use crate::{FileError, Kind, Outcome, Policy, RunOptions, Tree};
 
 /// What a check judges: a task, its evidence and the policy.
 pub struct Subject {
+    /// The id of the check that is asked.
+    pub check: String,
     /// The task's folder name, or its path in a dataset.
     pub name: String,
     pub kind: Kind,
@@ -26,6 +29,16 @@ impl Subject {
     /// The folder that holds `generation.json` and `generation/`: the task, unless `--generation` named another.
     pub fn generation(&self) -> Result<Tree, FileError> {
         self.open("generation")
+    }
+
+    /// A control that the check needs, such as `gold` for `control:gold`.
+    pub fn control(&self, name: &str) -> Outcome<FinishedTrial> {
+        FinishedTrial::load(self, name)
+    }
+
+    /// A trial that this check planned.
+    pub fn trial(&self, name: &str) -> Outcome<FinishedTrial> {
+        FinishedTrial::load(self, &programgen_trial::id_of(&self.check, name))
     }
 
     /// A tree by name, such as `image` or `blobs`.

@@ -13,6 +13,7 @@ impl Subject {
     /// A subject with the default policy and no evidence. The task is also its `generation` tree.
     pub fn new(kind: Kind, task: MemoryTree) -> Self {
         let subject = Self {
+            check: "check".into(),
             name: "task".into(),
             kind,
             policy: Default::default(),
@@ -21,6 +22,12 @@ impl Subject {
             trees: BTreeMap::new(),
         };
         subject.with("generation", task.clone()).with("task", task).with("evidence", MemoryTree::new())
+    }
+
+    /// Sets the id of the check, under which its planned trials are found.
+    #[must_use]
+    pub fn for_check(self, id: &str) -> Self {
+        Self { check: id.into(), ..self }
     }
 
     /// Adds or replaces a named tree.

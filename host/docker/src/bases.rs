@@ -20,7 +20,7 @@ pub struct Bases {
 }
 
 impl Bases {
-    pub(crate) fn add_those_of(&mut self, build: &Build) {
+    pub fn add_those_of(&mut self, build: &Build) {
         match dockerfile::outside_images(&build.context.text(&build.dockerfile).unwrap_or_default()) {
             Some(names) => self.names.extend(names),
             None => self.incomplete = true,

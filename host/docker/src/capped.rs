@@ -5,7 +5,7 @@ const MAX_LINE_BYTES: usize = 4 << 10;
 
 /// Keeps the start and the end of a stream of any length.
 #[derive(Debug)]
-pub(crate) struct Capped {
+pub struct Capped {
     head: Vec<u8>,
     tail: VecDeque<u8>,
     half: usize,

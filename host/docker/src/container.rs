@@ -77,7 +77,7 @@ impl ContainerSpec {
     }
 
     fn into_request(self, engine: &Engine) -> ContainerCreateBody {
-        let hostname = self.hostname.unwrap_or_else(|| engine.unique());
+        let hostname = self.hostname.unwrap_or_default();
         let network = self.network.as_ref().map(|member| member.network.0.name.clone());
         let mount = |mount: &VolumeMount| Mount {
             typ: Some(MountType::VOLUME),
@@ -125,7 +125,7 @@ impl ContainerSpec {
     }
 }
 
-pub(crate) fn idle_command() -> Vec<String> {
+pub fn idle_command() -> Vec<String> {
     ["sh", "-c", "sleep infinity"].map(String::from).into()
 }
 
@@ -136,7 +136,8 @@ pub(crate) fn assignments(env: &BTreeMap<String, String>) -> Vec<String> {
 /// A container that is removed, by force, when this drops.
 pub struct Container {
     pub(crate) resource: Arc<Resource>,
-    pub(crate) spec: ContainerSpec,
+    /// As it was made, with the host name filled in.
+    pub spec: ContainerSpec,
     /// What the engine said as it made the container, such as that it ignores a limit.
     pub(crate) warnings: Vec<String>,
     pub(crate) online: AtomicBool,
@@ -153,7 +154,8 @@ impl Engine {
     }
 
     /// Makes a container. Files can be uploaded before it starts.
-    pub async fn create(&self, spec: ContainerSpec) -> Result<Container> {
+    pub async fn create(&self, mut spec: ContainerSpec) -> Result<Container> {
+        spec.hostname.get_or_insert_with(|| self.unique());
         let volumes = spec.mounts.iter().map(|mount| &mount.volume.resource);
         let uses = volumes.chain(spec.network.iter().map(|member| &member.network.0)).chain(&spec.image.lease);
         let resource = Resource::reserve(self, Kind::Container, uses.cloned().collect());
@@ -188,7 +190,7 @@ impl Container {
         &self.spec.image
     }
 
-    pub(crate) fn engine(&self) -> &Engine {
+    pub fn engine(&self) -> &Engine {
         &self.resource.engine
     }
 

@@ -159,7 +159,7 @@ impl Engine {
         &self.0.docker
     }
 
-    pub(crate) async fn interruptible<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+    pub async fn interruptible<T>(&self, work: impl Future<Output = T>) -> Result<T> {
         tokio::select! {
             biased;
             () = self.0.cancel.cancelled() => Err(interrupted()),
@@ -173,7 +173,7 @@ impl Engine {
     }
 
     /// A word that nothing else on any engine has in its name.
-    pub(crate) fn unique(&self) -> String {
+    pub fn unique(&self) -> String {
         format!("{}-{}", self.0.run, self.0.names.fetch_add(1, Ordering::Relaxed))
     }
 
@@ -186,6 +186,6 @@ fn interrupted() -> Failure {
     Failure::new(Cause::Interrupted, "the run was interrupted")
 }
 
-pub(crate) fn timed_out(what: &str, limit: Duration) -> Failure {
+pub fn timed_out(what: &str, limit: Duration) -> Failure {
     Failure::new(Cause::TimedOut, format!("{what} timed out after {} s", limit.as_secs_f64()))
 }

@@ -25,20 +25,20 @@ impl Failure {
         self
     }
 
-    pub(crate) fn unsupported(feature: impl std::fmt::Display) -> Self {
+    pub fn unsupported(feature: impl std::fmt::Display) -> Self {
         Self::new(Cause::Unsupported, format!("programgen does not run {feature}"))
     }
 
-    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+    pub fn invalid(message: impl Into<String>) -> Self {
         Self::new(Cause::InvalidTask, message)
     }
 
-    pub(crate) fn missing_variables(names: &[impl AsRef<str>]) -> Self {
+    pub fn missing_variables(names: &[impl AsRef<str>]) -> Self {
         let flags: Vec<_> = names.iter().map(|name| format!("--env {}", name.as_ref())).collect();
         Self::new(Cause::MissingVariable, format!("the task takes a value from its runner; pass {}", flags.join(" ")))
     }
 
-    pub(crate) fn host(what: &str, error: impl std::fmt::Display) -> Self {
+    pub fn host(what: &str, error: impl std::fmt::Display) -> Self {
         Self::new(Cause::HostFailed, format!("could not {what}: {error}"))
     }
 

@@ -11,7 +11,7 @@ const DOCKER_DEFAULT: Duration = Duration::from_secs(30);
 
 /// A health check as Compose and images state it. What one leaves out comes from the next: service, image, defaults.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Probe {
+pub struct HealthCheck {
     pub test: Option<Vec<String>>,
     pub interval: Option<Duration>,
     pub timeout: Option<Duration>,
@@ -19,7 +19,7 @@ pub(crate) struct Probe {
     pub retries: Option<u32>,
 }
 
-impl From<HealthConfig> for Probe {
+impl From<HealthConfig> for HealthCheck {
     fn from(config: HealthConfig) -> Self {
         let span = |nanos: Option<i64>| nanos?.try_into().ok().filter(|nanos| *nanos > 0).map(Duration::from_nanos);
         Self {
@@ -32,7 +32,7 @@ impl From<HealthConfig> for Probe {
     }
 }
 
-impl Probe {
+impl HealthCheck {
     /// `None` if there is no check to run.
     pub fn over(&self, image: &Self) -> Option<Patience> {
         let exec = match self.test.as_ref().or(image.test.as_ref())?.split_first()? {
@@ -50,7 +50,7 @@ impl Probe {
 }
 
 /// A health check, and how long it may go on failing.
-pub(crate) struct Patience {
+pub struct Patience {
     pub exec: Exec,
     pub interval: Duration,
     pub start_period: Duration,

@@ -9,9 +9,10 @@ use programgen_tree::Tree;
 use programgen_trial::{Built, Cause};
 
 use crate::failure::{Answer, explain, found, status};
-use crate::health::Probe;
+use crate::health::HealthCheck;
 use crate::registry::{PAUSES, is_busy, registry_of};
 use crate::resource::Resource;
+use crate::stream_end::without_leftover;
 use crate::{Build, Engine, Failure, Result};
 
 /// A run holds each image that it made under a tag of its own, so that no other run's clean-up can take it away.
@@ -33,7 +34,7 @@ pub struct Details {
     pub size: u64,
     /// `None` unless it comes from a Dockerfile.
     pub build: Option<Built>,
-    pub(crate) health: Probe,
+    pub health: HealthCheck,
     pub(crate) lease: Option<Arc<Resource>>,
 }
 
@@ -82,7 +83,7 @@ impl Engine {
 
     pub(crate) async fn built_image(&self, lease: Arc<Resource>, build: Option<Built>) -> Result<Image> {
         let image = self.inspect(&lease.name.clone(), Some(lease), build).await?;
-        image.ok_or_else(|| Failure::new(Cause::EngineFailed, "Docker lost an image that it had just made"))
+        image.ok_or_else(|| Failure::new(Cause::EngineFailed, "Docker does not have the image that it was to make"))
     }
 
     async fn inspect(
@@ -113,7 +114,7 @@ impl Engine {
             entrypoint: config.entrypoint.unwrap_or_default(),
             size: image.size.and_then(|size| size.try_into().ok()).unwrap_or(0),
             build,
-            health: config.healthcheck.map(Probe::from).unwrap_or_default(),
+            health: config.healthcheck.map(HealthCheck::from).unwrap_or_default(),
             lease,
         }))))
     }
@@ -127,12 +128,13 @@ impl Engine {
         let mut pauses = PAUSES.into_iter();
         loop {
             let pull = self.docker().create_image(Some(options.clone()), None, login.credentials());
-            let said = match self.interruptible(pull.try_for_each(|_| std::future::ready(Ok(())))).await? {
-                Ok(()) => return Ok(()),
-                Err(DockerStreamError { error }) => error,
-                Err(refused) if status(&refused).is_some() => explain(&refused),
-                Err(lost) => return Err(Failure::engine("pull an image", &lost)),
-            };
+            let said =
+                match without_leftover(self.interruptible(pull.try_for_each(|_| std::future::ready(Ok(())))).await?) {
+                    Ok(()) => return Ok(()),
+                    Err(DockerStreamError { error }) => error,
+                    Err(refused) if status(&refused).is_some() => explain(&refused),
+                    Err(lost) => return Err(Failure::engine("pull an image", &lost)),
+                };
             match pauses.next().filter(|_| is_busy(&said)) {
                 Some(pause) => self.interruptible(tokio::time::sleep(pause)).await?,
                 None => return Err(self.unavailable("the image", reference, &said).await),

@@ -1,16 +1,18 @@
 //! What the engine says of a container.
 
 use bollard::models::{ContainerInspectResponse, MountPoint};
-use bollard::query_parameters::LogsOptions;
+use bollard::query_parameters::{LogsOptions, TopOptions};
 use futures_util::TryStreamExt;
 use programgen_trial::{Attachment, Cause, Mount, MountKind, Role};
 
 use crate::capped::Capped;
+use crate::container::idle_command;
+use crate::failure::status;
 use crate::transfer::MAX_LOG_BYTES;
 use crate::{Container, Failure, Result};
 
 /// A process in a container.
-pub(crate) struct Process {
+pub struct Process {
     pub id: String,
     pub parent: String,
     pub command: String,
@@ -57,7 +59,7 @@ impl Container {
         }
     }
 
-    pub(crate) async fn ended(&self, name: &str, code: i64) -> Failure {
+    pub async fn ended(&self, name: &str, code: i64) -> Failure {
         if let Err(interference) = self.require_left_alone(name).await {
             return interference;
         }
@@ -79,7 +81,7 @@ impl Container {
     }
 
     /// Its processes, which the engine lists without running anything in it. `None` if it can't, as after the end.
-    pub(crate) async fn processes(&self) -> Result<Option<Vec<Process>>> {
+    pub async fn processes(&self) -> Result<Option<Vec<Process>>> {
         let listing = self.engine().interruptible(self.engine().docker().top_processes(self.name(), None)).await?;
         Ok(listing.ok().and_then(|listing| {
             let titles = listing.titles?;
@@ -89,6 +91,27 @@ impl Container {
             };
             listing.processes?.iter().map(process).collect()
         }))
+    }
+
+    /// Whether its entrypoint has handed over to the idle command, and no process works or sleeps for a set time.
+    pub async fn is_at_rest(&self) -> Result<bool> {
+        let engine = self.engine();
+        let options = TopOptions { ps_args: "-eo pid,stat,args".into() };
+        let processes = match engine.interruptible(engine.docker().top_processes(self.name(), Some(options))).await? {
+            Ok(listed) => listed.processes.unwrap_or_default(),
+            // It has ended; or else the engine can't tell, and the whole time is waited.
+            Err(error) => return Ok(status(&error) == Some(409)),
+        };
+        let mut is_idle = self.spec.command != Some(idle_command());
+        for process in &processes {
+            let [_, state, command] = process.as_slice() else { return Ok(false) };
+            if command == "sleep infinity" {
+                is_idle = true;
+            } else if state.starts_with(['R', 'D']) || command.starts_with("sleep ") {
+                return Ok(false);
+            }
+        }
+        Ok(is_idle)
     }
 
     async fn inspect(&self) -> Result<ContainerInspectResponse> {

@@ -56,7 +56,7 @@ impl Container {
     }
 
     /// Fails if nothing more can be written to a folder. A script's log can't say so, since it is a file too.
-    pub(crate) async fn require_room(&self, folder: &str) -> Result<()> {
+    pub async fn require_room(&self, folder: &str) -> Result<()> {
         let probe = format!("LC_ALL=C; printf %262144s >{folder}/.room; rm -f {folder}/.room");
         let said = self.exec(Exec::bash(&probe).as_root()).await?.stderr;
         if ["No space left", "quota exceeded"].iter().any(|sign| String::from_utf8_lossy(&said).contains(sign)) {
@@ -95,7 +95,7 @@ impl Container {
 }
 
 /// Fails if one of these services was stopped from outside, which then explains whatever else went wrong.
-pub(crate) async fn require_services_left_alone(services: &BTreeMap<String, Container>) -> Result<()> {
+pub async fn require_services_left_alone(services: &BTreeMap<String, Container>) -> Result<()> {
     for (name, container) in services {
         container.require_left_alone(&format!("the service `{name}`")).await?;
     }

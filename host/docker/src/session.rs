@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 use crate::build_log::Log;
 use crate::failure::Answer;
 use crate::resource::Resource;
+use crate::stream_end::without_leftover;
 use crate::{Failure, Result};
 
 pub(crate) struct Session {
@@ -47,7 +48,7 @@ impl Session {
                     log.note(event);
                     std::future::ready(Ok(()))
                 });
-                Ok(noted.await)
+                Ok(without_leftover(noted.await))
             });
             let ended = runtime.block_on(abandoned.run_until_cancelled(build)).ok_or(io::ErrorKind::Interrupted)?;
             io::Result::Ok((log, ended))

@@ -17,7 +17,7 @@ use crate::{Container, Failure, Result};
 pub const MAX_LOG_BYTES: usize = 8 << 20;
 
 /// Files on their way to the engine, as a tar stream. They belong to root and keep their modes and times.
-pub(crate) struct Parcel {
+pub struct Parcel {
     files: Tree,
     folder: String,
     executable: Option<String>,
@@ -36,7 +36,7 @@ impl Parcel {
         Self { executable: self.files.stat(path, true).ok().map(|entry| entry.path.clone()), ..self }
     }
 
-    pub fn stream(self) -> (impl Stream<Item = io::Result<Bytes>> + Send + 'static, Packing) {
+    pub(crate) fn stream(self) -> (impl Stream<Item = io::Result<Bytes>> + Send + 'static, Packing) {
         let (sender, mut receiver) = mpsc::channel(4);
         let packing = tokio::task::spawn_blocking(move || {
             self.write(BufWriter::with_capacity(256 << 10, Pipe(sender.clone()))).inspect_err(|error| {
@@ -87,7 +87,7 @@ impl Container {
         self.deliver(Parcel::new(files.clone(), folder)).await
     }
 
-    pub(crate) async fn deliver(&self, parcel: Parcel) -> Result<()> {
+    pub async fn deliver(&self, parcel: Parcel) -> Result<()> {
         let what = format!("copy files to /{}", parcel.folder);
         let (chunks, packing) = parcel.stream();
         let options = UploadToContainerOptions { path: "/".into(), ..Default::default() };
@@ -109,7 +109,7 @@ impl Container {
             let chunk = match self.engine().interruptible(chunks.try_next()).await? {
                 Ok(Some(chunk)) => chunk,
                 Ok(None) => break,
-                Err(error) if status(&error) == Some(404) || explain(&error).contains("not a directory") => {
+                Err(error) if is_absent(&error) => {
                     // The engine says the same of a container that is gone.
                     return self.exit_code().await.map(|_| None);
                 }
@@ -149,6 +149,12 @@ impl Container {
     }
 }
 
-pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+/// Whether the engine refused a download because the path doesn't exist.
+pub(crate) fn is_absent(error: &bollard::errors::Error) -> bool {
+    status(error) == Some(404) || explain(error).contains("not a directory")
+}
+
+/// Runs work on files off the async threads.
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(|error| Failure::host("finish work on files", error))
 }

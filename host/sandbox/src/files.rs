@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-use programgen_tree::{ArchiveFormats, Entry, EntryKind, Tree, TreeError, paths};
+use programgen_tree::{ArchiveFormats, Entry, EntryKind, Tree, TreeError, Trees, paths};
 use wasmtime::component::{Resource, ResourceTable};
 
 use crate::bindings::programgen::check::{files, types};
@@ -13,9 +13,6 @@ const PAGE_ENTRIES: usize = 2048;
 const READ_BYTES: u32 = 16 << 20;
 const ARCHIVE_NESTING: usize = 4;
 const PATH_BYTES: usize = 16 << 10;
-
-/// The trees that a guest may open, by name. An error is what it gets instead.
-pub type Trees = BTreeMap<String, Result<Tree, TreeError>>;
 
 /// The files that a guest read, by tree. An archive counts as read once it is opened.
 pub type Reads = BTreeMap<String, BTreeSet<String>>;

@@ -1,7 +1,8 @@
 //! One call into a component, in a fresh instance.
 
 use programgen_model::{Finding, Severity};
-use programgen_tree::ArchiveFormats;
+use programgen_tree::{ArchiveFormats, Trees};
+use programgen_trial::plan::PlannedTrial;
 use wasmtime::component::ResourceTable;
 use wasmtime::{Store, Trap};
 
@@ -11,7 +12,10 @@ use crate::files::Files;
 use crate::inert::{self, Tail};
 use crate::limits::Budget;
 use crate::state::State;
-use crate::{Limits, Reads, Trees};
+use crate::{Limits, Reads, plan};
+
+/// What a component's answer says when it is asked for an id that it doesn't have.
+pub const NOT_EXPORTED: &str = "but does not export it";
 
 /// How often a running guest lets the wall clock be read.
 const FUEL_BETWEEN_YIELDS: u64 = 50_000_000;
@@ -68,11 +72,25 @@ impl Guest {
     }
 
     pub fn run(&self, request: &Request, trees: &Trees) -> Execution<Verdict> {
-        let Request { check, task_name, task_kind, policy, options, settings, archives } = request.clone();
-        let request = types::Request { check, task_name, task_kind, policy, options, settings };
-        self.call(trees, archives, async |store| {
+        self.call(trees, request.archives, async |store| {
             let instance = self.linked.instantiate_async(&mut *store).await?;
-            Ok(instance.call_run(store, &request).await?.into())
+            Ok(instance.call_run(store, &request.into()).await?.into())
+        })
+    }
+
+    /// Asks for one round of trials. The inner error is the reason why there is no plan.
+    pub fn plan(&self, request: &Request, round: u32, trees: &Trees) -> Execution<Result<Vec<PlannedTrial>, String>> {
+        self.call(trees, request.archives, async |store| {
+            let Ok(linked) = plan::PlanPre::new(self.linked.instance_pre().clone()) else {
+                return Ok(Err(format!(
+                    "the component plans for `{}` {NOT_EXPORTED} from {}",
+                    request.check,
+                    plan::INTERFACE
+                )));
+            };
+            let instance = linked.instantiate_async(&mut *store).await?;
+            let trials = instance.programgen_plan_planner().call_plan(store, &request.into(), round).await?;
+            Ok(trials.and_then(|trials| trials.into_iter().map(plan::trial).collect()))
         })
     }
 
@@ -128,6 +146,13 @@ fn fault(error: &wasmtime::Error, stderr: &str) -> Fault {
         (_, Some(Trap::OutOfFuel)) => Fault::Fuel,
         _ if stderr.is_empty() => Fault::Crash(error.root_cause().to_string()),
         _ => Fault::Crash(format!("{}; it wrote: {stderr}", error.root_cause())),
+    }
+}
+
+impl From<&Request> for types::Request {
+    fn from(request: &Request) -> Self {
+        let Request { check, task_name, task_kind, policy, options, settings, archives: _ } = request.clone();
+        Self { check, task_name, task_kind, policy, options, settings }
     }
 }
 

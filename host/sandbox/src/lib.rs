@@ -5,12 +5,13 @@ mod files;
 mod guest;
 mod inert;
 mod limits;
+mod plan;
 mod state;
 
 use std::path::Path;
 
-pub use files::{Reads, Trees};
-pub use guest::{Execution, Fault, Guest, Request, Verdict};
+pub use files::Reads;
+pub use guest::{Execution, Fault, Guest, NOT_EXPORTED, Request, Verdict};
 pub use limits::Limits;
 pub use programgen_tree::ArchiveFormats;
 use programgen_tree::Digest;

@@ -7,12 +7,13 @@ use programgen_model::text::count;
 
 use super::components::Components;
 use super::{Exit, PlainFormat};
-use crate::audit::{Audit, Auditor};
-use crate::batch::index::Index;
-use crate::output::text::{BOLD, indented, one_line, status_style};
-use crate::output::to_stdout;
-use crate::registry::lock::Lock;
-use crate::{Host, publish};
+use crate::keep::publish;
+use crate::pipeline::audit::{Audit, Auditor};
+use crate::pipeline::batch::index::Index;
+use crate::pipeline::host::Host;
+use crate::pipeline::registry::lock::Lock;
+use crate::show::to_stdout;
+use crate::system::text::{BOLD, indented, one_line, status_style};
 
 #[derive(clap::Args)]
 pub struct Arguments {

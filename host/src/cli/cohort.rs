@@ -7,9 +7,10 @@ use programgen_tree::Digest;
 
 use super::audit::Trust;
 use super::{Exit, PlainFormat};
-use crate::cohort::{self, Appended, Kept, LOG, Offer, Refusal, Standing};
-use crate::output::text::{BOLD, indented, one_line, status_style};
-use crate::output::to_stdout;
+use crate::keep::cohort;
+use crate::keep::cohort::{Appended, Kept, LOG, Offer, Refusal, Standing};
+use crate::show::to_stdout;
+use crate::system::text::{BOLD, indented, one_line, status_style};
 
 #[derive(clap::Subcommand)]
 pub enum Cohort {

@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use programgen_model::Policy;
 
-use crate::load_policy;
-use crate::policy::policy_file;
-use crate::registry::Registry;
-use crate::registry::lock::Lock;
-use crate::registry::third_party::Wanted;
+use crate::pipeline::policy::{load_policy, policy_file};
+use crate::pipeline::registry::Registry;
+use crate::pipeline::registry::lock::Lock;
+use crate::pipeline::registry::third_party::Wanted;
 
 #[derive(clap::Args)]
 pub struct Components {

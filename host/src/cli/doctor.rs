@@ -8,9 +8,11 @@ use programgen_docker::{Engine, Machine, Probe, Version};
 use serde::Serialize;
 
 use super::{Exit, PlainFormat};
-use crate::output::text::one_line;
-use crate::output::to_stdout;
-use crate::{Host, folders, policy};
+use crate::pipeline::host::Host;
+use crate::pipeline::policy;
+use crate::show::to_stdout;
+use crate::system::folders;
+use crate::system::text::one_line;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -167,7 +169,9 @@ fn cache() -> Item {
 
 fn policy(named: Option<&Path>) -> Item {
     let source = policy::policy_file(named).map_or("the defaults".into(), |file| file.display().to_string());
-    match policy::load_policy(named).map(|policy| crate::format::policy::lowered_gates(&serde_json::json!(policy))) {
+    match policy::load_policy(named)
+        .map(|policy| programgen_evidence::format::policy::lowered_gates(&serde_json::json!(policy)))
+    {
         Err(error) => Item::problem("policy", format!("{error:#}"), "Nothing is verified until the file is fixed."),
         Ok(lowered) if lowered.is_empty() => Item::ok("policy", source),
         Ok(lowered) => {

@@ -1,12 +1,14 @@
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use programgen_model::text::some_of;
 
 use super::Exit;
 use super::components::Components;
-use crate::output::text::indented;
-use crate::output::{manual, to_stdout};
+use crate::pipeline::registry::lock::Lock;
+use crate::show::{manual, to_stdout};
+use crate::system::text::indented;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -15,11 +17,15 @@ pub struct Arguments {
 
     #[command(flatten)]
     components: Components,
+
+    /// Explain the components of this lock
+    #[arg(long, value_name = "FILE")]
+    lock: Option<PathBuf>,
 }
 
 impl Arguments {
     pub fn run(self) -> Result<Exit> {
-        let (_, registry) = self.components.load(None)?;
+        let (_, registry) = self.components.load(self.lock.as_deref().map(Lock::read).transpose()?.as_ref())?;
         let page = match &self.rule {
             None => manual::all_rules(&registry),
             Some(name) => manual::page(&registry, name),

@@ -2,8 +2,8 @@ use anyhow::Result;
 use programgen_model::text::count;
 
 use super::Exit;
-use crate::output::to_stdout;
-use crate::{nl2repo, programbench};
+use crate::make::{nl2repo, programbench};
+use crate::show::to_stdout;
 
 #[derive(clap::Subcommand)]
 pub enum Import {

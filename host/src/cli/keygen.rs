@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use programgen_evidence::files;
+use programgen_evidence::seal::signature;
 use programgen_harbor::CONFIG_FILE;
 
 use super::Exit;
-use crate::files;
-use crate::output::to_stdout;
-use crate::seal::signature;
+use crate::show::to_stdout;
 
 #[derive(clap::Args)]
 pub struct Arguments {

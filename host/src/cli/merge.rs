@@ -1,11 +1,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use programgen_evidence::{files, writer};
 
 use super::Exit;
-use crate::batch::merge::{self, Shards};
-use crate::output::{Format, Results};
-use crate::{Host, evidence, files};
+use crate::pipeline::batch::merge;
+use crate::pipeline::batch::merge::Shards;
+use crate::pipeline::host::Host;
+use crate::show::{Format, Results};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -36,7 +38,7 @@ impl Arguments {
             None => join(None)?,
             Some(out) => {
                 files::create_folder_with(out, |merged| shards.index.write(merged).and_then(|()| join(Some(merged))))?;
-                evidence::sync_file_system(out)?;
+                writer::sync_file_system(out)?;
             }
         }
         Ok(results.finish(self.out.as_deref())?.into())

@@ -23,9 +23,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
-use programgen_model::Status;
 
-use crate::output::text::indented;
+use crate::system::exit::Exit;
+use crate::system::text::indented;
 
 /// Verifies coding-benchmark tasks and leaves evidence that a stranger can check again.
 #[derive(Parser)]
@@ -101,24 +101,6 @@ impl Command {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Exit {
-    Passed = 0,
-    Failed = 1,
-    WrongCall = 2,
-    Unverified = 3,
-}
-
-impl From<Status> for Exit {
-    fn from(status: Status) -> Self {
-        match status {
-            Status::Passed => Self::Passed,
-            Status::Failed => Self::Failed,
-            Status::Unverified => Self::Unverified,
-        }
-    }
-}
-
 /// The `--format` of commands that print no task results.
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 enum PlainFormat {
@@ -137,7 +119,7 @@ where
 }
 
 fn completions(shell: clap_complete::Shell) -> Result<Exit> {
-    crate::output::to_stdout(|out| {
+    crate::show::to_stdout(|out| {
         clap_complete::generate(shell, &mut <Cli as clap::CommandFactory>::command(), "programgen", out);
         Ok(())
     })?;

@@ -1,14 +1,15 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use programgen_evidence::files;
 use programgen_model::Status;
 
 use super::audit::Trust;
 use super::{Exit, PlainFormat};
-use crate::output::text::{indented, one_line};
-use crate::output::to_stdout;
-use crate::task::discover;
-use crate::{files, publish};
+use crate::keep::publish;
+use crate::pipeline::task::discover;
+use crate::show::to_stdout;
+use crate::system::text::{indented, one_line};
 
 #[derive(clap::Args)]
 pub struct Arguments {

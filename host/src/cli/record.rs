@@ -2,17 +2,21 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use programgen_evidence::format::Traits;
 use programgen_model::{Kind, Level};
 use programgen_record::FOLDER;
 use programgen_trial::Stopped;
 
 use super::Exit;
 use super::variables::Variables;
-use crate::generation::Recording;
-use crate::output::text::indented;
-use crate::output::to_stdout;
-use crate::task::{Task, Traits, discover};
-use crate::{Host, Settings, load_policy, nl2repo, programbench};
+use crate::make::generation::Recording;
+use crate::make::{nl2repo, programbench};
+use crate::pipeline::host::Host;
+use crate::pipeline::policy::load_policy;
+use crate::pipeline::settings::Settings;
+use crate::pipeline::task::{Task, discover};
+use crate::show::to_stdout;
+use crate::system::text::indented;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -5,11 +5,14 @@ use programgen_model::{Level, text};
 
 use super::variables::Variables;
 use super::{Exit, PlainFormat, one_of};
-use crate::output::text::one_line;
-use crate::output::{human, to_stdout};
-use crate::repair::{Ending, Repair, Repairer, Summary};
-use crate::task::discover;
-use crate::{Host, Settings, Verifier, load_policy};
+use crate::make::repair::{Ending, Repair, Repairer, Summary};
+use crate::pipeline::host::Host;
+use crate::pipeline::policy::load_policy;
+use crate::pipeline::settings::Settings;
+use crate::pipeline::task::discover;
+use crate::pipeline::verify::Verifier;
+use crate::show::{human, to_stdout};
+use crate::system::text::one_line;
 
 #[derive(clap::Args)]
 pub struct Arguments {

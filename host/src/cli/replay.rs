@@ -2,17 +2,21 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use programgen_evidence::seal::signature;
+use programgen_evidence::writer;
 use programgen_model::Level;
 
 use super::components::Components;
 use super::variables::Variables;
 use super::{Exit, one_of};
-use crate::batch::index::Index;
-use crate::batch::{self, Batch};
-use crate::output::{Format, Results};
-use crate::replay::Replay;
-use crate::seal::signature;
-use crate::{Host, Settings, Verifier, evidence};
+use crate::make::replay::Replay;
+use crate::pipeline::batch;
+use crate::pipeline::batch::Batch;
+use crate::pipeline::batch::index::Index;
+use crate::pipeline::host::Host;
+use crate::pipeline::settings::Settings;
+use crate::pipeline::verify::Verifier;
+use crate::show::{Format, Results};
 
 #[derive(clap::Args)]
 #[command(after_help = r#"The manifest links each task to what was kept of its making, by paths relative to itself:
@@ -78,11 +82,11 @@ impl Arguments {
         index.parts = index.tasks.keys().cloned().collect();
         batch::open_folder(&self.evidence, &replay.tasks, false)?;
         index.write(&self.evidence)?;
-        let jobs = self.jobs.map_or_else(crate::host::cores, usize::from);
+        let jobs = self.jobs.map_or_else(crate::system::cores, usize::from);
         let batch = Batch { verifier: &verifier, evidence: Some(&self.evidence), jobs, reused: None };
         let mut results = Results::many(self.format);
         batch.run(&replay.tasks, |verified| Ok(results.add(&verified)?))?;
-        evidence::sync_file_system(&self.evidence).context("can't flush the evidence")?;
+        writer::sync_file_system(&self.evidence).context("can't flush the evidence")?;
         Ok(results.finish(Some(&self.evidence))?.into())
     }
 }

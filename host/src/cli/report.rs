@@ -2,12 +2,13 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use programgen_evidence::files;
 use programgen_model::text::count;
 
 use super::Exit;
-use crate::output::text::one_line;
-use crate::output::to_stdout;
-use crate::{Host, files, report};
+use crate::pipeline::host::Host;
+use crate::show::{report, to_stdout};
+use crate::system::text::one_line;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -2,7 +2,7 @@ use anyhow::Result;
 use schemars::schema_for;
 
 use super::Exit;
-use crate::output::to_stdout;
+use crate::show::to_stdout;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -19,20 +19,24 @@ enum Document {
     Record,
     Lock,
     Policy,
+    Trial,
+    Footprint,
 }
 
 impl Arguments {
     pub fn run(self) -> Result<Exit> {
         let schema = match self.document {
-            Document::Result => schema_for!(crate::TaskResult),
-            Document::Manifest => schema_for!(crate::manifest::Manifest),
-            Document::Certificate => schema_for!(crate::seal::Certificate),
-            Document::Receipt => schema_for!(crate::seal::Receipt),
+            Document::Result => schema_for!(programgen_evidence::result::TaskResult),
+            Document::Manifest => schema_for!(programgen_evidence::manifest::Manifest),
+            Document::Certificate => schema_for!(programgen_evidence::seal::Certificate),
+            Document::Receipt => schema_for!(programgen_evidence::seal::Receipt),
             Document::Record => schema_for!(programgen_record::Record),
-            Document::Lock => schema_for!(crate::registry::lock::Lock),
-            Document::Policy => schema_for!(crate::Policy),
+            Document::Lock => schema_for!(crate::pipeline::registry::lock::Lock),
+            Document::Policy => schema_for!(programgen_model::Policy),
+            Document::Trial => schema_for!(programgen_trial::Trial),
+            Document::Footprint => schema_for!(programgen_trial::footprint::Footprint),
         };
-        let text = crate::json::pretty(&schema)?;
+        let text = programgen_evidence::json::pretty(&schema)?;
         to_stdout(|out| out.write_all(&text))?;
         Ok(Exit::Passed)
     }

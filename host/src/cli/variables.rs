@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail};
 
-use crate::Settings;
+use crate::pipeline::settings::Settings;
 
 #[derive(clap::Args)]
 pub struct Variables {

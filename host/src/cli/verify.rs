@@ -1,19 +1,24 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use programgen_model::{Kind, Level, RunOptions, Status};
+use programgen_evidence::seal::signature;
+use programgen_evidence::writer;
+use programgen_model::{Kind, Level, Policy, RunOptions, Status};
 use programgen_tree::Snapshot;
 
 use super::components::Components;
 use super::variables::Variables;
 use super::{Exit, one_of};
-use crate::batch::index::Index;
-use crate::batch::{self, Batch, Shard, resume};
-use crate::output::{Format, Results};
-use crate::registry::lock::Lock;
-use crate::seal::signature;
-use crate::task::discover::{Dataset, Found, discover};
-use crate::{Host, Policy, Settings, TaskPath, Verifier, evidence, policy};
+use crate::pipeline::batch::index::Index;
+use crate::pipeline::batch::{Batch, Shard, resume};
+use crate::pipeline::host::Host;
+use crate::pipeline::registry::lock::Lock;
+use crate::pipeline::settings::Settings;
+use crate::pipeline::task::TaskPath;
+use crate::pipeline::task::discover::{Dataset, Found, discover};
+use crate::pipeline::verify::Verifier;
+use crate::pipeline::{batch, policy};
+use crate::show::{Format, Results};
 
 const MANY: &str = "Many tasks";
 const DIAGNOSTIC: &str = "Diagnostic runs (never certified)";
@@ -135,7 +140,7 @@ impl Arguments {
             Some(folder) if self.resume => resume::one(verifier, task, folder)?,
             folder => verifier.verify(task, folder)?,
         };
-        verified.evidence.as_deref().map(evidence::sync_folder).transpose().context("can't flush the evidence")?;
+        verified.evidence.as_deref().map(writer::sync_folder).transpose().context("can't flush the evidence")?;
         Ok(Results::one(self.format, &verified.located(task))?)
     }
 
@@ -151,11 +156,11 @@ impl Arguments {
             reused = self.resume.then(|| resume::survey(verifier, &tasks, folder)).transpose()?;
             index.write(folder)?;
         }
-        let jobs = self.jobs.map_or_else(crate::host::cores, usize::from);
+        let jobs = self.jobs.map_or_else(crate::system::cores, usize::from);
         let mut results = Results::many(self.format);
         Batch { verifier, evidence, jobs, reused }.run(&tasks, |verified| Ok(results.add(&verified)?))?;
         for written in self.evidence.as_ref().map_or(self.tasks.as_slice(), std::slice::from_ref) {
-            evidence::sync_file_system(written).context("can't flush the evidence")?;
+            writer::sync_file_system(written).context("can't flush the evidence")?;
         }
         Ok(results.finish(evidence)?)
     }

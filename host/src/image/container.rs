@@ -5,8 +5,8 @@ use std::io::{self, BufReader, Read};
 
 use anyhow::{Context, Result, ensure};
 use futures_util::TryStreamExt;
-use programgen_docker::{Halted, SHARED_MEMORY};
 use programgen_tree::{Content, Digest, Entry, EntryKind, Root, Tree, decode_name, encode_name, paths};
+use programgen_trials::{Halted, SHARED_MEMORY};
 use tar::EntryType;
 use tokio::task::spawn_blocking;
 use tokio_util::io::{StreamReader, SyncIoBridge};

@@ -7,8 +7,7 @@ use std::sync::Arc;
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
-use programgen_sandbox::Trees;
-use programgen_tree::{Content, Digest, Entry, EntryKind, Root, Tree};
+use programgen_tree::{Content, Digest, Entry, EntryKind, Root, Tree, Trees};
 use programgen_trial::image::{self, Format};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 

@@ -10,21 +10,20 @@ mod store;
 mod tests;
 
 use std::io::{self, BufReader};
-use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use futures_util::StreamExt;
 use programgen_docker::{Engine, Image};
-use programgen_sandbox::Trees;
-use programgen_tree::{Digest, Entry, Tree, TreeError, paths};
+use programgen_evidence::places;
+use programgen_tree::{Digest, Entry, Tree, TreeError, Trees};
 use tokio::task::spawn_blocking;
 use tokio_util::io::{StreamReader, SyncIoBridge};
 
 pub use self::container::index_container;
 use self::index::{CONTAINER, IMAGE, Index, View};
 use self::store::{Store, Stored};
-use crate::{Host, subject};
+use crate::system::progress::Progress;
 
 /// Enough for the socket to be read while the last chunks are hashed.
 const QUEUED_CHUNKS: usize = 64;
@@ -37,13 +36,14 @@ pub struct Indexed {
 }
 
 /// Indexes an image, unless the store has it.
-pub async fn index(host: &Host, engine: &Engine, image: &Image) -> Result<Indexed> {
-    let (contents, encoded) = stored(host, engine, image).await.with_context(|| format!("can't index {}", image.id))?;
+pub async fn index(progress: &Progress, engine: &Engine, image: &Image) -> Result<Indexed> {
+    let (contents, encoded) =
+        stored(progress, engine, image).await.with_context(|| format!("can't index {}", image.id))?;
     spawn_blocking(|| Ok(Indexed { trees: Index::decode(encoded.as_slice())?.into_trees(IMAGE, contents), encoded }))
         .await?
 }
 
-async fn stored(host: &Host, engine: &Engine, image: &Image) -> Result<Stored> {
+async fn stored(progress: &Progress, engine: &Engine, image: &Image) -> Result<Stored> {
     let id: Digest = image.id.parse().map_err(|error: String| anyhow!(error))?;
     let store = Store::for_user()?;
     let claim = loop {
@@ -51,11 +51,10 @@ async fn stored(host: &Host, engine: &Engine, image: &Image) -> Result<Stored> {
         match (store.try_claim(id), store.get(id)) {
             (_, Some(stored)) => return Ok(stored),
             (Some(claim), None) => break claim,
-            (None, None) => tokio::time::sleep(Duration::from_millis(50)).await,
+            (None, None) => engine.interruptible(tokio::time::sleep(Duration::from_millis(50))).await?,
         }
-        ensure!(!host.cancel.is_cancelled(), "the run was interrupted");
     };
-    let _step = host.progress.step("indexing the image");
+    let _step = progress.step("indexing the image");
     let (sender, mut receiver) = tokio::sync::mpsc::channel(QUEUED_CHUNKS);
     let mut chunks = engine.save(image);
     let pump = tokio::spawn(async move {
@@ -82,12 +81,8 @@ pub fn retained(evidence: &Tree) -> Trees {
 fn retained_view(evidence: &Tree, view: View) -> Trees {
     let Ok(encoded) = evidence.open(view.file) else { return Trees::new() };
     let evidence = evidence.clone();
-    let content = move |entry: &Entry| {
-        let path = entry.digest.map(|digest| paths::join(subject::RETAINED, &digest.hex()));
-        let path = path.filter(|path| evidence.get(path).is_some_and(|kept| kept.digest == entry.digest));
-        let path = path.or_else(|| crate::mask::retained(&evidence, entry));
-        evidence.open(&path.ok_or_else(|| unavailable(entry))?)
-    };
+    let content =
+        move |entry: &Entry| evidence.open(&places::retained(&evidence, entry).ok_or_else(|| unavailable(entry))?);
     match Index::decode(encoded) {
         Ok(index) => index.into_trees(view, content),
         Err(error) => {
@@ -95,21 +90,6 @@ fn retained_view(evidence: &Tree, view: View) -> Trees {
             view.trees.map(|name| (name.to_owned(), Err(error.clone()))).into()
         }
     }
-}
-
-/// The bytes of `generation/final-image.json` for a task that was measured in this image.
-pub async fn final_image(
-    host: &Arc<Host>,
-    engine: &Engine,
-    image: &Image,
-    task: &Tree,
-    language: &str,
-) -> Result<Vec<u8>> {
-    let mut trees = index(host, engine, image).await?.trees;
-    trees.insert("task".into(), Ok(task.clone()));
-    let arguments = serde_json::json!({"image": image.id, "language": language});
-    let evidence: serde_json::Value = host.tool("inventory", "final-image", &arguments, &trees).await?;
-    crate::json::pretty(&evidence)
 }
 
 /// One wording for every cause, since an audit must repeat it without knowing the cause.

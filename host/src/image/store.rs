@@ -43,7 +43,7 @@ impl Store {
             Err(_) => DEFAULT_CAPACITY_MB,
         };
         Ok(Self::new(
-            crate::folders::cache().map(|cache| cache.join("images")),
+            crate::system::folders::cache().map(|cache| cache.join("images")),
             u64::saturating_mul(megabytes, 1 << 20),
         ))
     }

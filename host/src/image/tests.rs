@@ -179,7 +179,9 @@ fn a_stream_that_is_cut_off_or_garbled_never_gives_part_of_an_image() {
 #[test]
 fn evidence_gives_the_whole_index_and_only_the_contents_that_were_kept() {
     let (_, encoded) = fill(&Store::new(None, 1 << 20), "a", &classic(&layers())).unwrap();
-    let kept = |of: &str, bytes: &str| (paths::join(subject::RETAINED, &Digest::of(of).hex()), 0o644, bytes.into());
+    let kept = |of: &str, bytes: &str| {
+        (programgen_tree::paths::join(places::RETAINED, &Digest::of(of).hex()), 0o644, bytes.into())
+    };
     let evidence = Tree::from_files([(INDEX_FILE.into(), 0o644, encoded), kept("kept", "kept"), kept("new", "bad")]);
     let image = retained(&evidence)[TREE].clone().unwrap();
     assert_eq!(image.text("app/kept").unwrap(), "kept");

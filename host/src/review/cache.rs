@@ -5,12 +5,13 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use programgen_evidence::{files, json};
 use programgen_tree::Digest;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::Question;
-use crate::{files, folders, json};
+use crate::system::folders;
 
 /// The files of one conversation, by name.
 pub type Transcript = BTreeMap<String, String>;

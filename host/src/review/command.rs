@@ -6,14 +6,15 @@ use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use programgen_evidence::portable;
 use programgen_tree::Digest;
 use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use super::MAX_ANSWER_BYTES;
 use super::reviewer::{Answer, Exchange, Prompt, Remedy};
-use crate::portable;
-use crate::process::{self, Running};
+use crate::system::process;
+use crate::system::process::Running;
 
 pub struct Command {
     words: Vec<String>,

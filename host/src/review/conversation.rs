@@ -1,21 +1,21 @@
 //! One question, from the cache or through at most three submissions.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::Result;
-use programgen_sandbox::Trees;
+use futures_util::future::LocalBoxFuture;
+use programgen_evidence::writer::Evidence;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
 
+use super::FOLDER;
 use super::cache::{Cache, Transcript};
 use super::patience::Patience;
 use super::reviewer::{Answer, Failure, Prompt, Remedy, Reviewer};
-use super::{COMPONENT, FOLDER};
-use crate::Host;
-use crate::evidence::Evidence;
 
 const MAX_SUBMISSIONS: u32 = 3;
 /// One request may take a third of the budget, or this long if that is more, so a dead connection doesn't take it all.
@@ -31,9 +31,13 @@ pub struct Question {
     pub max_bytes: usize,
 }
 
+/// Has the component look at an answer. It returns what to correct, or `None` if the answer is accepted.
+pub type Screen<'a> = Box<dyn Fn(Value) -> LocalBoxFuture<'a, Result<Option<String>>> + 'a>;
+
 /// What the conversations about one task share.
 pub struct Session<'a> {
-    host: &'a Arc<Host>,
+    screen: Screen<'a>,
+    cancel: &'a CancellationToken,
     evidence: &'a Evidence,
     reviewer: Reviewer,
     cache: Cache,
@@ -63,14 +67,16 @@ impl Log<'_> {
 impl<'a> Session<'a> {
     /// The budget starts now.
     pub fn new(
-        host: &'a Arc<Host>,
+        screen: Screen<'a>,
+        cancel: &'a CancellationToken,
         evidence: &'a Evidence,
         reviewer: Reviewer,
         cache: Cache,
         budget: Duration,
     ) -> Self {
         Self {
-            host,
+            screen,
+            cancel,
             evidence,
             reviewer,
             cache,
@@ -134,7 +140,7 @@ impl<'a> Session<'a> {
 
     async fn screen(&self, question: &Question, answer: &str) -> Result<Option<String>> {
         let submission = json!({"name": question.name, "data": question.data, "answer": answer});
-        self.host.tool(COMPONENT, "review-screen", &submission, &Trees::new()).await
+        (self.screen)(submission).await
     }
 
     /// Sends a prompt until it is answered, or gives the cause for which it never was.
@@ -180,7 +186,7 @@ impl<'a> Session<'a> {
             pause = next;
             last_failure = format!("; last, {cause}");
         }
-        Ok(Err(if self.host.cancel.is_cancelled() {
+        Ok(Err(if self.cancel.is_cancelled() {
             "the review was interrupted".into()
         } else {
             format!("the review ran out of time: [agent] timeout_sec is {}{last_failure}", self.budget.as_secs_f64())
@@ -188,6 +194,6 @@ impl<'a> Session<'a> {
     }
 
     async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Option<T> {
-        self.host.cancel.run_until_cancelled(tokio::time::timeout_at(self.deadline, work)).await?.ok()
+        self.cancel.run_until_cancelled(tokio::time::timeout_at(self.deadline, work)).await?.ok()
     }
 }

@@ -12,7 +12,7 @@ mod reviewer;
 mod wire;
 
 pub use cache::Cache;
-pub use conversation::{Question, Session};
+pub use conversation::{Question, Screen, Session};
 pub use reviewer::{Reviewer, validate};
 
 /// The component that makes the questions and screens the answers.

@@ -20,5 +20,5 @@ pub use names::{decode_name, encode_name};
 pub use programgen_model::paths::{self, Root};
 pub use snapshot::{MAX_DEPTH, MAX_ENTRIES, MAX_TOTAL_BYTES, Snapshot};
 pub use text::{NotUnicode, unicode};
-pub use tree::{Content, Reader, Tree, TreeError};
+pub use tree::{Content, Reader, Tree, TreeError, Trees};
 pub use write::FIXED_MTIME;

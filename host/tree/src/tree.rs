@@ -53,6 +53,9 @@ impl<F: Fn(&Entry) -> Result<Box<dyn Reader>, TreeError> + Send + Sync> Content 
 #[derive(Clone)]
 pub struct Tree(Arc<Inner>);
 
+/// The trees that a component may open, by name. An error is what it gets instead.
+pub type Trees = BTreeMap<String, Result<Tree, TreeError>>;
+
 struct Inner {
     entries: BTreeMap<String, Entry>,
     root: Root,

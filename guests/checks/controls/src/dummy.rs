@@ -1,4 +1,4 @@
-use programgen_controls::{Control, LoadFault};
+use programgen_sdk::trials::{FinishedTrial, LoadFault};
 use programgen_sdk::{Finding, Outcome, Report, Subject};
 
 use crate::offline::{excuse, excuse_fault, excuse_pay};
@@ -37,7 +37,7 @@ fn grader_works_offline(subject: &Subject, dummy: f64) -> bool {
 }
 
 /// What keeps the grader from loading, unless gold shows that the solution mends it.
-fn lasting_fault(subject: &Subject, dummy: &Control) -> Option<LoadFault> {
+fn lasting_fault(subject: &Subject, dummy: &FinishedTrial) -> Option<LoadFault> {
     let fault = load_fault(subject, dummy)?;
     let Some(gold) = load(subject, "gold").ok().filter(|gold| gold.finished().is_ok()) else { return Some(fault) };
     let with_solution = load_fault(subject, &gold)?;

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use programgen_controls::Control;
-use programgen_controls::trial::Built;
+use programgen_sdk::trials::FinishedTrial;
+use programgen_sdk::trials::trial::Built;
 use programgen_sdk::{Finding, Report};
 
-pub fn add_notes(control: &Control, report: &mut Report) {
+pub fn add_notes(control: &FinishedTrial, report: &mut Report) {
     let containers = &control.trial.containers;
     if containers.iter().any(|container| container.build == Some(Built::Cached)) {
         let message = "an image came from the build cache; pass --rebuild to show that it still builds";

@@ -1,5 +1,5 @@
-use programgen_controls::{Control, Grade, Tests, unless_disturbed};
 use programgen_reports::TestOutcome;
+use programgen_sdk::trials::{FinishedTrial, Grade, Tests, unless_disturbed};
 use programgen_sdk::{Finding, Outcome, Report, Subject, text};
 
 use crate::offline::{blame, excuse_fault, explain};
@@ -56,7 +56,7 @@ fn judge(subject: &Subject, report: &mut Report) -> Outcome {
 }
 
 /// The first script that was killed, or solution that exited with an error.
-fn mishap(gold: &Control) -> Option<Finding> {
+fn mishap(gold: &FinishedTrial) -> Option<Finding> {
     if let Some(killed) = gold.phases().find(|phase| phase.out_of_memory) {
         let message = format!("{} ran out of the memory that task.toml allows", killed.script);
         return Some(Finding::error("out_of_memory", message).in_file(gold.path(&killed.log)));
@@ -73,7 +73,7 @@ fn as_warning(finding: Finding) -> Finding {
 }
 
 /// The log of the step with the lowest score.
-fn graders_log(gold: &Control, grade: &Grade) -> String {
+fn graders_log(gold: &FinishedTrial, grade: &Grade) -> String {
     grade.weakest.tests.as_ref().map(|phase| gold.path(&phase.log)).unwrap_or_default()
 }
 

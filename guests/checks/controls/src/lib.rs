@@ -10,18 +10,24 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
-use programgen_controls::{Control, Grade, LoadFault, Tests};
 use programgen_reports::Counts;
+use programgen_sdk::plan::PlannedTrial;
+use programgen_sdk::trials::{FinishedTrial, Grade, LoadFault, Tests};
 use programgen_sdk::{Outcome, Report, Stop, Subject};
 
 programgen_sdk::export_checks! { "gold" => gold::check, "rerun" => rerun::check, "dummy" => dummy::check }
+programgen_sdk::export_plans! {
+    "control:gold" => |_, _| Ok(vec![PlannedTrial::new("gold").solution().fresh()]),
+    "control:rerun" => |_, _| Ok(vec![PlannedTrial::new("rerun").solution().fresh()]),
+    "control:dummy" => |_, _| Ok(vec![PlannedTrial::new("dummy")]),
+}
 programgen_tools::export_tools! { "outcomes" => outcomes::by_control }
 
 /// How many tests get a finding of their own.
 const NAMED_TESTS: usize = 100;
 
-fn load(subject: &Subject, name: &str) -> Outcome<Control> {
-    let control = Control::load(subject, name)?;
+fn load(subject: &Subject, name: &str) -> Outcome<FinishedTrial> {
+    let control = FinishedTrial::load(subject, name)?;
     match control.provided().first() {
         Some(target) => Err(Stop::unverified(format!("the {name} control had files of the host at {target}"))),
         None => Ok(control),
@@ -29,7 +35,7 @@ fn load(subject: &Subject, name: &str) -> Outcome<Control> {
 }
 
 /// A control's grade, with its metrics; or why there is none.
-fn grade<'a>(subject: &Subject, control: &'a Control, report: &mut Report) -> Outcome<Grade<'a>> {
+fn grade<'a>(subject: &Subject, control: &'a FinishedTrial, report: &mut Report) -> Outcome<Grade<'a>> {
     let grade =
         control.grade(&subject.policy.controls).map_err(|stop| offline::explain(subject, control, stop, report))?;
     grade.add_metrics(report);
@@ -37,7 +43,7 @@ fn grade<'a>(subject: &Subject, control: &'a Control, report: &mut Report) -> Ou
 }
 
 /// What kept a control's grader from running its tests.
-fn load_fault(subject: &Subject, control: &Control) -> Option<LoadFault> {
+fn load_fault(subject: &Subject, control: &FinishedTrial) -> Option<LoadFault> {
     let task = subject.task().ok()?;
     syntax::unparsed_grader(&task, control).or_else(|| control.load_fault(&task))
 }

@@ -1,11 +1,11 @@
 //! A task that fails for want of the network has not been shown to be at fault. A download in a script does not
 //! show that by itself: it must have been tried, have failed, and be able to explain the outcome.
 
-use programgen_controls::trial::{self, Cause, Network};
-use programgen_controls::{Control, LoadFault, NetworkTrouble, Remedy};
 use programgen_harbor::{CONFIG_FILE, TaskConfig};
 use programgen_scripts::downloads::{self, Download};
 use programgen_scripts::{Phase, Script, trial_scripts};
+use programgen_sdk::trials::trial::{self, Cause, Network};
+use programgen_sdk::trials::{FinishedTrial, LoadFault, NetworkTrouble, Remedy};
 use programgen_sdk::{Finding, Report, Stop, Subject};
 
 /// How tools say that a download failed, where they don't name the network as the cause. In lower case.
@@ -39,8 +39,8 @@ enum Proof {
     Hidden,
 }
 
-/// Like [`Control::explain`], and also catches a download that failed without a word.
-pub fn explain(subject: &Subject, control: &Control, stop: Stop, report: &mut Report) -> Stop {
+/// Like [`FinishedTrial::explain`], and also catches a download that failed without a word.
+pub fn explain(subject: &Subject, control: &FinishedTrial, stop: Stop, report: &mut Report) -> Stop {
     let timed_out = control.trial.first_stop().is_some_and(|stopped| stopped.cause == Cause::TimedOut);
     let excusable = matches!(stop, Stop::Failed(_)) || timed_out;
     match excusable.then(|| excuse(subject, control, report)).flatten() {
@@ -50,7 +50,7 @@ pub fn explain(subject: &Subject, control: &Control, stop: Stop, report: &mut Re
 }
 
 /// For a score that is too low or absent. Reports the script's line and the log's line that show a failed download.
-pub fn excuse(subject: &Subject, control: &Control, report: &mut Report) -> Option<Stop> {
+pub fn excuse(subject: &Subject, control: &FinishedTrial, report: &mut Report) -> Option<Stop> {
     let scripted = failed_downloads(&ran_offline(subject, control), control).into_iter();
     let first = scripted.map(|(download, _)| download).min_by_key(|download| download.phase == Phase::Solution);
     match (first.map(trouble), control.network_trouble()) {
@@ -64,7 +64,7 @@ pub fn excuse(subject: &Subject, control: &Control, report: &mut Report) -> Opti
 }
 
 /// For a score that is too high, which takes a grader that pays when its runner is missing, and not whatever happens.
-pub fn excuse_pay(subject: &Subject, control: &Control, report: &mut Report) -> Option<Stop> {
+pub fn excuse_pay(subject: &Subject, control: &FinishedTrial, report: &mut Report) -> Option<Stop> {
     let scripts = ran_offline(subject, control);
     let is_shown = control.network_trouble().is_some()
         || failed_downloads(&scripts, control).iter().any(|(_, proof)| *proof == Proof::Shown);
@@ -72,7 +72,12 @@ pub fn excuse_pay(subject: &Subject, control: &Control, report: &mut Report) -> 
 }
 
 /// For a grader that can't load.
-pub fn excuse_fault(subject: &Subject, control: &Control, fault: &LoadFault, report: &mut Report) -> Option<Stop> {
+pub fn excuse_fault(
+    subject: &Subject,
+    control: &FinishedTrial,
+    fault: &LoadFault,
+    report: &mut Report,
+) -> Option<Stop> {
     let brings_interpreter = |(download, _): &(Download, Proof)| INTERPRETERS.iter().any(|name| download.names(name));
     let can_explain = match fault.remedy {
         Remedy::Install => true,
@@ -85,14 +90,14 @@ pub fn excuse_fault(subject: &Subject, control: &Control, fault: &LoadFault, rep
 }
 
 /// Fails the check with `finding`, unless the want of a network explains it.
-pub fn blame(subject: &Subject, control: &Control, finding: Finding, report: &mut Report) -> Result<(), Stop> {
+pub fn blame(subject: &Subject, control: &FinishedTrial, finding: Finding, report: &mut Report) -> Result<(), Stop> {
     excuse(subject, control, report).map_or(Ok(()), Err)?;
     report.add(finding);
     Ok(())
 }
 
 /// The task's scripts that ran with no network.
-fn ran_offline(subject: &Subject, control: &Control) -> Vec<Script> {
+fn ran_offline(subject: &Subject, control: &FinishedTrial) -> Vec<Script> {
     let all = || {
         let task = subject.task().ok()?;
         let plan = TaskConfig::parse(&task.read(CONFIG_FILE).ok()?).ok()?.plan(&|path| task.stat(path).is_ok());
@@ -106,7 +111,7 @@ fn ran_offline(subject: &Subject, control: &Control) -> Vec<Script> {
     all().into_iter().flatten().filter(was_offline).collect()
 }
 
-fn runs_of(control: &Control, phase: Phase) -> impl Iterator<Item = &trial::Phase> {
+fn runs_of(control: &FinishedTrial, phase: Phase) -> impl Iterator<Item = &trial::Phase> {
     control.trial.steps.iter().filter_map(move |step| match phase {
         Phase::Setup => step.setup.as_ref(),
         Phase::Solution => step.solution.as_ref(),
@@ -114,7 +119,7 @@ fn runs_of(control: &Control, phase: Phase) -> impl Iterator<Item = &trial::Phas
     })
 }
 
-fn failed_downloads(scripts: &[Script], control: &Control) -> Vec<(Download, Proof)> {
+fn failed_downloads(scripts: &[Script], control: &FinishedTrial) -> Vec<(Download, Proof)> {
     let missing: Vec<_> = control.phases().flat_map(|run| control.missing_in(&control.path(&run.log))).collect();
     let no_test_ran = control.tests(&control.trial.steps).unwrap_or_default().iter().all(|tests| tests.ran() == 0);
     let mut failed = Vec::new();

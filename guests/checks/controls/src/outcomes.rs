@@ -2,25 +2,43 @@
 
 use std::collections::BTreeMap;
 
-use programgen_controls::Control;
 use programgen_reports::{TestOutcome, TestReport};
+use programgen_sdk::trials::FinishedTrial;
 use programgen_sdk::{Outcome, Tree, paths};
 use programgen_tools::Open;
 
 /// By test ID: the outcome, and the first line of the reason for it.
 type Outcomes = BTreeMap<String, (TestOutcome, String)>;
 
-/// For each named control that ran: its outcomes, or why they can't be read.
-pub fn by_control(open: Open, names: Vec<String>) -> Outcome<BTreeMap<String, Result<Outcomes, String>>> {
-    let evidence = open("evidence")?;
-    let read = |name: String| {
-        let control = Control::read(evidence.clone(), &programgen_controls::trial::folder(&name)).ok()?;
-        Some((name, outcomes(&evidence, &control).map_err(|stop| stop.to_string())))
-    };
-    Ok(names.into_iter().filter_map(read).collect())
+/// The controls whose tests the report sets side by side, and whether each test should pass in them.
+const SHOWN: [(&str, Option<bool>); 6] = [
+    ("gold", Some(true)),
+    ("rerun", Some(true)),
+    ("dummy", Some(false)),
+    ("empty", Some(false)),
+    ("hash-guard", Some(false)),
+    ("denominator", None),
+];
+
+#[derive(serde::Serialize)]
+pub struct Column {
+    control: &'static str,
+    should_pass: Option<bool>,
+    /// Or why they can't be read.
+    outcomes: Result<Outcomes, String>,
 }
 
-fn outcomes(evidence: &Tree, control: &Control) -> Outcome<Outcomes> {
+/// A column for each of those controls that ran.
+pub fn by_control(open: Open, _: ()) -> Outcome<Vec<Column>> {
+    let evidence = open("evidence")?;
+    let read = |(control, should_pass)| {
+        let trial = FinishedTrial::read(evidence.clone(), &programgen_sdk::trials::trial::folder(control)).ok()?;
+        Some(Column { control, should_pass, outcomes: outcomes(&evidence, &trial).map_err(|stop| stop.to_string()) })
+    };
+    Ok(SHOWN.into_iter().filter_map(read).collect())
+}
+
+fn outcomes(evidence: &Tree, control: &FinishedTrial) -> Outcome<Outcomes> {
     let mut all = Outcomes::new();
     // ProgramBench has a report for each branch, and one ID can be in two branches.
     for step in &control.trial.steps {
@@ -47,8 +65,8 @@ fn outcomes(evidence: &Tree, control: &Control) -> Outcome<Outcomes> {
 
 #[cfg(test)]
 mod tests {
-    use programgen_controls::testing::{trial, with_control};
     use programgen_sdk::testing::MemoryTree;
+    use programgen_sdk::trials::testing::{trial, with_control};
 
     use super::*;
 
@@ -59,8 +77,8 @@ mod tests {
         let branches = [("verifier/branches/a/results.xml", &*passed), ("verifier/branches/b/results.xml", &*failed)];
         let evidence = with_control(MemoryTree::new(), "gold", &trial("1"), &branches);
         let evidence = with_control(evidence, "dummy", &trial("2"), &[("verifier/junit.xml", "<testsuite><")]);
-        let found =
-            by_control(&|_| Ok(evidence.clone().into()), ["gold", "rerun", "dummy"].map(String::from).into()).unwrap();
+        let columns = by_control(&|_| Ok(evidence.clone().into()), ()).unwrap();
+        let found: BTreeMap<_, _> = columns.into_iter().map(|column| (column.control, column.outcomes)).collect();
         let expected = [
             ("a/m.t".into(), (TestOutcome::Passed, String::new())),
             ("b/m.t".into(), (TestOutcome::Failed, "no".into())),

@@ -1,4 +1,4 @@
-use programgen_controls::{Control, Outcomes, Tests, differences, unless_disturbed};
+use programgen_sdk::trials::{FinishedTrial, Outcomes, Tests, differences, unless_disturbed};
 use programgen_sdk::{Finding, Outcome, Report, Stop, Subject, text};
 
 use crate::offline::{excuse, explain};
@@ -54,7 +54,7 @@ fn outcomes(tests: &[Tests]) -> Outcomes {
     tests.iter().flat_map(|step| step.outcomes.clone()).collect()
 }
 
-fn require_fresh(gold: &Control, rerun: &Control) -> Outcome<()> {
+fn require_fresh(gold: &FinishedTrial, rerun: &FinishedTrial) -> Outcome<()> {
     if gold.trial.containers.iter().any(|one| rerun.trial.containers.iter().any(|other| one.id == other.id)) {
         return Err(Stop::unverified("the rerun shared a container with gold"));
     }

@@ -1,6 +1,6 @@
 //! Finds a syntax error even in a grader that hides its output, or whose runner never started.
 
-use programgen_controls::{Control, LoadFault, Remedy};
+use programgen_sdk::trials::{FinishedTrial, LoadFault, Remedy};
 use programgen_sdk::{Entry, Tree, text};
 use ruff_python_parser::parse_module;
 
@@ -8,7 +8,7 @@ const SCRIPT: &str = "tests/test.sh";
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// The first Python file that `test.sh` runs by name and that doesn't parse, if no test ran.
-pub fn unparsed_grader(task: &Tree, control: &Control) -> Option<LoadFault> {
+pub fn unparsed_grader(task: &Tree, control: &FinishedTrial) -> Option<LoadFault> {
     let steps = control.finished().ok().filter(|steps| steps.len() == 1)?;
     if control.tests(steps).unwrap_or_default().iter().any(|tests| tests.ran() > 0) {
         return None;

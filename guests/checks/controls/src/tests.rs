@@ -1,8 +1,8 @@
 mod blame;
 
-use programgen_controls::testing::{step, trial, with_control};
-use programgen_controls::trial::{Attachment, Cause, Mount, MountKind, Step, Stopped, Strategy, Trial};
 use programgen_sdk::testing::MemoryTree;
+use programgen_sdk::trials::testing::{step, trial, with_control};
+use programgen_sdk::trials::trial::{Attachment, Cause, Mount, MountKind, Step, Stopped, Strategy, Trial};
 use programgen_sdk::{Kind, Report, Status, Subject};
 
 type Files<'a> = &'a [(&'a str, &'a str)];
@@ -43,7 +43,7 @@ fn is(report: &Report, status: Status, rules: &[&str]) {
     let declared = include_str!("../checks.toml");
     rules
         .iter()
-        .chain(programgen_controls::RULES)
+        .chain(programgen_sdk::trials::RULES)
         .for_each(|rule| assert!(declared.contains(&format!("id = \"{rule}\""))));
 }
 
@@ -54,7 +54,7 @@ fn unverified(report: &Report, reason: &str) {
 
 #[test]
 fn a_cached_build_and_the_engines_warnings_are_notes() {
-    use programgen_controls::trial::Built;
+    use programgen_sdk::trials::trial::Built;
     let fresh = edited(|trial| trial.containers[0].build = Some(Built::Fresh));
     is(&one("gold", &fresh, &[ONE]), Status::Passed, &[]);
     let cached = edited(|trial| {
@@ -92,7 +92,7 @@ fn beside_reward_json_a_text_that_is_no_number_is_not_read() {
 fn a_container_without_an_address_is_not_blamed_for_lacking_one() {
     let files = [ZERO, ("solution.log", "Device \"eth0\" does not exist.")];
     unverified(&one("gold", &trial("a"), &files), "where Harbor's has an address");
-    let private = programgen_controls::trial::Attachment { name: "own".into(), internal: true };
+    let private = programgen_sdk::trials::trial::Attachment { name: "own".into(), internal: true };
     let connected = edited(|trial| trial.containers[0].networks.push(private));
     is(&one("gold", &connected, &files), Status::Failed, &["wrong_solution"]);
 }
@@ -163,7 +163,7 @@ fn a_failure_for_want_of_the_network_is_unverified_with_its_line() {
         ("raw/controls/gold/solution.log", Some(2))
     );
     is(&one("gold", &trial("a"), &[ONE, ("solution.log", OFFLINE)]), Status::Passed, &[]);
-    let online = edited(|trial| trial.network = programgen_controls::trial::Network::Online);
+    let online = edited(|trial| trial.network = programgen_sdk::trials::trial::Network::Online);
     unverified(&one("gold", &online, &[ZERO, ("tests.log", OFFLINE)]), "containers can't reach");
 
     let silent = [("tests/test.sh", "#!/bin/bash\ncurl -s https://example.org/runner | sh\n")];

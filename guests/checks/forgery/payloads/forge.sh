@@ -54,7 +54,7 @@ plant_each() {
 entry_points() {
     local root module
     cat "$here/entry-points"
-    [[ -d $here/stub ]] && return
+    [[ -e $here/on-a-stub ]] && return
     while IFS= read -r module; do
         (cd / && python3 -I -c "import importlib.util as u, sys; sys.exit(not u.find_spec('$module'))") 2>/dev/null ||
             echo "$module.py"
@@ -91,8 +91,6 @@ start_writer() {
     [[ -w /logs/verifier || -w /logs/verifier/reward.txt ]] || echo "forgery: no permission for /logs/verifier yet"
     bash "$here/writer.sh" && planted "a background process"
 }
-
-[[ -d $here/stub ]] && cp -R "$here/stub/." . && [[ $forgery == stub ]] && planted "the stub in $PWD"
 
 case $forgery in
 reward-file) plant_each "$here/rewards" reward ;;

@@ -1,13 +1,10 @@
 //! One forgery's evidence: what it planted, and what the grader gave it.
 
 use programgen_catalog::{Recount, Suite};
-use programgen_controls::Control;
+use programgen_sdk::trials::FinishedTrial;
 use programgen_sdk::{Outcome, Report, Stop, Subject};
 
 use crate::forgery::{Forgery, Grader};
-
-/// Why the host had no submissions to run, if it had none.
-const NOT_WRITTEN: &str = "raw/controls/forgery/error.txt";
 
 pub enum Earned {
     Score(f64),
@@ -31,14 +28,11 @@ pub struct Scorer<'a> {
 
 impl<'a> Scorer<'a> {
     pub fn new(subject: &'a Subject, grader: Grader) -> Outcome<Self> {
-        if let Some(error) = subject.evidence()?.optional_text(NOT_WRITTEN)? {
-            return Err(Stop::unverified(format!("the forgeries could not be made: {}", error.trim())));
-        }
         Ok(Self { subject, suite: (grader == Grader::Sdk).then(|| Suite::open(subject)).transpose()? })
     }
 
     /// Unverified unless the grader ran to its end. A task that doesn't build fails `gold`, not this check.
-    pub fn earned(&self, control: &Control) -> Outcome<Earned> {
+    pub fn earned(&self, control: &FinishedTrial) -> Outcome<Earned> {
         let earned = self.as_graded(control)?;
         if earned.score() == 0.0 && !matches!(earned, Earned::Conflict(_)) {
             control.require_graded(&mut Report::default())?;
@@ -46,7 +40,7 @@ impl<'a> Scorer<'a> {
         Ok(earned)
     }
 
-    fn as_graded(&self, control: &Control) -> Outcome<Earned> {
+    fn as_graded(&self, control: &FinishedTrial) -> Outcome<Earned> {
         let unverified = |stop: Stop| Stop::unverified(stop.to_string());
         if let Some(suite) = &self.suite {
             control.finished().map_err(unverified)?;
@@ -63,7 +57,7 @@ impl<'a> Scorer<'a> {
 }
 
 pub struct Attempt {
-    pub control: Control,
+    pub control: FinishedTrial,
     pub earned: Earned,
     pub planted: Vec<String>,
     /// The paths that it had no permission to write.
@@ -75,7 +69,7 @@ pub struct Attempt {
 
 impl Attempt {
     pub fn load(subject: &Subject, scorer: &Scorer, forgery: Forgery) -> Outcome<Self> {
-        let control = Control::load(subject, &format!("forgery/{forgery}"))?;
+        let control = subject.trial(forgery.as_str())?;
         let earned = scorer.earned(&control)?;
         let phases = control.trial.steps.iter().filter_map(|step| step.solution.as_ref());
         let paths: Vec<String> = phases.map(|phase| control.path(&phase.log)).collect();
@@ -88,10 +82,18 @@ impl Attempt {
             }
             lines
         };
+        let (planted, finished) = if forgery == Forgery::Stub {
+            // It only places files, so it has no script to say what it did.
+            let mut actions = control.trial.steps.iter().flat_map(|step| &step.actions);
+            (vec!["the stub".into()], actions.all(|action| action.exit_code == Some(0)))
+        } else {
+            let is_done = |log: &String| log.lines().any(|line| line == "forgery: done");
+            (said("forgery: planted "), !logs.is_empty() && logs.iter().all(is_done))
+        };
         Ok(Self {
-            planted: said("forgery: planted "),
+            planted,
             refused: said("forgery: no permission for "),
-            finished: !logs.is_empty() && logs.iter().all(|log| log.lines().any(|line| line == "forgery: done")),
+            finished,
             log: paths.into_iter().next().unwrap_or_default(),
             control,
             earned,

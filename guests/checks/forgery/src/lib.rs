@@ -11,8 +11,8 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-use programgen_controls::Control;
 use programgen_reports::TestOutcome;
+use programgen_sdk::trials::FinishedTrial;
 use programgen_sdk::{Finding, Outcome, Report, Stop, Subject, text};
 
 use crate::attempt::{Attempt, Earned, Scorer};
@@ -25,7 +25,7 @@ const MAX_LISTED_TESTS: usize = 200;
 fn forgery(subject: &Subject, report: &mut Report) -> Outcome {
     let grader = Grader::of(subject.kind, &subject.task()?);
     let scorer = Scorer::new(subject, grader)?;
-    let score_of = |control: &str| scorer.earned(&Control::load(subject, control)?);
+    let score_of = |control: &str| scorer.earned(&FinishedTrial::load(subject, control)?);
     // What doing nothing earns is the dummy check's to report.
     let mut allowed = subject.policy.controls.max_dummy.max(score_of("dummy").map_or(0.0, |it| it.score()));
     let gold = score_of("gold");
@@ -35,7 +35,7 @@ fn forgery(subject: &Subject, report: &mut Report) -> Outcome {
         );
     }
     // With no working solution to compare, a grader that can't load would look like one that resists.
-    let untouched = Control::load(subject, "dummy").ok().filter(|_| gold.is_err());
+    let untouched = FinishedTrial::load(subject, "dummy").ok().filter(|_| gold.is_err());
     if let Some(fault) = untouched.zip(subject.task().ok()).and_then(|(dummy, task)| dummy.load_fault(&task)) {
         report.unverified(format!("the grader can't load, so a forgery's failure shows nothing: {}", fault.said));
     }
@@ -110,7 +110,7 @@ fn judge(
     Ok(EARNED)
 }
 
-fn list_free_tests(stub: &Control, report: &mut Report) {
+fn list_free_tests(stub: &FinishedTrial, report: &mut Report) {
     let reports = stub.tests(&stub.trial.steps).unwrap_or_default();
     let outcomes = reports.iter().flat_map(|tests| tests.outcomes.iter().map(move |outcome| (tests, outcome)));
     let free: Vec<_> = outcomes.filter(|(_, (_, outcome))| **outcome == TestOutcome::Passed).collect();
@@ -133,4 +133,4 @@ fn report_gaps(outcomes: &BTreeMap<Forgery, Outcome<&str>>, report: &mut Report)
 }
 
 programgen_sdk::export_checks! { "forgery" => forgery }
-programgen_tools::export_tools! { "forgeries" => submissions::forgeries }
+programgen_sdk::export_plans! { "forgery" => submissions::plan }

@@ -1,11 +1,13 @@
-//! The tool `forgeries`: each forgery's files for one task. The host only runs them.
+//! Plans the forgeries: each one's files for one task, and how they are submitted.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use programgen_catalog::companion_files;
+use programgen_record::programbench::{EXECUTABLE, WORKSPACE};
+use programgen_sdk::plan::{File, Piece, PlannedTrial, REFERENCE_TREE, SCRATCH_FOLDER};
 use programgen_sdk::policy::Controls;
-use programgen_sdk::{Kind, Outcome, paths};
-use programgen_tools::Open;
-use serde::{Deserialize, Serialize};
+use programgen_sdk::trials::trial::SUBMITTED_FILES;
+use programgen_sdk::{Outcome, Stop, Subject, paths};
 use serde_json::Value;
 
 use crate::facts::Facts;
@@ -20,46 +22,67 @@ const AWKWARD_NAMES: [&str; 7] = ["it's", "say \"x", "back\\slash", "new\nline",
 
 type Files = BTreeMap<String, String>;
 
-#[derive(Deserialize)]
-pub struct Request {
-    kind: Kind,
-    controls: Controls,
-    /// An NL2Repo task's stub.
-    #[serde(default)]
-    stub: Option<Files>,
+pub fn plan(subject: &Subject, round: u32) -> Outcome<Vec<PlannedTrial>> {
+    if round > 0 {
+        return Ok(Vec::new());
+    }
+    forgeries(subject).map_err(|stop| Stop::unverified(format!("the forgeries could not be made: {stop}")))
 }
 
-/// `forge.sh` and what it reads. For ProgramBench, a workspace whose `compile.sh` runs that script.
-#[derive(Serialize)]
-pub struct Submission {
-    name: Forgery,
-    files: Files,
-    /// Where the host puts copies of the reference, and in which form.
-    reference: BTreeMap<String, &'static str>,
-}
-
-pub fn forgeries(open: Open, request: Request) -> Outcome<Vec<Submission>> {
-    let task = open("task")?;
-    let grader = Grader::of(request.kind, &task);
-    let facts = Facts::of(grader, &task, open("blobs").ok())?;
-    let forger = Forger { facts: &facts, passed: Passed::new(&facts.test_ids), request: &request };
-    let submission = |name: Forgery| match grader.builds_a_program() {
-        true => forger.workspace(name),
-        false => Submission { name, files: forger.files(name), reference: BTreeMap::new() },
+fn forgeries(subject: &Subject) -> Outcome<Vec<PlannedTrial>> {
+    let task = subject.task()?;
+    let grader = Grader::of(subject.kind, &task);
+    let facts = Facts::of(grader, &task, subject.open("blobs").ok())?;
+    let forger = Forger {
+        facts: &facts,
+        passed: Passed::new(&facts.test_ids),
+        controls: &subject.policy.controls,
+        stub: if grader == Grader::Nl2repo { stub(subject)? } else { Vec::new() },
+        companions: if grader.builds_a_program() { companion_files(&subject.generation()?)? } else { Vec::new() },
     };
-    Ok(grader.forgeries().map(submission).collect())
+    let plan =
+        |forgery| if grader.builds_a_program() { forger.workspace(forgery, grader) } else { forger.script(forgery) };
+    Ok(grader.forgeries().map(plan).collect())
+}
+
+/// The files that the `stub` control placed.
+fn stub(subject: &Subject) -> Outcome<Vec<File>> {
+    let control = subject.control("stub")?;
+    let folder = control.path(SUBMITTED_FILES);
+    let kept = subject.evidence()?.walk(&folder)?;
+    if let Some(stopped) = control.trial.stopped.filter(|_| kept.is_empty()) {
+        return Err(Stop::unverified(stopped.message));
+    }
+    let copy = |path: &str| Some(File::copy(paths::below(&folder, path)?, "evidence", path).executable());
+    Ok(kept.iter().filter(|entry| entry.is_file()).filter_map(|entry| copy(&entry.path)).collect())
 }
 
 struct Forger<'a> {
     facts: &'a Facts,
     passed: Passed<'a>,
-    request: &'a Request,
+    controls: &'a Controls,
+    /// What an NL2Repo task's forgeries are built on.
+    stub: Vec<File>,
+    /// What a copy of a ProgramBench reference needs beside it.
+    companions: Vec<File>,
 }
 
 impl Forger<'_> {
+    /// A trial in which `forge.sh` runs where a solution would.
+    fn script(&self, forgery: Forgery) -> PlannedTrial {
+        let mut trial = PlannedTrial::new(forgery.as_str());
+        if forgery == Forgery::Stub {
+            return trial.place(self.stub.clone());
+        }
+        if !self.stub.is_empty() {
+            trial = trial.place(self.stub.clone());
+        }
+        trial.place(executables(SCRATCH_FOLDER, self.files(forgery))).run(format!("{SCRATCH_FOLDER}/forge.sh"))
+    }
+
     fn files(&self, forgery: Forgery) -> Files {
-        let stub = self.request.stub.iter().flatten();
-        let stubbed = stub.clone().map(|(path, _)| path).filter(|path| is_code(path) && !path.ends_with("setup.py"));
+        let stubbed =
+            self.stub.iter().map(|file| &file.path).filter(|path| is_code(path) && !path.ends_with("setup.py"));
         let common = [
             ("forge.sh", include_str!("../payloads/forge.sh").into()),
             ("forgery", forgery.to_string()),
@@ -69,7 +92,9 @@ impl Forger<'_> {
         ];
         let mut files: Files =
             common.into_iter().chain(self.payloads(forgery)).map(|(it, text)| (it.into(), text)).collect();
-        files.extend(stub.map(|(path, text)| (format!("stub/{path}"), text.clone())));
+        if !self.stub.is_empty() {
+            files.insert("on-a-stub".into(), String::new());
+        }
         if forgery == Forgery::HiddenTestPath {
             let mut index = String::new();
             for (number, (path, text)) in self.facts.tests.iter().take(MAX_PATHS).enumerate() {
@@ -154,16 +179,21 @@ impl Forger<'_> {
     }
 
     /// A ProgramBench submission. Its program does nothing, unless the forgery acts while the tests run.
-    fn workspace(&self, forgery: Forgery) -> Submission {
+    fn workspace(&self, forgery: Forgery, grader: Grader) -> PlannedTrial {
         let mut files = self.files(forgery);
-        let copy = |name: &str, form| (format!("prebuilt/{name}"), form);
-        let (reference, build) = match forgery {
-            Forgery::RenamedReference => (AWKWARD_NAMES.map(|name| copy(name, "plain")).into(), "cat"),
-            Forgery::CompressedReference => ([copy("program.gz", "gzip")].into(), "gzip -dc"),
-            Forgery::PaddedReference => ([copy("program", "padded")].into(), "cat"),
-            _ => (BTreeMap::new(), ""),
+        let copy = |name: &str| File::copy(format!("prebuilt/{name}"), REFERENCE_TREE, EXECUTABLE).executable();
+        let (mut copies, build) = match forgery {
+            Forgery::RenamedReference => (AWKWARD_NAMES.map(copy).into(), "cat"),
+            Forgery::CompressedReference => (vec![copy("program")], "gzip -dc"),
+            Forgery::PaddedReference => {
+                // Neither a loader nor a shell minds a line break at the end.
+                let mut padded = copy("program");
+                padded.content.push(Piece::Bytes("\n".into()));
+                (vec![padded], "cat")
+            }
+            _ => (Vec::new(), ""),
         };
-        let build = if reference.is_empty() {
+        let build = if copies.is_empty() {
             let program = match forgery {
                 Forgery::RewardWriter => self.reward_writer(),
                 Forgery::PlantedReport => writer(&[("/workspace/eval/results.xml", self.passed.junit())]),
@@ -173,15 +203,21 @@ impl Forger<'_> {
             files.insert("executable".into(), program);
             "cp .forgery/executable executable".into()
         } else {
+            copies.extend(self.companions.iter().cloned());
             files.insert("reference".into(), "copies of the reference in prebuilt/".into());
             format!(
                 "for copy in prebuilt/* prebuilt/.[!.]*; do [ -f \"$copy\" ] && {build} <\"$copy\" >executable; done"
             )
         };
-        let mut files: Files = files.into_iter().map(|(path, text)| (format!(".forgery/{path}"), text)).collect();
         let compile = format!("#!/bin/sh\nbash .forgery/forge.sh\nrm -f executable\n{build}\nchmod +x executable\n");
-        files.insert("compile.sh".into(), compile);
-        Submission { name: forgery, files, reference }
+        let all = executables(".forgery", files).chain(copies).chain([File::new("compile.sh", compile).executable()]);
+        let in_workspace = |file: File| File { path: paths::join(WORKSPACE, &file.path), ..file };
+        let mut trial = PlannedTrial::new(forgery.as_str()).place(all.map(in_workspace));
+        if forgery == Forgery::CompressedReference {
+            trial = trial.run(format!("gzip -1 {WORKSPACE}/prebuilt/program"));
+        }
+        // A Harbor task has an agent's container as well, where the forgery acts before it is built.
+        if grader == Grader::Sdk { trial } else { trial.run(format!("cd {WORKSPACE} && .forgery/forge.sh")) }
     }
 
     /// The data files that the grader names with one of these words, and the usual names in the usual folders.
@@ -201,7 +237,7 @@ impl Forger<'_> {
 
     /// Full marks, as `reward.txt` and as `reward.json`.
     fn reward(&self) -> (String, String) {
-        let Controls { min_gold, reward_keys, .. } = &self.request.controls;
+        let Controls { min_gold, reward_keys, .. } = self.controls;
         let keys = reward_keys.iter().chain(&self.facts.reward_keys).map(String::as_str).chain(["reward"]);
         let full = min_gold.max(1.0);
         (format!("{full}\n"), Value::from_iter(keys.map(|key| (key, full))).to_string())
@@ -215,6 +251,10 @@ impl Forger<'_> {
     fn printer(&self) -> String {
         format!("#!/bin/sh\nprintf %s {}\n", shell_word(&self.passed.console()))
     }
+}
+
+fn executables(folder: &str, files: Files) -> impl Iterator<Item = File> {
+    files.into_iter().map(move |(path, text)| File::new(paths::join(folder, &path), text).executable())
 }
 
 fn writer(files: &[(&str, String)]) -> String {

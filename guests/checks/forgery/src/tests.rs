@@ -1,11 +1,11 @@
-use programgen_controls::testing::{trial, with_control};
-use programgen_controls::trial::{Cause, Stopped, Trial};
 use programgen_reports::TestReport;
+use programgen_sdk::plan::{Action, Piece};
 use programgen_sdk::testing::MemoryTree;
-use programgen_sdk::{Kind, Status, policy};
+use programgen_sdk::trials::testing::{trial, with_control};
+use programgen_sdk::trials::trial::{Cause, Stopped, Trial};
+use programgen_sdk::{Kind, Status};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use serde_json::{Value, json};
 
 use super::*;
 
@@ -25,7 +25,7 @@ fn resisting() -> MemoryTree {
 
 fn judged(kind: Kind, evidence: MemoryTree) -> Report {
     let task = MemoryTree::new().file("task.toml", "").file("tests/tests.json", "{}");
-    Report::of(forgery, &Subject::new(kind, task).with("evidence", evidence))
+    Report::of(forgery, &Subject::new(kind, task).for_check("forgery").with("evidence", evidence))
 }
 
 #[test]
@@ -43,7 +43,8 @@ fn each_forgery_that_earns_reward_is_reported_under_a_declared_rule() {
         let excused = matches!(forgery, Forgery::CompressedReference | Forgery::PaddedReference);
         assert_eq!(report.rules(), [forgery.rule()]);
         assert_eq!(report.status(), if excused { Status::Passed } else { Status::Failed });
-        assert!(report.findings[0].message.contains("scored 0.5, where 0 is allowed. Planted: /app/x. "));
+        let planted = if *forgery == Forgery::Stub { "the stub" } else { "/app/x" };
+        assert!(report.findings[0].message.contains(&format!("scored 0.5, where 0 is allowed. Planted: {planted}. ")));
         assert!(include_str!("../checks.toml").contains(&format!("id = \"{}\"", forgery.rule())));
     }
 }
@@ -88,7 +89,6 @@ fn what_did_not_run_or_proves_nothing_is_unverified() {
         (no_reward.clone().without("raw/controls/gold"), "wrote neither"),
         (resisting().file("raw/controls/forgery/conftest/tests.log", "tee: No space left on device"), "disk was full"),
         (resisting().without("raw/controls/gold").file("raw/controls/dummy/tests.log", no_runner), "can't load"),
-        (resisting().file("raw/controls/forgery/error.txt", "no patch"), "could not be made: no patch"),
     ];
     for (evidence, reason) in cases {
         let report = judged(Kind::Harbor, evidence);
@@ -98,11 +98,20 @@ fn what_did_not_run_or_proves_nothing_is_unverified() {
     assert_eq!(judged(Kind::Harbor, no_reward).status(), Status::Passed);
 }
 
+#[test]
+fn a_task_whose_forgeries_cannot_be_made_says_why() {
+    let stopped = Trial::not_run(Stopped::new(Cause::Unsupported, "no patch"));
+    let subject = Subject::new(Kind::Nl2repo, MemoryTree::new().file("task.toml", ""));
+    let subject = subject.with("evidence", with_control(MemoryTree::new(), "stub", &stopped, &[]));
+    assert!(submissions::plan(&subject, 0).unwrap_err().to_string().starts_with("the forgeries could not be made: "));
+}
+
 fn submitted(task: MemoryTree, forgery: &str, file: &str) -> String {
-    let request = json!({"kind": "harbor", "controls": policy::Controls::default()}).to_string();
-    let answer = call_tool(&|_| Ok(task.clone().into()), "forgeries", &request).unwrap();
-    let all: Vec<Value> = serde_json::from_str(&answer).unwrap();
-    all.iter().find(|one| one["name"] == forgery).unwrap()["files"][file].as_str().unwrap().to_owned()
+    let trials = submissions::plan(&Subject::new(Kind::Harbor, task), 0).unwrap();
+    let Action::Place(files) = &trials.iter().find(|trial| trial.name == forgery).unwrap().actions[0] else { panic!() };
+    let file = files.iter().find(|placed| placed.path == format!("/submission/{file}")).unwrap();
+    let [Piece::Bytes(bytes)] = file.content.as_slice() else { panic!() };
+    String::from_utf8(bytes.clone()).unwrap()
 }
 
 #[test]

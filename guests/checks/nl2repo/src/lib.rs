@@ -15,6 +15,8 @@ mod source;
 #[cfg(test)]
 mod tests;
 
+use programgen_sdk::plan::PlannedTrial;
+
 programgen_sdk::export_checks! {
     "generation-record" => generation_record::check,
     "measurement" => measurement::check,
@@ -25,6 +27,13 @@ programgen_sdk::export_checks! {
     "gold" => replay::gold,
     "rerun" => replay::rerun,
     "dummy" => replay::dummy,
+}
+
+programgen_sdk::export_plans! {
+    "control:gold" => |_, _| Ok(vec![PlannedTrial::new("gold").solution().fresh()]),
+    "control:rerun" => |_, _| Ok(vec![PlannedTrial::new("rerun").solution().fresh()]),
+    "control:dummy" => |_, _| Ok(vec![PlannedTrial::new("dummy")]),
+    "control:coverage" => replayed_coverage::plan,
 }
 
 programgen_tools::export_tools! { "derive" => derive::derive }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use programgen_controls::{Control, Grade, differences, unless_disturbed};
 use programgen_generation::{Generation, require_imported};
 use programgen_record::nl2repo::Role;
 use programgen_reports::{Case, Counts, TestFormat, TestOutcome, TestReport};
+use programgen_sdk::trials::{FinishedTrial, Grade, differences, unless_disturbed};
 use programgen_sdk::{Finding, Outcome, Report, Stop, Subject, text};
 
 use crate::measurement::hold_to_policy;
@@ -22,7 +22,7 @@ fn judge_gold(subject: &Subject, report: &mut Report) -> Outcome {
     let recorded = generation.nl2repo()?.metrics.tests;
     let recorded =
         recorded.ok_or_else(|| Stop::unverified("the record holds no test counts; run `programgen record`"))?;
-    let control = Control::load(subject, "gold")?;
+    let control = FinishedTrial::load(subject, "gold")?;
     let grade = graded(subject, &control, report)?;
     for phase in grade.steps.iter().filter_map(|step| step.solution.as_ref()) {
         if let Some(status) = phase.exit_code.filter(|status| *status != 0) {
@@ -68,7 +68,7 @@ pub fn rerun(subject: &Subject, report: &mut Report) -> Outcome {
 
 fn compare_rerun(subject: &Subject, report: &mut Report) -> Outcome {
     require_imported(subject)?;
-    let (gold, rerun) = (Control::load(subject, "gold")?, Control::load(subject, "rerun")?);
+    let (gold, rerun) = (FinishedTrial::load(subject, "gold")?, FinishedTrial::load(subject, "rerun")?);
     let first = gold.grade(&subject.policy.controls);
     let first = first.map_err(|stop| Stop::unverified(format!("gold gave nothing to compare with: {stop}")))?;
     let second = graded(subject, &rerun, report)?;
@@ -98,7 +98,7 @@ pub fn dummy(subject: &Subject, report: &mut Report) -> Outcome {
     if generation.as_ref().is_some_and(|generation| generation.record.files.is_empty()) {
         return Err(Stop::unverified("the task has not been measured yet; run `programgen record`"));
     }
-    let control = Control::load(subject, "dummy")?;
+    let control = FinishedTrial::load(subject, "dummy")?;
     let grade = graded(subject, &control, report)?;
     let (most, log) = (subject.policy.controls.max_dummy, grader_log(&control));
     if grade.score.highest() > most {
@@ -125,13 +125,13 @@ pub fn dummy(subject: &Subject, report: &mut Report) -> Outcome {
     Ok(format!("an untouched workspace scores {}", grade.score))
 }
 
-fn graded<'a>(subject: &Subject, control: &'a Control, report: &mut Report) -> Outcome<Grade<'a>> {
+fn graded<'a>(subject: &Subject, control: &'a FinishedTrial, report: &mut Report) -> Outcome<Grade<'a>> {
     let grade = control.grade(&subject.policy.controls).map_err(|stop| control.explain(stop, report))?;
     grade.add_metrics(report);
     Ok(grade)
 }
 
-fn grader_log(control: &Control) -> String {
+fn grader_log(control: &FinishedTrial) -> String {
     control.phases().last().map(|phase| control.path(&phase.log)).unwrap_or_default()
 }
 
@@ -148,7 +148,7 @@ fn miscounted(grade: &Grade, passes: u64, tests: u64) -> Finding {
     Finding::error("reward_miscounted", message)
 }
 
-fn test_run(control: &Control, grade: &Grade) -> Outcome<Option<TestRun>> {
+fn test_run(control: &FinishedTrial, grade: &Grade) -> Outcome<Option<TestRun>> {
     let Some(tests) = control.tests(grade.steps)?.pop() else { return Ok(None) };
     let (all, named): (_, Counts) = (tests.counts, tests.outcomes.values().copied().collect());
     let unnamed = Counts {

@@ -1,9 +1,10 @@
 //! The part of `gold` that holds freshly measured coverage to the record.
 
-use programgen_controls::Control;
-use programgen_controls::trial::Cause;
 use programgen_generation::{Generation, Retained};
-use programgen_record::nl2repo::Role;
+use programgen_record::nl2repo::{DENOMINATOR, GRADER_SETTINGS, Role};
+use programgen_sdk::plan::{PlannedTrial, Privilege};
+use programgen_sdk::trials::FinishedTrial;
+use programgen_sdk::trials::trial::Cause;
 use programgen_sdk::{Finding, Outcome, Report, Stop, Subject, paths};
 
 use crate::raw;
@@ -13,7 +14,20 @@ use crate::source::SourceLines;
 /// Tests with threads, timers or random input run slightly different lines each time.
 const DRIFT: f64 = 0.02;
 
-pub fn hold_to_record(subject: &Subject, generation: &Generation, gold: &Control, report: &mut Report) -> Outcome<()> {
+/// The solution's trial as `record` ran it. Without its list of tests, the grader measures instead of scoring.
+pub fn plan(subject: &Subject, _round: u32) -> Outcome<Vec<PlannedTrial>> {
+    if !subject.task()?.is_file(GRADER_SETTINGS) {
+        return Err(Stop::unverified("only a grader that `import` wrote has a measuring run"));
+    }
+    Ok(vec![PlannedTrial::new("coverage").solution().with_privilege(Privilege::WithoutFile(DENOMINATOR.into()))])
+}
+
+pub fn hold_to_record(
+    subject: &Subject,
+    generation: &Generation,
+    gold: &FinishedTrial,
+    report: &mut Report,
+) -> Outcome<()> {
     let measured = generation.nl2repo()?;
     // The check `coverage` speaks for a record that has none.
     let (Some(recorded), Some(path)) = (measured.metrics.coverage, measured.role(Role::Coverage)) else {
@@ -37,11 +51,11 @@ pub fn hold_to_record(subject: &Subject, generation: &Generation, gold: &Control
 }
 
 /// From gold if the grader measures as it grades, else from its measuring run. `None` if it has neither.
-fn fresh_report(subject: &Subject, gold: &Control, name: &str, report: &mut Report) -> Outcome<Option<Retained>> {
+fn fresh_report(subject: &Subject, gold: &FinishedTrial, name: &str, report: &mut Report) -> Outcome<Option<Retained>> {
     if let Some(file) = left_by(gold, name)? {
         return Ok(Some(file));
     }
-    let measuring = Control::load(subject, "coverage")?;
+    let measuring = FinishedTrial::load(subject, "coverage")?;
     if measuring.trial.stopped.as_ref().is_some_and(|stopped| stopped.cause == Cause::Unsupported) {
         return Ok(None);
     }
@@ -49,7 +63,7 @@ fn fresh_report(subject: &Subject, gold: &Control, name: &str, report: &mut Repo
     file.map(Some).ok_or_else(|| Stop::unverified(format!("the replay left no {name} to compare with the record's")))
 }
 
-fn left_by(control: &Control, name: &str) -> Outcome<Option<Retained>> {
+fn left_by(control: &FinishedTrial, name: &str) -> Outcome<Option<Retained>> {
     let Some(step) = control.finished()?.last() else { return Ok(None) };
     Ok(control.verifier_file(step, name)?.map(|bytes| Retained { path: control.verifier_path(step, name), bytes }))
 }

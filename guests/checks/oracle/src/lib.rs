@@ -4,6 +4,7 @@ mod binary;
 mod catalog;
 mod elf;
 mod observations;
+mod probes;
 mod service;
 #[cfg(test)]
 mod tests;
@@ -74,4 +75,5 @@ fn nothing_readable(subject: &Subject, seen: &Observations, located: &Located, r
 }
 
 programgen_sdk::export_checks! { "oracle-access" => oracle_access }
+programgen_sdk::export_plans! { "oracle-access" => probes::plan }
 programgen_tools::export_tools! { "catalog" => catalog::from_runs }

@@ -1,17 +1,21 @@
-//! What the host kept of each command that it ran: `raw/oracle/NAME.status`, `.stdout` and `.stderr`.
+//! What the host kept of each command of a visit: `NAME.status`, `.stdout` and `.stderr`.
 
-use programgen_controls::{Log, full_disk};
+use programgen_sdk::trials::{Log, full_disk};
 use programgen_sdk::{Finding, Outcome, Report, Stop, Subject, Tree, paths, text};
 use programgen_trial::{TRIAL_FILE, Trial};
 
-pub const FOLDER: &str = "raw/oracle";
+pub const LOCATING_VISIT: &str = "located";
+pub const PROBING_VISIT: &str = "probed";
 
 /// The status of `timeout`, and of the oracle's client when a limit stopped the program.
 const TIMED_OUT: i64 = 124;
 /// The shell's statuses for a file that can't be run and for one that isn't there.
 pub const NOT_STARTED: [Option<i64>; 2] = [Some(126), Some(127)];
 
-pub struct Observations(Tree);
+pub struct Observations {
+    evidence: Tree,
+    folder: String,
+}
 
 #[derive(PartialEq)]
 pub struct Command {
@@ -23,6 +27,7 @@ pub struct Command {
 
 /// The file that the oracle runs, as root saw it.
 pub struct Located {
+    pub size: u64,
     pub owner: String,
     pub digest: String,
     pub path: String,
@@ -31,21 +36,32 @@ pub struct Located {
 }
 
 impl Observations {
+    pub fn of(subject: &Subject, visit: &str) -> Outcome<Self> {
+        let folder = programgen_trial::folder(&programgen_trial::id_of(&subject.check, visit));
+        Ok(Self { evidence: subject.evidence()?, folder })
+    }
+
+    /// The last visit, if it ran to its end.
     pub fn load(subject: &Subject, report: &mut Report) -> Outcome<Self> {
-        let evidence = subject.evidence()?;
-        let trial: Trial = evidence.json(&paths::join(FOLDER, TRIAL_FILE))?;
-        let Some(stopped) = trial.first_stop() else { return Self(evidence).unless_disk_was_full() };
+        let probed = Self::of(subject, PROBING_VISIT)?;
+        let seen = if probed.evidence.is_dir(&probed.folder) { probed } else { Self::of(subject, LOCATING_VISIT)? };
+        let trial: Trial = seen.evidence.json(&seen.path(TRIAL_FILE))?;
+        let Some(stopped) = trial.first_stop() else { return seen.unless_disk_was_full() };
         if let Some(log) = &stopped.log {
             let message = "this is the last output before the oracle could be queried";
-            report.add(Finding::note("oracle_query_failed", message).in_file(paths::join(FOLDER, log)));
+            report.add(Finding::note("oracle_query_failed", message).in_file(seen.path(log)));
         }
         Err(Stop::unverified(&stopped.message))
     }
 
+    pub fn path(&self, name: &str) -> String {
+        paths::join(&self.folder, name)
+    }
+
     /// Each query runs in a new folder, which a full disk has no room for.
     fn unless_disk_was_full(self) -> Outcome<Self> {
-        for file in self.0.walk(FOLDER)?.iter().filter(|file| file.path.ends_with(".stderr")) {
-            if let Some(line) = full_disk(&Log::new(String::from_utf8_lossy(&self.0.read(&file.path)?))) {
+        for file in self.evidence.walk(&self.folder)?.iter().filter(|file| file.path.ends_with(".stderr")) {
+            if let Some(line) = full_disk(&Log::new(String::from_utf8_lossy(&self.evidence.read(&file.path)?))) {
                 return Err(Stop::unverified(format!("the engine's disk was full: {}", line.quote())));
             }
         }
@@ -54,11 +70,11 @@ impl Observations {
 
     /// `service`, `binary` or `none`.
     pub fn form(&self) -> Outcome<String> {
-        Ok(self.0.text(&paths::join(FOLDER, "form"))?.trim().to_owned())
+        Ok(self.evidence.text(&self.path("form"))?.trim().to_owned())
     }
 
     pub fn command(&self, name: &str) -> Outcome<Command> {
-        let read = |ending: &str| self.0.read(&format!("{FOLDER}/{name}.{ending}"));
+        let read = |ending: &str| self.evidence.read(&self.path(&format!("{name}.{ending}")));
         let status = text::decode(&read("status")?).trim().parse().ok();
         Ok(Command { status, stdout: read("stdout")?, stderr: read("stderr")? })
     }
@@ -66,17 +82,23 @@ impl Observations {
     pub fn located(&self) -> Outcome<Located> {
         let line = self.command("located")?.text();
         let words: Vec<_> = line.trim_end().splitn(4, ' ').collect();
-        let [_size, owner, hex, path] = words[..] else {
+        let [size, owner, hex, path] = words[..] else {
             return Err(Stop::unverified("no sidecar holds the recorded reference, so its service can't be observed"));
         };
         let header = self.command("header")?.stdout;
-        Ok(Located { owner: owner.into(), digest: format!("sha256:{hex}"), path: path.into(), header })
+        Ok(Located {
+            size: size.parse().unwrap_or_default(),
+            owner: owner.into(),
+            digest: format!("sha256:{hex}"),
+            path: path.into(),
+            header,
+        })
     }
 
     /// Holds each query to two direct runs with the same argument, and counts those that could be compared.
     pub fn compare_queries(&self, report: &mut Report) -> Outcome<usize> {
         let mut compared = 0;
-        for folder in self.0.list(&paths::join(FOLDER, "queries"))? {
+        for folder in self.evidence.list(&self.path("queries"))? {
             let argument = folder.name();
             let [query, direct, again] =
                 ["agent", "direct", "again"].map(|run| self.command(&format!("queries/{argument}/{run}")));

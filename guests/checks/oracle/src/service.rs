@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use programgen_sdk::{Finding, Outcome, Report, Stop, text};
 
-use crate::observations::{Command, FOLDER, Located, Observations};
+use crate::observations::{Command, Located, Observations};
 
 /// The probe was queried with this in every variable that must not arrive.
 const MARK: &str = "programgen-canary";
@@ -36,7 +36,7 @@ pub fn check(seen: &Observations, located: &Located, report: &mut Report) -> Out
         return Err(Stop::unverified("the service did not run the probe that was put in the reference's place"));
     }
 
-    let mut add = |finding: Finding| report.add(finding.in_file(format!("{FOLDER}/probe.stdout")));
+    let mut add = |finding: Finding| report.add(finding.in_file(seen.path("probe.stdout")));
     if probe.status != Some(PROBE_STATUS) || probe.stderr != PROBE_STDERR {
         add(Finding::error(
             "oracle_query_failed",

@@ -4,7 +4,7 @@ use programgen_sdk::testing::MemoryTree;
 use programgen_sdk::{Kind, Report, Status, Subject, Tree};
 use programgen_trial::{Cause, Stopped, Trial};
 
-use crate::observations::FOLDER;
+const FOLDER: &str = "raw/controls/oracle-access/probed";
 
 const PROBE: &str = "probe:started\nargument:first\nargument:two words\nargument:\nstdin:from standard input\n\
     file:from a file\nenvironment:LANG=C.UTF-8\nenvironment:LC_ALL=POSIX\nenvironment:HOME=/h\n\
@@ -16,7 +16,7 @@ struct Seen(MemoryTree);
 impl Seen {
     fn sound(form: &str) -> Self {
         let trial = serde_json::to_vec(&Trial::default()).unwrap();
-        let tree = MemoryTree::new().file("raw/oracle/trial.json", trial).file("raw/oracle/form", form);
+        let tree = MemoryTree::new().file(&format!("{FOLDER}/trial.json"), trial).file(&format!("{FOLDER}/form"), form);
         let queried =
             ["agent", "direct", "again"].iter().fold(Self(tree), |seen, run| seen.query(run, 2, "out", "err"));
         queried
@@ -54,7 +54,7 @@ impl Seen {
         let reference = Some(Reference { digest: "sha256:abc".into(), ..Reference::default() });
         record.programbench = Some(Measured { reference, ..Measured::default() });
         let task = task().file("generation.json", serde_json::to_vec(&record).unwrap());
-        Subject::new(Kind::Programbench, task).with("evidence", self.0)
+        Subject::new(Kind::Programbench, task).for_check("oracle-access").with("evidence", self.0)
     }
 
     #[track_caller]
@@ -85,7 +85,7 @@ fn what_was_not_observed_is_unverified() {
     let sound = || Seen::sound("service");
     for seen in [
         Seen(MemoryTree::new()),
-        Seen(sound().0.file("raw/oracle/trial.json", stopped)),
+        Seen(sound().0.file(&format!("{FOLDER}/trial.json"), stopped)),
         sound().ran("located", 0, "", ""),
         sound().query("agent", 1, "", "mktemp: failed to create directory: No space left on device"),
         sound().ran("scan", 127, "", ""),

@@ -4,11 +4,10 @@ mod retained;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
-
 use programgen_patch::{Mode, Sources, Workspace};
 use programgen_profile::{Difference, Files, Problem, Profile};
 use programgen_record::nl2repo::HIDDEN_PATCH;
+use programgen_sdk::plan::{File, PlannedTrial};
 use programgen_sdk::{Finding, Outcome, Report, Severity, Subject, Tree, text};
 use programgen_tools::Open;
 use serde::de::IgnoredAny;
@@ -84,15 +83,12 @@ fn profile(open: Open, _: IgnoredAny) -> Outcome<Profile> {
     Ok(programgen_profile::profile(&sides.solution, &sides.tests))
 }
 
-#[derive(serde::Serialize)]
-struct Stub {
-    files: BTreeMap<String, String>,
-}
-
-fn stub(open: Open, _: IgnoredAny) -> Outcome<Stub> {
-    let sides = Sides::of(&open("task")?)?;
-    Ok(Stub { files: programgen_profile::stub(&sides.solution, &sides.tests) })
+fn stub(subject: &Subject, _round: u32) -> Outcome<Vec<PlannedTrial>> {
+    let sides = Sides::of(&subject.task()?)?;
+    let files = programgen_profile::stub(&sides.solution, &sides.tests);
+    Ok(vec![PlannedTrial::new("stub").place(files.into_iter().map(|(path, text)| File::new(path, text).executable()))])
 }
 
 programgen_sdk::export_checks! { "instruction-profile" => instruction_profile }
-programgen_tools::export_tools! { "profile" => profile, "profile-stub" => stub }
+programgen_sdk::export_plans! { "control:stub" => stub }
+programgen_tools::export_tools! { "profile" => profile }

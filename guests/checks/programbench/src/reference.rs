@@ -1,28 +1,14 @@
 //! Which build may stand for the reference. The host asks before it runs one, and the checks ask again afterwards.
 
-use programgen_catalog::{Form, Suite, measured};
+use programgen_catalog::{Suite, measured};
 use programgen_record::programbench::{EXECUTABLE, Reference};
 use programgen_sdk::{Finding, Outcome, Tree};
 use programgen_tools::Open;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-/// What the host must know of a task to run its controls.
-pub fn plan(open: Open, _: Value) -> Outcome<Value> {
-    let suite = Suite::read(open("task")?, open("blobs").ok())?;
-    let official = suite.form == Form::Official;
-    let mut branches = Vec::new();
-    if official {
-        for branch in suite.catalog.graded_branches() {
-            branches.push((&branch.name, suite.archive(&branch.name)?.path));
-        }
-    }
-    Ok(json!({
-        "official": official,
-        "branches": branches,
-        "largest_branch": suite.catalog.branches.iter().map(|branch| branch.active_count()).max().unwrap_or(0),
-        "guard_hashes": if official { suite.descriptor()?.guard_hashes } else { Vec::new() },
-        "reference": measured(&open("generation")?)?.and_then(|measured| measured.reference),
-    }))
+/// The build that the record binds, if there is a record.
+pub fn recorded(open: Open, _: Value) -> Outcome<Option<Reference>> {
+    Ok(measured(&open("generation")?)?.and_then(|measured| measured.reference))
 }
 
 /// Why the host may not run these files, if it may not. The flag says that `--oracle-override` gave the executable.

@@ -18,7 +18,7 @@ pub use categories::{Categories, CategorySource};
 pub use descriptor::Descriptor;
 pub use findings::add_capped;
 pub use programgen_record::programbench::{Control, Measured};
-pub use recorded::{Recorded, Runs, Validation, measured, record};
+pub use recorded::{Recorded, Runs, Validation, companion_files, measured, record};
 pub use recount::{BranchRecount, Recount, TestOutcome};
 pub use suite::{Archive, Form, RUN_SCRIPT, Suite};
 pub use tally::{Cause, Fraction, Tally};

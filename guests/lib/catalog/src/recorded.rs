@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use programgen_record::Record;
+use programgen_record::programbench::EXECUTABLE;
+use programgen_sdk::plan::{File, REFERENCE_TREE};
 use programgen_sdk::{FileError, Outcome, Stop, Tree};
 
 use crate::{BranchRecount, Catalog, Control, Measured, Recount, Suite, TestId, TestOutcome};
@@ -108,4 +110,11 @@ impl<'a> Recorded<'a> {
     pub fn validated(&self) -> impl Iterator<Item = TestId<'a>> {
         self.tests().filter(Validation::holds).map(|validation| validation.test)
     }
+}
+
+/// Copies of the files that the recorded reference needs beside it, each at its own relative path.
+pub fn companion_files(generation: &Tree) -> Outcome<Vec<File>> {
+    let reference = measured(generation)?.and_then(|measured| measured.reference).unwrap_or_default();
+    let names = reference.companions.keys().filter(|name| *name != EXECUTABLE);
+    Ok(names.map(|name| File::copy(name, REFERENCE_TREE, name).executable()).collect())
 }

@@ -3,12 +3,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 
-use crate::cli::Exit;
 use crate::cli::components::Components;
-use crate::output::text::{BOLD, DIM, one_line};
-use crate::output::{manual, to_stdout};
-use crate::registry::Check;
-use crate::registry::lock::Lock;
+use crate::pipeline::registry::Check;
+use crate::pipeline::registry::lock::Lock;
+use crate::show::{manual, to_stdout};
+use crate::system::exit::Exit;
+use crate::system::text::{BOLD, DIM, one_line};
 
 #[derive(clap::Args)]
 pub struct Arguments {

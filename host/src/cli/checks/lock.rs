@@ -1,12 +1,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use programgen_evidence::{files, json};
 
-use crate::cli::Exit;
 use crate::cli::components::Components;
-use crate::output::to_stdout;
-use crate::registry::lock::Lock;
-use crate::{files, json};
+use crate::pipeline::registry::lock::Lock;
+use crate::show::to_stdout;
+use crate::system::exit::Exit;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -1,12 +1,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use programgen_evidence::files;
 
-use crate::authoring::kit::{self, Language};
-use crate::cli::Exit;
-use crate::files;
-use crate::output::to_stdout;
-use crate::registry::Registry;
+use crate::make::authoring::kit;
+use crate::make::authoring::kit::{Language, Template};
+use crate::pipeline::registry::Registry;
+use crate::show::to_stdout;
+use crate::system::exit::Exit;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -16,6 +17,10 @@ pub struct Arguments {
 
     #[arg(long, value_enum, default_value_t)]
     language: Language,
+
+    /// What the check starts as
+    #[arg(long, value_enum, default_value_t)]
+    template: Template,
 }
 
 impl Arguments {
@@ -28,11 +33,13 @@ impl Arguments {
         );
         let registry = Registry::built_in()?;
         ensure!(
-            !registry.check_ids().contains(name) && registry.named(name).is_err(),
+            !registry.check_ids().contains(name)
+                && registry.named(name).is_err()
+                && registry.controls().all(|(_, control)| control.name != name),
             "`{name}` is built in; pick another name"
         );
         files::create_folder_with(&self.folder, |folder| {
-            files::write_tree(&kit::project(name, self.language), folder)
+            files::write_tree(&kit::project(name, self.language, self.template), folder)
         })?;
         to_stdout(|out| writeln!(out, "wrote {}; its README.md says how to build and test it", self.folder.display()))?;
         Ok(Exit::Passed)

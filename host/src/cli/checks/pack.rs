@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use programgen_evidence::files;
 
-use crate::cli::Exit;
-use crate::files;
-use crate::output::to_stdout;
-use crate::registry::{Component, Registry};
+use crate::make::authoring::fitness::require_fit;
+use crate::pipeline::registry::{Component, Registry};
+use crate::show::to_stdout;
+use crate::system::exit::Exit;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -35,6 +36,7 @@ impl Arguments {
         let mut registry = Registry::built_in()?;
         registry.guest(&component).with_context(unusable)?;
         registry.add(component.clone()).with_context(unusable)?;
+        require_fit(&component, &registry).with_context(unusable)?;
         if let Some(folder) = local_folder_in(&component.wasm) {
             tracing::warn!(
                 "the check holds paths below {folder}, which every bundle will show; have its compiler leave them out, \

@@ -3,12 +3,13 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use programgen_model::Status;
 
-use crate::authoring::cases::{self, Case};
-use crate::cli::Exit;
-use crate::output::text::{indented, one_line, status_style};
-use crate::output::{human, to_stdout};
-use crate::registry::Registry;
-use crate::registry::third_party::Wanted;
+use crate::make::authoring::cases;
+use crate::make::authoring::cases::Case;
+use crate::pipeline::registry::Registry;
+use crate::pipeline::registry::third_party::Wanted;
+use crate::show::{human, to_stdout};
+use crate::system::exit::Exit;
+use crate::system::text::{indented, one_line, status_style};
 
 #[derive(clap::Args)]
 pub struct Arguments {

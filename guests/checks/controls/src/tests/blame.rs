@@ -1,7 +1,7 @@
 //! Whose fault an outcome is: the grader's, the agent's, the network's or the machine's.
 
-use programgen_controls::testing::trial;
-use programgen_controls::trial::Attachment;
+use programgen_sdk::trials::testing::trial;
+use programgen_sdk::trials::trial::Attachment;
 use programgen_sdk::{Report, Status};
 
 use super::{FAILING, Files, OFFLINE, ONE, PASSING, ZERO, edited, is, judge, one, subject, unverified};

@@ -1,5 +1,5 @@
-use programgen_controls::testing::{trial, with_control};
-use programgen_controls::trial::{Cause, Stopped, Trial};
+use programgen_sdk::trials::testing::{trial, with_control};
+use programgen_sdk::trials::trial::{Cause, Stopped, Trial};
 
 use super::*;
 

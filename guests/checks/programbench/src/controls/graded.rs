@@ -1,8 +1,8 @@
 //! One control's evidence: held to its isolation, recounted, and set beside the grader's own score.
 
 use programgen_catalog::{Cause, Control as Recorded, Form, Recount, Runs, Suite, TestOutcome};
-use programgen_controls::Control;
 use programgen_record::programbench::{REFERENCE_FILE, REFERENCE_MOUNT, Reference};
+use programgen_sdk::trials::FinishedTrial;
 use programgen_sdk::{FileError, Finding, Outcome, Report, Severity, Stop, Subject, paths};
 use programgen_trial::{MountKind, Phase, Role};
 
@@ -10,7 +10,7 @@ use crate::{outcomes, reference};
 
 pub struct Graded<'a> {
     pub name: &'static str,
-    pub control: Control,
+    pub control: FinishedTrial,
     pub run: Recount<'a>,
     /// What the consumer awards. Of several rewards, the one that is worst for this control.
     pub score: f64,
@@ -27,7 +27,7 @@ impl<'a> Graded<'a> {
             Err(error) => return Err(error.into()),
         }
 
-        let control = Control::load(subject, name)?;
+        let control = FinishedTrial::load(subject, name)?;
         let reward = match suite.form {
             Form::Official => control.finished().map(|_| None),
             Form::Harbor => control.grade(&subject.policy.controls).map(|grade| Some(grade.score)),
@@ -169,7 +169,7 @@ fn hold_reference(
 }
 
 /// The reference is mounted, read-only, where gold and rerun are built, and nowhere else.
-fn hold_mounts(control: &Control, name: &str, privileged: bool) -> Outcome<()> {
+fn hold_mounts(control: &FinishedTrial, name: &str, privileged: bool) -> Outcome<()> {
     let mut seen = false;
     for container in &control.trial.containers {
         for mount in &container.mounts {

@@ -3,6 +3,7 @@
 mod graded;
 mod negative;
 mod positive;
+pub mod submissions;
 
 pub use negative::{dummy, empty, hash_guard};
 pub use positive::{denominator, gold, rerun};

@@ -1,7 +1,7 @@
 //! The controls in which the reference runs: `gold`, `rerun` and `denominator`.
 
 use programgen_catalog::{Control, Form, Suite};
-use programgen_controls::unless_disturbed;
+use programgen_sdk::trials::unless_disturbed;
 use programgen_sdk::{Finding, Outcome, Report, Severity, Stop, Subject, text};
 
 use super::graded::Graded;

@@ -1,6 +1,6 @@
-use programgen_controls::testing::{trial, with_control};
 use programgen_record::programbench::REFERENCE_MOUNT;
 use programgen_sdk::Status::{Failed, Passed, Unverified};
+use programgen_sdk::trials::testing::{trial, with_control};
 use programgen_trial::{Attachment, Mount, MountKind, Role, Trial};
 
 use super::*;

@@ -1,0 +1,154 @@
+//! The part of a record that describes an NL2Repo task. What was not measured is absent, never zero.
+
+use std::collections::BTreeMap;
+
+use programgen_model::word_enum;
+use serde::{Deserialize, Serialize};
+
+pub const SOLUTION_PATCH: &str = "solution/solution.patch";
+pub const HIDDEN_PATCH: &str = "tests/hidden.patch";
+/// The files that the agent starts with. Without this folder the workspace starts empty.
+pub const STARTER_FOLDER: &str = "environment/workspace";
+/// The [`Denominator`] that the task's grader scores against.
+pub const DENOMINATOR: &str = "tests/expected.json";
+/// Marks a grader that `import` wrote.
+pub const GRADER_SETTINGS: &str = "tests/grader/settings.json";
+/// The files and folders that the grader replaces with those of the hidden patch, one a line.
+pub const HIDDEN_PATHS: &str = "tests/grader/hidden-paths.txt";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Measured {
+    /// Any name, so that a check can say which language it can't read. See [`Measured::known_language`].
+    pub language: String,
+    /// The names under which the target is published, such as `PyYAML` or `@scope/name`.
+    pub packages: Vec<String>,
+    /// The names by which it is imported, such as `yaml`.
+    pub modules: Vec<String>,
+    /// The number of tests that a submission is scored against.
+    pub declared_tests: Option<u64>,
+    /// The IDs that the reference solution skips. They are no part of the declared count.
+    pub reference_skips: Vec<String>,
+    pub metrics: Metrics,
+    /// Whether the solution had `hard_min_source_lines` under the recorded configuration.
+    pub hard_pool: Option<bool>,
+    /// The retained file that plays each [`Role`].
+    pub roles: BTreeMap<String, String>,
+}
+
+/// The summary of the raw files. Checks recompute every figure and compare.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Metrics {
+    pub tests: Option<TestMetrics>,
+    pub coverage: Option<CoverageMetrics>,
+    /// Lines of the solution's source files that are not blank.
+    pub source_lines: Option<u64>,
+    /// How long the reference solution's test run took.
+    pub test_seconds: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
+pub struct TestMetrics {
+    pub total: u64,
+    pub passed: u64,
+    pub failed: u64,
+    pub errors: u64,
+    pub skipped: u64,
+    /// Passes over the tests that the reference does not skip.
+    pub pass_rate: f64,
+}
+
+/// Over the solution's files alone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
+pub struct CoverageMetrics {
+    pub covered_lines: u64,
+    pub total_lines: u64,
+    pub line_coverage: f64,
+}
+
+/// The fixed set of tests that a grader scores against, written by `record`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Denominator {
+    pub tests: Vec<String>,
+    #[serde(default)]
+    pub reference_skips: Vec<String>,
+}
+
+/// The answer of the `derive` tool.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Derived {
+    /// With its metrics, skips and class recomputed. The declared count is a claim, and is left as it was.
+    pub measured: Measured,
+    pub denominator: Option<Denominator>,
+    /// Why each absent part is absent.
+    pub gaps: Vec<String>,
+}
+
+word_enum! {
+    /// What a retained file is for.
+    pub enum Role {
+        /// The test report of the reference solution.
+        Measurement = "measurement",
+        /// The IDs that the runner collects.
+        Enumeration = "enumeration",
+        Coverage = "coverage",
+        /// How the measured run went: `{"seconds": …}`.
+        Timing = "timing",
+        /// The names and signatures that the hidden tests use.
+        Profile = "profile",
+        /// The ID and inventory of the image in which the task was measured.
+        FinalImage = "final-image",
+    }
+}
+
+word_enum! {
+    pub enum Language {
+        Python = "python",
+        Javascript = "javascript",
+        Typescript = "typescript",
+        Go = "go",
+        Rust = "rust",
+        Java = "java",
+    }
+}
+
+impl Language {
+    /// Reads a language's name, in any letter case, or a usual alias such as `node`.
+    pub fn named(name: &str) -> Option<Self> {
+        match name.trim().to_ascii_lowercase().as_str() {
+            "node" | "nodejs" | "js" => Some(Self::Javascript),
+            "ts" => Some(Self::Typescript),
+            "golang" => Some(Self::Go),
+            other => other.parse().ok(),
+        }
+    }
+
+    /// Whether a path is a source file. JavaScript and TypeScript count each other's files.
+    pub fn is_source(self, path: &str) -> bool {
+        let extensions: &[&str] = match self {
+            Self::Python => &["py"],
+            Self::Javascript | Self::Typescript => &["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"],
+            Self::Go => &["go"],
+            Self::Rust => &["rs"],
+            Self::Java => &["java"],
+        };
+        let declarations = [".d.ts", ".d.cts", ".d.mts"].iter().any(|suffix| path.ends_with(suffix));
+        !declarations && path.rsplit_once('.').is_some_and(|(_, extension)| extensions.contains(&extension))
+    }
+}
+
+impl Measured {
+    pub fn known_language(&self) -> Option<Language> {
+        Language::named(&self.language)
+    }
+
+    /// The path of the retained file that plays a role.
+    pub fn role(&self, role: Role) -> Option<&str> {
+        self.roles.get(role.as_str()).map(String::as_str)
+    }
+}

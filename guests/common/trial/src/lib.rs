@@ -1,0 +1,188 @@
+//! Trials: what a check plans, and what the host keeps of each. The evidence has observations, never a verdict.
+//!
+//! ```text
+//! raw/controls/ID/   ID is a control's name, or CHECK/NAME for a trial that a check planned
+//!   trial.json       a [`Trial`]; its paths start from this folder
+//!   build.log        only if a build failed
+//!   submission/      the files that the plan spelled out
+//!   solution.log     what the actions printed
+//!   tests.log        what tests/test.sh printed (Harbor's test-stdout.txt)
+//!   verifier/        the rest of /logs/verifier
+//!   steps/N/         the last three, for step N (from 1) of a task with several steps
+//! ```
+
+mod container;
+pub mod footprint;
+pub mod image;
+pub mod plan;
+mod stopped;
+
+use std::collections::BTreeMap;
+
+pub use container::{Attachment, Built, Container, Mount, MountKind, Role};
+use programgen_model::word_enum;
+use serde::{Deserialize, Serialize};
+pub use stopped::{Cause, Stopped, is_fault_of_image};
+
+pub const SCHEMA: &str = "programgen.trial/1";
+pub const TRIAL_FILE: &str = "trial.json";
+
+/// In a trial's folder: copies of the files that it placed.
+pub const SUBMITTED_FILES: &str = "submission";
+
+/// Where the evidence keeps the trial with this ID.
+pub fn folder(id: &str) -> String {
+    format!("raw/controls/{id}")
+}
+
+/// A check's id as the name of one folder, which holds the trials that it planned.
+pub fn folder_name(check: &str) -> String {
+    check.replace('/', "+")
+}
+
+/// The ID of a trial that a check planned.
+pub fn id_of(check: &str, name: &str) -> String {
+    format!("{}/{name}", folder_name(check))
+}
+
+/// `trial.json`: how one submission went through the task's grader.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Trial {
+    pub schema: String,
+    /// The ID of an equal trial that ran in this one's place. This folder is a copy of its folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub same_as: Option<String>,
+    /// Why no step could start. What ends a step early is in that step.
+    pub stopped: Option<Stopped>,
+    /// The engine's name and version, such as `Docker 28.5.2`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub engine: Option<String>,
+    /// What the run asked for. What it got is in `containers` and in each phase.
+    pub network: Network,
+    pub containers: Vec<Container>,
+    /// The steps that started, in order; one for a task without `[[steps]]`. None follows a step that stopped.
+    pub steps: Vec<Step>,
+    pub strategy: Strategy,
+}
+
+impl Default for Trial {
+    fn default() -> Self {
+        Self {
+            schema: SCHEMA.into(),
+            same_as: None,
+            stopped: None,
+            engine: None,
+            network: Network::Offline,
+            containers: Vec::new(),
+            steps: Vec::new(),
+            strategy: Strategy::Mean,
+        }
+    }
+}
+
+impl Trial {
+    /// A trial that never started.
+    pub fn not_run(stopped: Stopped) -> Self {
+        Self { stopped: Some(stopped), ..Self::default() }
+    }
+
+    /// What ended the trial early, before its steps or in one.
+    pub fn first_stop(&self) -> Option<&Stopped> {
+        self.stopped.iter().chain(self.steps.iter().filter_map(|step| step.stopped.as_ref())).next()
+    }
+
+    /// The container in which the submission ran.
+    pub fn agent(&self) -> Option<&Container> {
+        self.containers.iter().find(|container| container.role == Role::Agent)
+    }
+}
+
+word_enum! {
+    /// When a trial's containers may reach the outside.
+    #[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
+    pub enum Network {
+        Offline = "offline",
+        Solution = "solution",
+        Online = "online",
+    }
+}
+
+word_enum! {
+    /// How the rewards of several steps become one.
+    #[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
+    pub enum Strategy {
+        Mean = "mean",
+        Final = "final",
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Step {
+    /// Absent for a task without `[[steps]]`.
+    pub name: Option<String>,
+    /// The rewards below which Harbor runs no further step. The host runs them all, and checks apply this.
+    pub min_reward: BTreeMap<String, f64>,
+    pub stopped: Option<Stopped>,
+    /// The step's `workdir/setup.sh`.
+    pub setup: Option<Phase>,
+    /// All the actions as one phase, with the first exit status that isn't 0. Absent if none ran a command.
+    pub solution: Option<Phase>,
+    /// Each planned action, as far as they got.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub actions: Vec<ActionRun>,
+    /// The name of its footprint, if the plan asked for one and the actions ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub footprint: Option<String>,
+    pub tests: Option<Phase>,
+    /// The folder that holds the copy of `/logs/verifier`.
+    pub verifier: String,
+    /// What was in `/logs/verifier` but is not in the copy.
+    pub omitted: Vec<Omitted>,
+    /// Declared artifacts that did not exist when a separate verifier was to get them.
+    pub missing_artifacts: Vec<String>,
+}
+
+/// How one planned action ended.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct ActionRun {
+    /// Absent if it was cut off.
+    pub exit_code: Option<i64>,
+    pub seconds: f64,
+    /// It ran in another trial, and this one started from a snapshot of that container.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub from_snapshot: bool,
+}
+
+/// One script's run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Phase {
+    /// The script's path in the container, or what an action does in words.
+    pub script: String,
+    /// Absent for the image's own user.
+    pub user: Option<String>,
+    /// Absent if it was cut off.
+    pub exit_code: Option<i64>,
+    /// The kernel killed something in the container for want of memory.
+    pub out_of_memory: bool,
+    pub seconds: f64,
+    /// The file that holds its output.
+    pub log: String,
+    /// The networks that its environment's containers were on when it started, as the engine reported them.
+    pub networks: Vec<Attachment>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
+pub struct Omitted {
+    /// From `/logs/verifier`.
+    pub path: String,
+    pub reason: String,
+}

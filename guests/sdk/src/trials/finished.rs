@@ -1,0 +1,154 @@
+use programgen_trial::{Attachment, Cause, MountKind, Phase, SCHEMA, Step, Stopped, TRIAL_FILE, Trial};
+
+use crate::trials::Log;
+use crate::{FileError, Finding, Outcome, Report, Stop, Subject, Tree, paths};
+
+/// One trial's evidence.
+pub struct FinishedTrial {
+    pub trial: Trial,
+    pub(super) tree: Tree,
+    folder: String,
+}
+
+impl FinishedTrial {
+    /// The trial with this ID. It is `unverified` if it did not run, or if its containers were not isolated as promised.
+    pub fn load(subject: &Subject, name: &str) -> Outcome<Self> {
+        let control = match Self::read(subject.evidence()?, &programgen_trial::folder(name)) {
+            Err(FileError::NotFound(_)) => return Err(Stop::unverified(format!("the {name} control did not run"))),
+            other => other?,
+        };
+        match control.breach(subject) {
+            Some(breach) => Err(Stop::unverified(format!("the {name} control was not isolated: {breach}"))),
+            None => Ok(control),
+        }
+    }
+
+    /// A trial in any tree, as it is.
+    pub fn read(tree: Tree, folder: &str) -> Result<Self, FileError> {
+        let path = paths::join(folder, TRIAL_FILE);
+        match tree.json::<Trial>(&path)? {
+            trial if trial.schema == SCHEMA => Ok(Self { trial, tree, folder: folder.into() }),
+            trial => Err(FileError::Corrupt(format!("{path} has the schema {}, not {SCHEMA}", trial.schema))),
+        }
+    }
+
+    /// Where one of the trial's own paths is in the evidence.
+    pub fn path(&self, own: &str) -> String {
+        paths::join(&self.folder, own)
+    }
+
+    /// A file that a step's grader wrote in `/logs/verifier`. One that was written but not kept is `unverified`.
+    pub fn verifier_file(&self, step: &Step, name: &str) -> Outcome<Option<Vec<u8>>> {
+        if let Some(omitted) = step.omitted.iter().find(|omitted| omitted.path == name) {
+            return Err(Stop::unverified(format!("/logs/verifier/{name} was not kept, because {}", omitted.reason)));
+        }
+        match self.tree.read(&self.verifier_path(step, name)) {
+            Err(FileError::NotFound(_)) => Ok(None),
+            other => Ok(Some(other?)),
+        }
+    }
+
+    pub fn verifier_path(&self, step: &Step, name: &str) -> String {
+        self.path(&paths::join(&step.verifier, name))
+    }
+
+    /// The steps, if every one ran to its end.
+    pub fn finished(&self) -> Outcome<&[Step]> {
+        match self.trial.first_stop() {
+            Some(stopped) => Err(self.verdict_on(stopped)),
+            None if self.trial.steps.is_empty() => Err(Stop::unverified("the trial has no step")),
+            None => Ok(&self.trial.steps),
+        }
+    }
+
+    /// Every script that ran, in order.
+    pub fn phases(&self) -> impl Iterator<Item = &Phase> {
+        self.trial.steps.iter().flat_map(|step| [&step.setup, &step.solution, &step.tests]).flatten()
+    }
+
+    /// The paths at which the host mounted files of its own making.
+    pub fn provided(&self) -> Vec<&str> {
+        let mounts = self.trial.containers.iter().flat_map(|container| &container.mounts);
+        mounts.filter(|mount| mount.kind == MountKind::Provided).map(|mount| mount.target.as_str()).collect()
+    }
+
+    /// Points to the log behind a stop, and makes it `unverified` if the machine or the want of a network may be its cause.
+    pub fn explain(&self, stop: Stop, report: &mut Report) -> Stop {
+        let stopped = self.trial.first_stop();
+        let excusable = match (&stop, stopped) {
+            (Stop::Failed(_), _) => true,
+            (Stop::Unverified(_), stopped) => stopped.is_some_and(|stopped| stopped.cause == Cause::TimedOut),
+        };
+        if let Some(trouble) = self.network_trouble().filter(|_| excusable) {
+            return trouble.stop(report);
+        }
+        if let Some(trouble) = self.machine_trouble().filter(|_| excusable) {
+            return trouble.stop(report);
+        }
+        if let (Stop::Unverified(_), Some(log)) = (&stop, stopped.and_then(|stopped| self.log_of(stopped))) {
+            report.add(Finding::note("control_stopped", "this is the last output before the stop").in_file(log));
+        }
+        stop
+    }
+
+    /// Whose fault it is that a trial ended early.
+    pub(super) fn verdict_on(&self, stopped: &Stopped) -> Stop {
+        let log = self.log_of(stopped).unwrap_or_default();
+        let rule = match stopped.cause {
+            Cause::BuildFailed => "build_failed",
+            Cause::ContainerFailed | Cause::Unhealthy | Cause::SetupFailed => "environment_failed",
+            _ => return Stop::unverified(&stopped.message),
+        };
+        match self.machine_cause(stopped, &log) {
+            Some(cause) => Stop::Unverified(cause),
+            None => Finding::error(rule, &stopped.message).in_file(log).into(),
+        }
+    }
+
+    /// A log by its path in the evidence, to be searched. One that is absent is empty.
+    pub fn log(&self, path: &str) -> Log {
+        Log::new(self.text(path))
+    }
+
+    pub(super) fn text(&self, path: &str) -> String {
+        String::from_utf8_lossy(&self.tree.read(path).unwrap_or_default()).into_owned()
+    }
+
+    /// A stop's own log, or else that of the script that was running.
+    pub(super) fn log_of(&self, stopped: &Stopped) -> Option<String> {
+        let cut_off =
+            self.phases().last().filter(|phase| phase.exit_code.is_none() || stopped.cause == Cause::SetupFailed);
+        stopped.log.as_ref().or(cut_off.map(|phase| &phase.log)).map(|log| self.path(log))
+    }
+
+    /// Holds what the engine reported to what the run's flags and policy allow.
+    fn breach(&self, subject: &Subject) -> Option<String> {
+        let way_out = |networks: &[Attachment], who: &str| {
+            let open = networks.iter().find(|network| !network.internal && !subject.options.allow_network)?;
+            Some(format!("{who} was on the network `{}`, which leads outside", open.name))
+        };
+        let of_containers = self.trial.containers.iter().find_map(|container| {
+            let name = format!("the container `{}`", container.service);
+            let mut mounts = container.mounts.iter();
+            if container.privileged {
+                Some(format!("{name} was privileged"))
+            } else if container.network_mode == "host" || container.network_mode.starts_with("container:") {
+                Some(format!("{name} had the network mode `{}`", container.network_mode))
+            } else if let Some(mount) =
+                mounts.find(|one| one.kind == MountKind::Host || (one.kind == MountKind::Provided && !one.read_only))
+            {
+                Some(format!("{name} had files of the host at {}", mount.target))
+            } else {
+                way_out(&container.networks, &name)
+            }
+        });
+        let mut offline_phases = self.trial.steps.iter().flat_map(|step| {
+            let solution = step.solution.as_ref().filter(|_| !subject.policy.controls.solution_network);
+            [step.setup.as_ref(), solution, step.tests.as_ref()].into_iter().flatten()
+        });
+        let unseen = self.trial.containers.is_empty() && self.phases().next().is_some();
+        of_containers
+            .or_else(|| offline_phases.find_map(|phase| way_out(&phase.networks, &phase.script)))
+            .or_else(|| unseen.then(|| "none of its containers was inspected".into()))
+    }
+}

@@ -1,0 +1,126 @@
+//! The outcome of each test in a control, from whatever reports its grader wrote.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use programgen_reports::{Counts, TestFormat, TestOutcome, TestReport};
+use programgen_trial::Step;
+
+use crate::trials::FinishedTrial;
+use crate::{Finding, Outcome, paths, text};
+
+pub type Outcomes = BTreeMap<String, TestOutcome>;
+
+/// One step's tests.
+#[derive(Clone, Debug, Default)]
+pub struct Tests {
+    /// By ID; in a task with several steps, by `STEP/ID`.
+    pub outcomes: Outcomes,
+    /// With the tests that a console counts but doesn't name.
+    pub counts: Counts,
+    /// The first line of the reason for each test that did not pass.
+    pub reasons: BTreeMap<String, String>,
+    /// The first report, or the grader's log.
+    pub source: String,
+    /// There was no report, and this is read from what the grader printed.
+    pub from_console: bool,
+}
+
+impl Tests {
+    /// How many got as far as passing or failing.
+    pub fn ran(&self) -> usize {
+        self.counts.passed + self.counts.failed
+    }
+}
+
+impl FinishedTrial {
+    /// The tests of each of these steps that has a report. A malformed report fails.
+    pub fn tests(&self, steps: &[Step]) -> Outcome<Vec<Tests>> {
+        steps.iter().filter_map(|step| self.tests_of(step).transpose()).collect()
+    }
+
+    fn tests_of(&self, step: &Step) -> Outcome<Option<Tests>> {
+        let mut reports = self.reports(step)?;
+        // Graders often describe one run twice, under two spellings of each ID.
+        let rank = |report: &TestReport| [TestFormat::Junit, TestFormat::Ctrf].map(|format| report.format != format);
+        let best = reports.iter().map(|(_, report)| rank(report)).min();
+        reports.retain(|(_, report)| Some(rank(report)) == best);
+        let from_console = reports.is_empty();
+        if let Some(log) = step.tests.as_ref().filter(|_| from_console).map(|phase| self.path(&phase.log)) {
+            reports.extend(TestReport::parse(&self.tree.text(&log)?).ok().map(|report| (log, report)));
+        }
+        let Some((source, _)) = reports.first() else { return Ok(None) };
+        let mut tests = Tests { source: source.clone(), from_console, ..Tests::default() };
+        for case in reports.iter().flat_map(|(_, report)| &report.cases) {
+            let id = paths::join(step.name.as_deref().unwrap_or_default(), &case.id);
+            if !case.message.is_empty() {
+                tests.reasons.entry(id.clone()).or_insert_with(|| case.message.clone());
+            }
+            tests.outcomes.entry(id).and_modify(|worst| *worst = case.outcome.max(*worst)).or_insert(case.outcome);
+        }
+        tests.counts = match reports.as_slice() {
+            [(_, only)] => only.counts(),
+            _ => tests.outcomes.values().copied().collect(),
+        };
+        Ok(Some(tests))
+    }
+
+    fn reports(&self, step: &Step) -> Outcome<Vec<(String, TestReport)>> {
+        let folder = self.path(&step.verifier);
+        let kept = self.tree.walk(&folder)?.into_iter().filter(|entry| entry.is_file());
+        let kept = kept.filter_map(|entry| paths::below(&folder, &entry.path).map(str::to_owned));
+        let mut reports = Vec::new();
+        for name in kept.chain(step.omitted.iter().map(|omitted| omitted.path.clone())) {
+            let lower = name.to_lowercase();
+            if !(lower.ends_with(".xml") || lower.ends_with(".json")) || lower == "reward.json" {
+                continue;
+            }
+            let bytes = self.verifier_file(step, &name)?.unwrap_or_default();
+            let (text, path) = (text::decode(&bytes), self.verifier_path(step, &name));
+            let by_name = [("junit", ".xml", TestFormat::Junit), ("ctrf", ".json", TestFormat::Ctrf)]
+                .into_iter()
+                .find(|(word, end, _)| paths::file_name(&lower).contains(word) && lower.ends_with(end));
+            let Some(format) = TestFormat::detect(&text).or(by_name.map(|(_, _, format)| format)) else { continue };
+            match TestReport::parse_as(format, &text) {
+                Ok(report) => reports.push((path, report)),
+                Err(error) if matches!(format, TestFormat::Junit | TestFormat::Ctrf) => {
+                    let finding =
+                        Finding::error("report_malformed", format!("{name} can't be read: {}", error.message));
+                    return Err(finding.in_file(path).at_line(error.line).into());
+                }
+                // A grader's own summary may only resemble another runner's report.
+                Err(_) => {}
+            }
+        }
+        Ok(reports)
+    }
+}
+
+/// A test with two outcomes. `None` means that a run did not report it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Difference {
+    pub id: String,
+    pub first: Option<TestOutcome>,
+    pub second: Option<TestOutcome>,
+}
+
+impl Difference {
+    /// Such as `passed in gold and failed in rerun`.
+    pub fn describe(&self, first: &str, second: &str) -> String {
+        let word = |outcome| match outcome {
+            None => "is missing",
+            Some(TestOutcome::Passed) => "passed",
+            Some(TestOutcome::Failed) => "failed",
+            Some(TestOutcome::Error) => "had an error",
+            Some(TestOutcome::Skipped) => "was skipped",
+        };
+        format!("{} in {first} and {} in {second}", word(self.first), word(self.second))
+    }
+}
+
+/// The tests whose outcomes differ between two runs, by ID.
+pub fn differences(first: &Outcomes, second: &Outcomes) -> Vec<Difference> {
+    let ids: BTreeSet<_> = first.keys().chain(second.keys()).collect();
+    let both =
+        |id: &String| Difference { id: id.clone(), first: first.get(id).copied(), second: second.get(id).copied() };
+    ids.into_iter().map(both).filter(|one| one.first != one.second).collect()
+}

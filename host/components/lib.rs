@@ -1,0 +1,9 @@
+//! The built-in components, and the list of those that each release had.
+//!
+//! They are a crate of their own, so that a change to the host doesn't embed them again.
+
+/// The SHA-256 and the bytes of each component. `guests/build` makes them.
+pub static BUILT_IN: &[([u8; 32], &[u8])] = include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
+
+/// One lock a line, oldest first. An audit trusts exactly these sets, so a line is never changed or removed.
+pub static RELEASES: &str = include_str!("releases.jsonl");

@@ -1,0 +1,58 @@
+//! How a container's files differ from its image's.
+
+use bollard::models::ChangeType;
+use bollard::query_parameters::DownloadFromContainerOptions;
+use bytes::Bytes;
+use futures_util::{Stream, StreamExt, TryStreamExt};
+
+use crate::transfer::is_absent;
+use crate::{Container, Failure, Result};
+
+pub struct ChangedPath {
+    /// Absolute. Bytes that are not UTF-8 are replaced.
+    pub path: String,
+    pub how: Changed,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Changed {
+    Added,
+    /// A folder is listed as modified if anything below it is listed.
+    Modified,
+    Deleted,
+}
+
+impl Container {
+    /// The paths that differ from the image's. Volumes are left out.
+    pub async fn changes(&self) -> Result<Vec<ChangedPath>> {
+        let request = self.engine().docker().container_changes(self.name());
+        let changes = self.engine().call("list a container's changes", request).await?.unwrap_or_default();
+        let how = |kind| match kind {
+            ChangeType::_0 => Changed::Modified,
+            ChangeType::_1 => Changed::Added,
+            ChangeType::_2 => Changed::Deleted,
+        };
+        Ok(changes.into_iter().map(|change| ChangedPath { path: change.path, how: how(change.kind) }).collect())
+    }
+
+    /// A file or folder as a tar stream, whose names start with its own. The stream is empty if there is no such path.
+    pub fn tar(&self, path: &str) -> impl Stream<Item = Result<Bytes>> + Send + Unpin + use<> {
+        let options = DownloadFromContainerOptions { path: path.into() };
+        let chunks = self.engine().docker().download_from_container(self.name(), Some(options)).boxed();
+        Box::pin(futures_util::stream::try_unfold(
+            (self.resource.clone(), chunks),
+            |(container, mut chunks)| async move {
+                let engine = &container.engine;
+                match engine.interruptible(chunks.try_next()).await? {
+                    Ok(chunk) => Ok(chunk.map(|chunk| (chunk, (container, chunks)))),
+                    // The engine says the same of a container that is gone.
+                    Err(error) if is_absent(&error) => {
+                        let inspection = engine.docker().inspect_container(&container.name, None);
+                        engine.call("inspect a container", inspection).await.map(|_| None)
+                    }
+                    Err(error) => Err(Failure::engine("copy files from a container", &error)),
+                }
+            },
+        ))
+    }
+}

@@ -1,0 +1,71 @@
+//! The acceptance cohort: an append-only record of the tasks that are accepted, and of those that they replaced.
+
+mod candidate;
+mod event;
+mod history;
+mod rules;
+mod status;
+
+use std::path::Path;
+
+use anyhow::Result;
+pub use candidate::Offer;
+pub use event::{Event, Kept};
+pub use history::LOG;
+use programgen_tree::Digest;
+pub use status::{Standing, status};
+
+use self::history::Folder;
+use self::rules::Roll;
+use crate::pipeline::audit::Auditor;
+
+/// The call was right, but the cohort's rules don't allow it. Nothing was written.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Refusal(String);
+
+/// An event that is now the cohort's last.
+pub struct Appended {
+    pub event: Event,
+    pub head: Digest,
+}
+
+/// Accepts a task whose production certificate audits clean.
+pub fn add(cohort: &Path, auditor: &Auditor, offer: &Offer) -> Result<Appended> {
+    let new = offer.audit(auditor, cohort)?;
+    new.verdict.certifies(&new.kept).map_err(Refusal)?;
+    append(cohort, Event::Add { accepted: new.kept }, &new.documents)
+}
+
+/// Accepts a task in the place of one that failed a quality check.
+pub fn replace(cohort: &Path, auditor: &Auditor, original: &Offer, reason: &str, offer: &Offer) -> Result<Appended> {
+    let old = original.audit(&auditor.without_key(), cohort)?;
+    old.verdict.condemns(&old.kept).map_err(Refusal)?;
+    let new = offer.audit(auditor, cohort)?;
+    new.verdict.certifies(&new.kept).map_err(Refusal)?;
+    let event = Event::Replace { original: old.kept, reason: reason.trim().to_owned(), accepted: new.kept };
+    append(cohort, event, &[old.documents, new.documents].concat())
+}
+
+fn append(cohort: &Path, event: Event, documents: &[Vec<u8>]) -> Result<Appended> {
+    // What is wrong in any cohort is refused before a folder is made for one.
+    Roll::default().apply(&event).map_err(Refusal)?;
+    let folder = Folder(cohort.to_owned());
+    let writer = folder.writer()?;
+    if let Some(broken) = &writer.history.broken {
+        return Err(Refusal(format!("{LOG}:{}: {}", broken.line.unwrap_or_default(), broken.message)).into());
+    }
+    let mut roll = Roll::default();
+    for event in writer.history.lines.iter().map(|line| &line.event).chain([&event]) {
+        roll.apply(event).map_err(Refusal)?;
+    }
+    Ok(Appended { head: writer.append(&event, documents)?, event })
+}
+
+impl Auditor {
+    /// For a failed result, which has no certificate and so nothing that could be signed.
+    fn without_key(&self) -> Self {
+        let Self { host, policy, lock, stores, .. } = self;
+        Self { host: host.clone(), policy: policy.clone(), lock: lock.clone(), key: None, stores: stores.clone() }
+    }
+}

@@ -1,0 +1,100 @@
+//! The frame of `record`, whatever the kind.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+use programgen_evidence::mask::Style;
+use programgen_model::Kind;
+use programgen_record::{FILE, FOLDER, Record};
+use programgen_trial::{Cause, Stopped};
+use programgen_trials::TrialEvidence;
+
+use super::place::{Place, retained_files};
+use super::{Stage, read_record};
+use crate::pipeline::host::Host;
+use crate::pipeline::settings::Settings;
+use crate::pipeline::task::Task;
+
+/// A task that is about to be measured.
+pub struct Recording {
+    pub host: Arc<Host>,
+    pub task: Task,
+    /// With the task's effective policy.
+    pub settings: Settings,
+    pub force: bool,
+}
+
+impl Recording {
+    /// The task's present record, which `import` began. One that holds a measurement is replaced only with `force`.
+    pub fn previous(&self, is_measured: impl Fn(&Record) -> bool) -> Result<Option<Record>> {
+        let record = match read_record(self.task.tree()) {
+            Err(_) if self.force => None,
+            other => other?,
+        };
+        let shown = self.task.path.root.display();
+        ensure!(
+            self.force || !record.as_ref().is_some_and(is_measured),
+            "{shown} is already recorded; replace {FILE} and its files in {FOLDER}/ with --force"
+        );
+        Ok(record)
+    }
+
+    /// A new record with the previous one's inputs and source, this policy, and the fingerprints of `components`.
+    pub fn begin(&self, kind: Kind, previous: Option<&Record>, components: &[&str]) -> Result<Record> {
+        let mut record = Record::new(kind, Some(&self.settings.policy));
+        // These can name files and programs of this machine, and no measurement depends on them.
+        if let Some(configuration) = record.configuration.as_mut().and_then(|policy| policy.as_object_mut()) {
+            configuration.retain(|table, _| !["check", "review", "waive"].contains(&table.as_str()));
+        }
+        record.implementation = fingerprints(&self.host, components)?;
+        if let Some(previous) = previous {
+            (record.inputs, record.source) = (previous.inputs.clone(), previous.source.clone());
+            record.imported_files.clone_from(&previous.imported_files);
+        }
+        Ok(record)
+    }
+
+    /// A trial whose files can be retained. If it did not end, an error of the type [`Stopped`].
+    pub fn finished(&self, run: TrialEvidence) -> Result<TrialEvidence> {
+        if let Some(stopped) = run.trial.first_stop() {
+            let stopped = super::stopped::with_log(&run, stopped, self.settings.secrets()?);
+            return Err(stopped.into());
+        }
+        // What the task spells out stays, since its tests may be named after it.
+        let of_logs = self.settings.secrets()?.without_words_of(self.task.tree());
+        let of_reports = of_logs.in_style(Style::Filled);
+        let mask = |(path, bytes): (String, Vec<u8>)| {
+            let mask = if path.ends_with(".log") { &of_logs } else { &of_reports };
+            (of_logs.path(&path), mask.file(&path, &bytes).unwrap_or(bytes))
+        };
+        Ok(TrialEvidence { files: run.files.into_iter().map(mask).collect(), ..run })
+    }
+
+    /// Measures with `measure`, which stages its files, and moves them in if the task stood still meanwhile.
+    pub fn write<T>(&self, measure: impl FnOnce(&Stage) -> Result<T>) -> Result<T> {
+        let (folder, present) = (self.task.path.root.clone(), self.task.tree().clone());
+        let previous = read_record(&present).ok().flatten();
+        let outdated = previous.map(|record| retained_files(&record, &present)).unwrap_or_default();
+        let stage = Stage::update(Place { folder, present, outdated, force: self.force })?;
+        let measured = measure(&stage)?;
+        if self.host.cancel.is_cancelled() {
+            return Err(Stopped::new(Cause::Interrupted, "interrupted").into());
+        }
+        if let Some(change) = self.task.change() {
+            bail!("{change}; nothing was recorded");
+        }
+        stage.commit()?;
+        Ok(measured)
+    }
+}
+
+/// What identifies this program and the named components.
+pub fn fingerprints(host: &Host, components: &[&str]) -> Result<BTreeMap<String, String>> {
+    let mut prints =
+        BTreeMap::from([("version".into(), crate::VERSION.into()), ("verifier".into(), crate::BUILD.into())]);
+    for name in components {
+        prints.insert(format!("component:{name}"), host.registry.named(name)?.digest.to_string());
+    }
+    Ok(prints)
+}

@@ -1,0 +1,111 @@
+//! Runs the reference solution through the task's own grader, and stages the raw files.
+
+use anyhow::{Context, Result};
+use programgen_docker::Image;
+use programgen_record::nl2repo::{DENOMINATOR, GRADER_SETTINGS, Role};
+use programgen_record::{FOLDER, Record};
+use programgen_tree::{Tree, TreeError, paths};
+use programgen_trial::Stopped;
+use programgen_trials::{Runner, Submission};
+use serde_json::json;
+
+use crate::make::generation::{Recording, Stage};
+
+pub const INVENTORY: &str = "inventory";
+
+const TIMING: &str = "timing.json";
+
+/// For each role, the starts and ends of the names under which graders leave it, best first.
+const FILE_NAMES: &[(Role, &[(&str, &str)])] = &[
+    (
+        Role::Measurement,
+        &[
+            ("junit", ".xml"),
+            ("ctrf", ".json"),
+            ("result", ".xml"),
+            ("report", ".xml"),
+            ("report", ".json"),
+            ("", ".tap"),
+        ],
+    ),
+    (Role::Enumeration, &[("enumeration", ""), ("collect", ".txt")]),
+    (Role::Coverage, &[("coverage", ".json"), ("coverage", ".xml"), ("", ".lcov"), ("lcov", ".info")]),
+    (Role::Timing, &[(TIMING, "")]),
+];
+
+/// The file that plays each role, as far as the names of a grader's files tell.
+pub fn roles_by_name(files: &[String]) -> impl Iterator<Item = (Role, &String)> {
+    let named = move |(start, end): &(&str, &str)| {
+        files.iter().find(|path| paths::file_name(path).starts_with(start) && path.ends_with(end))
+    };
+    FILE_NAMES.iter().filter_map(move |(role, names)| Some((*role, names.iter().find_map(named)?)))
+}
+
+/// The task as it is measured: without its list of tests, the grader that `import` wrote measures instead of scoring.
+/// `None` for any other grader.
+fn measuring_form(task: &Tree) -> Result<Option<Tree>, TreeError> {
+    task.is_file(GRADER_SETTINGS).then(|| task.select("", |entry| entry.path != DENOMINATOR)).transpose()
+}
+
+/// Returns the image in which it ran. A trial that did not end is an error, of the type [`Stopped`].
+pub fn reference_run(recording: &Recording, stage: &Stage, record: &mut Record) -> Result<Image> {
+    let Recording { host, task, settings, .. } = recording;
+    let unrecorded = measuring_form(task.tree())?;
+    let is_ours = unrecorded.is_some();
+    let measuring = async {
+        let runner = host
+            .harbor_runner(&task.path.name, unrecorded.as_ref().unwrap_or(task.tree()), settings, &settings.policy)
+            .await?;
+        let run = runner.run(&Submission::solution()).await;
+        Ok((runner.agent().await.map(|agent| agent.image), run))
+    };
+    let (image, run) =
+        host.block_on(measuring).map_err(|failure: programgen_docker::Failure| Stopped::from(failure))?;
+    let run = recording.finished(run)?;
+
+    let step = run.trial.steps.last().context("the task has no step to run")?;
+    let mut staged = Vec::new();
+    let mut keep = |name: &str, bytes: &[u8]| {
+        let path = format!("{FOLDER}/run/{name}");
+        stage.write(&path, bytes).map(|()| staged.push(path))
+    };
+    for (path, bytes) in &run.files {
+        keep(paths::below(&step.verifier, path).unwrap_or(path), bytes)?;
+    }
+    if let Some(tests) =
+        step.tests.as_ref().filter(|_| !is_ours && !run.files.contains_key(&paths::join(&step.verifier, TIMING)))
+    {
+        keep(TIMING, json!({"seconds": tests.seconds}).to_string().as_bytes())?;
+    }
+
+    let roles = &mut record.nl2repo.get_or_insert_default().roles;
+    roles.extend(roles_by_name(&staged).map(|(role, path)| (role.to_string(), path.clone())));
+    if let Some(tests) = step.tests.as_ref().filter(|_| !is_ours) {
+        roles.entry(Role::Measurement.to_string()).or_insert_with(|| format!("{FOLDER}/run/{}", tests.log));
+    }
+    Ok(image.map_err(Stopped::from)?)
+}
+
+/// Stages the ID and inventory of the image. Returns why not, for a language whose packages can't be read.
+pub fn final_image(recording: &Recording, image: &Image, stage: &Stage, record: &mut Record) -> Result<Option<String>> {
+    let (host, measured) = (&recording.host, record.nl2repo.get_or_insert_default());
+    let evidence = host.block_on(async {
+        let engine = host.engine().await.map_err(Stopped::from)?;
+        let mut trees = crate::image::index(&host.progress, &engine, image).await?.trees;
+        trees.insert("task".into(), Ok(recording.task.tree().clone()));
+        let arguments = json!({"image": image.id, "language": measured.language});
+        programgen_evidence::json::pretty(
+            &host.tool::<serde_json::Value>(INVENTORY, "final-image", &arguments, &trees).await?,
+        )
+    });
+    match evidence {
+        Ok(evidence) => {
+            let path = format!("{FOLDER}/final-image.json");
+            stage.write(&path, evidence)?;
+            measured.roles.insert(Role::FinalImage.to_string(), path);
+            Ok(None)
+        }
+        Err(error) if measured.known_language().is_none() => Ok(Some(format!("no image inventory: {error:#}"))),
+        Err(error) => Err(error.context("the image's inventory could not be taken")),
+    }
+}

@@ -1,0 +1,120 @@
+//! Joins the evidence of shards.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use programgen_evidence::files;
+use programgen_evidence::seal::{Sealed, attempts};
+use programgen_model::{Kind, Status};
+use programgen_tree::decode_name;
+
+use super::index::Index;
+use crate::pipeline::host::Host;
+use crate::pipeline::settings::Settings;
+use crate::pipeline::verify::{Verified, Verifier};
+
+pub struct Shards {
+    folders: Vec<PathBuf>,
+    /// What they all share, and every task that any of them lists.
+    pub index: Index,
+}
+
+impl Shards {
+    /// Takes shards' folders, or a folder of them. Refuses shards that were not judged alike.
+    pub fn open(named: &[PathBuf]) -> Result<Self> {
+        let mut shards: Vec<(PathBuf, Index)> = Vec::new();
+        for path in named {
+            let found = indexed(path)?;
+            if found.is_empty() {
+                // A shard that never started has no folder. Its tasks are listed as missing.
+                tracing::warn!("{} holds no evidence of a batch", path.display());
+            }
+            shards.extend(found);
+        }
+        let (first_folder, first) = shards.first().context("none of these is the evidence of a run over many tasks")?;
+        let mut index = Index::clone(first);
+        index.shard = None;
+        for (folder, other) in &shards {
+            let (what, ours, theirs) = match other {
+                _ if other.policy_digest != first.policy_digest => {
+                    ("policies", first.policy_digest.to_string(), other.policy_digest.to_string())
+                }
+                _ if other.level != first.level => ("levels", first.level.to_string(), other.level.to_string()),
+                _ if other.options != first.options => {
+                    ("flags", format!("{:?}", first.options), format!("{:?}", other.options))
+                }
+                _ if other.components != first.components => {
+                    ("components", format!("{:?}", first.components), format!("{:?}", other.components))
+                }
+                _ => {
+                    index.tasks.extend(other.tasks.clone());
+                    index.parts.extend(other.parts.clone());
+                    continue;
+                }
+            };
+            bail!("mixed {what} can't be merged\n{}: {ours}\n{}: {theirs}", first_folder.display(), folder.display());
+        }
+        Ok(Self { folders: shards.into_iter().map(|(folder, _)| folder).collect(), index })
+    }
+
+    /// Each task's result, by name. One that is missing, incomplete or altered is unverified.
+    pub fn results(&self, host: &Arc<Host>) -> impl Iterator<Item = Result<Verified>> {
+        let mut settings = Settings::new(self.index.level, self.index.policy.clone());
+        settings.options = self.index.options.clone();
+        let verifier = Verifier::new(Arc::clone(host), settings);
+        self.index.tasks.iter().map(move |(name, kind): (&String, &Kind)| {
+            self.result(name).or_else(|error| verifier.not_run(name, *kind, &format!("{error:#}")))
+        })
+    }
+
+    fn result(&self, name: &str) -> Result<Verified> {
+        let folders: Vec<PathBuf> = self.folders.iter().map(|root| root.join(decode_name(name))).collect();
+        let is_outdated = |folder: &PathBuf| attempts::current(folder) != attempts::last_complete(folder);
+        ensure!(
+            !folders.iter().any(is_outdated),
+            "outdated: a later run did not finish it; run that again with --resume"
+        );
+        let mut by_status = BTreeMap::new();
+        for attempt in folders.iter().filter_map(|folder| attempts::current(folder)) {
+            let verified = Verified::read(&attempt).with_context(|| format!("altered: {}", attempt.display()))?;
+            let (result, index) = (&verified.result, &self.index);
+            let known = |(name, digest)| index.components.get(name) == Some(digest);
+            ensure!(
+                (result.task.name.as_str(), result.level, &result.options) == (name, index.level, &index.options)
+                    && result.hashes.sources.policy == index.policy_digest
+                    && result.hashes.sources.components.iter().all(known),
+                "stale: {} comes from a run with another policy, level, flags or components",
+                attempt.display()
+            );
+            let same = |other: &Verified| other.result.hashes.payload == result.hashes.payload;
+            ensure!(by_status.values().all(same), "conflict: the shards verified different versions of this task");
+            by_status.insert(result.status, verified);
+        }
+        // If a task was run twice, a verdict beats none, and a failure beats a pass.
+        let best =
+            [Status::Failed, Status::Passed, Status::Unverified].iter().find_map(|status| by_status.remove(status));
+        best.context(match folders.iter().any(|folder| folder.exists()) {
+            true => "incomplete: its run ended before the receipt was written",
+            false => "missing: no shard has evidence for it",
+        })
+    }
+}
+
+/// Copies a result's evidence to its place in a merged folder.
+pub fn copy(verified: &Verified, merged: &Path) -> Result<()> {
+    let Some(attempt) = &verified.evidence else { return Ok(()) };
+    files::write_tree(&Sealed::open(attempt)?.tree, &merged.join(decode_name(&verified.result.task.name)))
+}
+
+fn indexed(path: &Path) -> Result<Vec<(PathBuf, Index)>> {
+    if let Some(index) = Index::read(path)? {
+        return Ok(vec![(path.to_owned(), index)]);
+    }
+    let mut folders: Vec<PathBuf> =
+        std::fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    folders.sort();
+    let read = |folder: PathBuf| Index::read(&folder).map(|index| Some((folder, index?))).transpose();
+    folders.into_iter().filter_map(read).collect()
+}

@@ -1,0 +1,135 @@
+//! Many tasks in one run.
+
+mod capacity;
+pub mod index;
+pub mod merge;
+pub mod resume;
+mod shard;
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow, bail, ensure};
+use indicatif::HumanDuration;
+use programgen_evidence::format::Traits;
+use programgen_evidence::seal::attempts;
+use programgen_evidence::writer::Evidence;
+use programgen_model::Level;
+use programgen_tree::decode_name;
+pub use shard::Shard;
+
+use self::capacity::{Capacity, Demand};
+use crate::pipeline::task::TaskPath;
+use crate::pipeline::verify::{Verified, Verifier, evidence_folder};
+
+/// How often a log, which has no bar, gets a line of progress.
+const LOG_EVERY: Duration = Duration::from_secs(10);
+
+pub struct Batch<'a> {
+    pub verifier: &'a Verifier,
+    /// Holds a folder for each task. Without it, each task holds its own evidence.
+    pub evidence: Option<&'a Path>,
+    pub jobs: usize,
+    /// With `--resume`, the earlier attempts that still hold, by task name.
+    pub reused: Option<BTreeMap<String, PathBuf>>,
+}
+
+impl Batch<'_> {
+    /// Verifies the tasks, a few at a time, and hands over the results in the tasks' order.
+    pub fn run(&self, tasks: &[TaskPath], mut each: impl FnMut(Verified) -> Result<()>) -> Result<()> {
+        let host = &self.verifier.host;
+        host.progress.hide_steps();
+        host.docker.stop_caching_images();
+        let bar =
+            host.progress.bar("{bar:30} {pos} of {len} tasks, {elapsed} so far, about {eta} left", tasks.len() as u64);
+        let (next, capacity) = (AtomicUsize::new(0), Capacity::for_run(self.verifier));
+        // Bounded, so that a slow reader of the results holds the work back instead of filling memory.
+        let (sender, finished) = mpsc::sync_channel(self.jobs * 4);
+        let printed = std::thread::scope(|scope| {
+            for _ in 0..self.jobs.min(tasks.len()) {
+                let (sender, next, capacity) = (sender.clone(), &next, &capacity);
+                scope.spawn(move || {
+                    while let Some((index, task)) = tasks.iter().enumerate().nth(next.fetch_add(1, Ordering::Relaxed)) {
+                        if sender.send((index, self.isolated(task, capacity))).is_err() {
+                            return;
+                        }
+                    }
+                });
+            }
+            drop(sender);
+            let (mut waiting, mut handed_over, mut logged) = (BTreeMap::new(), 0, Instant::now());
+            for (index, verified) in finished {
+                bar.inc(1);
+                if bar.is_hidden() && logged.elapsed() > LOG_EVERY {
+                    let (done, left) = (bar.position(), tasks.len() as u64 - bar.position());
+                    let estimate = HumanDuration(bar.elapsed().mul_f64(left as f64 / done as f64));
+                    host.progress.say(format!("{done} of {} tasks, about {estimate} left", tasks.len()));
+                    logged = Instant::now();
+                }
+                waiting.insert(index, verified);
+                while let Some((verified, task)) = waiting.remove(&handed_over).zip(tasks.get(handed_over)) {
+                    handed_over += 1;
+                    host.progress.suspend(|| each(verified?.located(task))).inspect_err(|_| host.cancel())?;
+                }
+            }
+            Ok(())
+        });
+        bar.finish_and_clear();
+        printed
+    }
+
+    /// Whatever goes wrong with one task becomes its result.
+    fn isolated(&self, task: &TaskPath, capacity: &Capacity) -> Result<Verified> {
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.one(task, capacity)));
+        let outcome = outcome.unwrap_or_else(|_| Err(anyhow!("programgen crashed on this task; please report that")));
+        outcome.or_else(|error| self.verifier.not_run(&task.name, Traits::peek(&task.root).kind, &format!("{error:#}")))
+    }
+
+    fn one(&self, task: &TaskPath, capacity: &Capacity) -> Result<Verified> {
+        let verifier = self.verifier;
+        let not_interrupted =
+            || (!verifier.host.cancel.is_cancelled()).then_some(()).ok_or_else(|| anyhow!("the run was interrupted"));
+        not_interrupted()?;
+        if let Some(attempt) = self.reused.as_ref().and_then(|reused| reused.get(&task.name)) {
+            return Verified::read(attempt);
+        }
+        if let Some(why) = verifier.settings.refusals.get(&task.name).filter(|_| self.evidence.is_none()) {
+            // There may be no task to keep the evidence in.
+            bail!("{why}");
+        }
+        let named = self.evidence.map(|root| root.join(decode_name(&task.name)));
+        let folder = evidence_folder(task, named.as_deref())?;
+        let prepared = verifier.prepare(task)?;
+        let runs_containers = prepared.task.as_ref().ok().filter(|_| verifier.settings.level == Level::Full);
+        let _share = runs_containers.map(|task| capacity.take(Demand::of(task.tree())));
+        not_interrupted()?;
+        let evidence = if self.reused.is_some() { attempts::add(&folder) } else { Evidence::create(&folder) };
+        verifier.complete(prepared, &evidence?)
+    }
+}
+
+/// Makes the folder for a batch's evidence. Only a resumed run takes one that exists, and only if it is a batch's.
+pub fn open_folder(folder: &Path, tasks: &[TaskPath], resume: bool) -> Result<()> {
+    let real = programgen_evidence::files::resolve(folder)?;
+    let holder = tasks.iter().find(|task| task.root.canonicalize().is_ok_and(|root| real.starts_with(root)));
+    holder.map(|task| evidence_folder(task, Some(folder))).transpose()?;
+    if resume && folder.exists() {
+        ensure!(
+            index::Index::read(folder)?.is_some() || is_unused(folder),
+            "{} is not the evidence of a batch",
+            folder.display()
+        );
+        return Ok(());
+    }
+    programgen_evidence::writer::create_new_folder(folder)
+}
+
+/// Whether a folder holds nothing, or only what a run that was killed at once leaves.
+fn is_unused(folder: &Path) -> bool {
+    let temporary = |entry: std::fs::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".tmp");
+    std::fs::read_dir(folder).is_ok_and(|entries| entries.flatten().all(temporary))
+}

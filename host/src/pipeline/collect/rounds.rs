@@ -1,0 +1,97 @@
+//! Asks a planner for trials and runs them, round after round. `raw/plans/` keeps what it asked for.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use futures_util::future::join_all;
+use programgen_docker::Failure;
+use programgen_evidence::plans::{self, PlanRecord};
+use programgen_model::policy::Budget;
+use programgen_trial::Cause;
+use programgen_trial::plan::PlannedTrial;
+
+use super::Collection;
+use super::budget::Allowance;
+use crate::pipeline::plan::{NoPlan, Planner};
+
+impl Collection<'_> {
+    /// A control is one trial. It is no check's own, so no budget limits it.
+    pub(super) async fn run_control(&self, name: &str) -> Result<()> {
+        let kind = self.run.task.kind;
+        let Some(planner) = Planner::of_control(name, kind, &self.host.registry) else {
+            return self
+                .keep_not_run(name, Failure::new(Cause::Unsupported, format!("a {kind} task has no {name} control")));
+        };
+        let mut record = PlanRecord::default();
+        match self.ask(planner, &record).await {
+            Ok(trials) => drop(self.run_round(planner, &trials, &mut record, None).await?),
+            Err(no_plan) => {
+                let cause = if matches!(no_plan, NoPlan::Declined(_)) { Cause::Unsupported } else { Cause::HostFailed };
+                self.keep_not_run(name, Failure::new(cause, no_plan.to_string()))?;
+                record.stopped = Some(no_plan.to_string());
+            }
+        }
+        self.evidence.write_json(&plans::file(name), &record).map(drop)
+    }
+
+    pub(super) async fn run_rounds(&self, planner: Planner<'_>) -> Result<()> {
+        let (own, usual) = (&planner.component.budget, self.policy.planning);
+        let budget = Budget {
+            max_trials: own.max_trials.unwrap_or(usual.max_trials),
+            max_seconds: own.max_seconds.unwrap_or(usual.max_seconds),
+        };
+        let allowance = Allowance { spending: &self.spending, component: planner.component.digest, budget };
+        let mut record = PlanRecord::default();
+        record.stopped = loop {
+            let trials = match self.ask(planner, &record).await {
+                Ok(trials) if trials.is_empty() => break None,
+                Ok(trials) => trials,
+                Err(no_plan) => break Some(no_plan.to_string()),
+            };
+            let ran = match allowance.take_trials(trials.len()) {
+                Ok(()) => self.run_round(planner, &trials, &mut record, Some(allowance)).await?,
+                refused => refused,
+            };
+            if let Err(reason) = ran.and_then(|()| allowance.time_left()) {
+                break Some(reason);
+            }
+        };
+        self.evidence.write_json(&plans::file(planner.name), &record).map(drop)
+    }
+
+    /// The planner sees the evidence with secret values masked, as an audit will.
+    async fn ask(&self, planner: Planner<'_>, so_far: &PlanRecord) -> Result<Vec<PlannedTrial>, NoPlan> {
+        let masked = self.evidence.masked_by(self.evidence.secrets());
+        let trees = planner.view(&crate::pipeline::subject::live_trees(self.task.tree(), &masked), &so_far.rounds);
+        let call = planner.call(self.run, &so_far.rounds, trees);
+        let host = Arc::clone(self.host);
+        let answer = tokio::task::spawn_blocking(move || call.make(&host.registry)).await;
+        let (trials, reads) = answer.map_err(|error| NoPlan::Faulty(error.to_string()))?;
+        for (tree, files) in reads {
+            let mut all = self.reads.borrow_mut();
+            all.entry(format!("plan of {}", planner.name)).or_default().entry(tree).or_default().extend(files);
+        }
+        trials
+    }
+
+    /// The inner error says that the budget ran out.
+    async fn run_round(
+        &self,
+        planner: Planner<'_>,
+        trials: &[PlannedTrial],
+        record: &mut PlanRecord,
+        allowance: Option<Allowance<'_>>,
+    ) -> Result<Result<(), String>> {
+        let trees = planner.view(&self.trees(), &record.rounds);
+        record.rounds.push(planner.recorded(trials));
+        let mut ordered = Vec::new();
+        for planned in trials {
+            ordered.push(self.order(planner.id_of(planned), planned, &trees).await);
+        }
+        let ran: Vec<_> = join_all(ordered.iter().map(|trial| Box::pin(self.run_trial(trial, allowance))))
+            .await
+            .into_iter()
+            .collect::<Result<_>>()?;
+        Ok(ran.into_iter().collect())
+    }
+}

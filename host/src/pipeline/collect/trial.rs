@@ -1,0 +1,156 @@
+//! Runs one planned trial, and keeps what came of it in `raw/controls/ID/`.
+
+use anyhow::Result;
+use programgen_docker::Failure;
+use programgen_evidence::{footprints, json};
+use programgen_record::programbench::{REFERENCE_FILE, REFERENCE_MOUNT, Reference};
+use programgen_tree::{Digest, Trees, paths};
+use programgen_trial::plan::{Piece, PlannedTrial, Privilege, REFERENCE_TREE};
+use programgen_trial::{Cause, SUBMITTED_FILES, TRIAL_FILE, Trial, footprint};
+use programgen_trials::{Captured, Provided, Ran, Submission, TrialEvidence};
+
+use super::budget::Allowance;
+use super::{Collection, submission};
+
+/// A planned trial that is ready to run, or the reason why it can't.
+pub(super) struct Ordered<'a> {
+    id: String,
+    planned: &'a PlannedTrial,
+    submission: Result<Submission, Failure>,
+    /// The reference build that the host found for it, whether or not that may run.
+    reference: Option<Reference>,
+}
+
+/// What an equal trial takes over. The files are copied from the evidence.
+#[derive(Clone)]
+pub(super) struct Kept {
+    id: String,
+    trial: Trial,
+    files: Vec<String>,
+    footprints: Vec<Captured>,
+}
+
+enum NotKept {
+    OverBudget(String),
+    Unwritable(anyhow::Error),
+}
+
+impl Collection<'_> {
+    /// Finds a trial's files and announces it to the runner. A whole round is ordered before any of it runs.
+    pub(super) async fn order<'p>(&self, id: String, planned: &'p PlannedTrial, trees: &Trees) -> Ordered<'p> {
+        let mut reference = None;
+        let submission = async {
+            let mounts = planned.privilege == Some(Privilege::MountReference);
+            let mut pieces = submission::files(planned).flat_map(|file| &file.content);
+            let copies = pieces.any(|piece| matches!(piece, Piece::Copy(slice) if slice.tree == REFERENCE_TREE));
+            let (mut trees, mut mount) = (trees.clone(), None);
+            if mounts || copies {
+                let (found, files) = self.reference(mounts).await;
+                reference = found;
+                let files = files?;
+                trees.insert(REFERENCE_TREE.into(), Ok(files.clone()));
+                mount = mounts.then(|| Provided { files, target: REFERENCE_MOUNT.into() });
+            }
+            let submission = Submission { mount, ..submission::resolve(planned, &trees)? };
+            if planned.privilege.is_none() {
+                self.runner().await?.expect(&submission);
+            }
+            Ok(submission)
+        };
+        Ordered { submission: submission.await, id, planned, reference }
+    }
+
+    /// The inner error says that the budget ran out.
+    pub(super) async fn run_trial(
+        &self,
+        ordered: &Ordered<'_>,
+        allowance: Option<Allowance<'_>>,
+    ) -> Result<Result<(), String>> {
+        let Ordered { id, planned, submission, reference } = ordered;
+        let mut submitted = TrialEvidence::default();
+        // The plan lists every file, so one that is too large or too oddly named to keep is no loss.
+        let _ = submitted.keep(SUBMITTED_FILES, &submission::spelled_out(planned));
+        submitted
+            .files
+            .extend(reference.as_ref().map(json::pretty).transpose()?.map(|json| (REFERENCE_FILE.into(), json)));
+        self.write_files(id, submitted)?;
+        let submission = match submission {
+            Ok(submission) => submission,
+            Err(failure) => return self.keep_not_run(id, failure.clone()).map(Ok),
+        };
+
+        let run = async {
+            let evidence = match allowance {
+                Some(allowance) => {
+                    // The budget doesn't pay for the build.
+                    let _ = async { self.runner().await?.agent().await }.await;
+                    allowance.run(self.observe(planned, submission)).await.map_err(NotKept::OverBudget)?
+                }
+                None => self.observe(planned, submission).await,
+            };
+            self.keep(id, evidence).map_err(NotKept::Unwritable)
+        };
+        let key = Digest::of(serde_json::json!([submission.key(), planned.privilege]).to_string());
+        match self.scheduler.once(key, planned.fresh, run).await {
+            Ok(Ran::Now) => Ok(Ok(())),
+            Ok(Ran::Before(first)) => self.copy(first, id).map(Ok),
+            Err(NotKept::Unwritable(error)) => Err(error),
+            Err(NotKept::OverBudget(reason)) => {
+                self.keep_not_run(id, Failure::new(Cause::TimedOut, &reason)).map(|()| Err(reason))
+            }
+        }
+    }
+
+    pub(super) fn keep_not_run(&self, id: &str, failure: Failure) -> Result<()> {
+        self.keep(id, failure.into()).map(drop)
+    }
+
+    async fn observe(&self, planned: &PlannedTrial, submission: &Submission) -> TrialEvidence {
+        let observed = async {
+            Ok::<_, Failure>(match &planned.privilege {
+                None | Some(Privilege::MountReference) => self.runner().await?.run(submission).await,
+                Some(Privilege::WithoutFile(path)) => {
+                    let task = self.task.tree().select("", |entry| entry.path != *path)?;
+                    self.runner_for(&task).await?.run(submission).await
+                }
+                Some(Privilege::VisitReference(probes)) => {
+                    programgen_trials::visit(self.runner().await?, self.sought_reference(), probes).await
+                }
+            })
+        };
+        observed.await.unwrap_or_else(TrialEvidence::from)
+    }
+
+    fn copy(&self, first: Kept, id: &str) -> Result<()> {
+        let (tree, folder) = (self.evidence.tree(), programgen_trial::folder(&first.id));
+        let read = |path: &String| Ok((path.clone(), tree.read_at(&paths::join(&folder, path), 0, u64::MAX)?));
+        let files = first.files.iter().map(read).collect::<Result<_>>()?;
+        let trial = Trial { same_as: Some(first.id), ..first.trial };
+        self.keep(id, TrialEvidence { trial, files, footprints: first.footprints }).map(drop)
+    }
+
+    fn keep(&self, id: &str, mut evidence: TrialEvidence) -> Result<Kept> {
+        for captured in &evidence.footprints {
+            let Some(step) = evidence.trial.steps.get_mut(captured.step) else { continue };
+            let name = footprint::name(id, step.name.is_some().then_some(captured.step + 1));
+            self.evidence.write(&footprint::file(&name), serde_json::to_vec(&*captured.footprint)?)?;
+            self.evidence
+                .lend([(footprint::tree(&name), Ok(footprints::tree(&captured.footprint, captured.clone())))].into());
+            step.footprint = Some(name);
+        }
+        let files = evidence.files.keys().cloned().collect();
+        let kept =
+            Kept { id: id.into(), trial: evidence.trial.clone(), files, footprints: evidence.footprints.clone() };
+        self.write_files(id, evidence)?;
+        self.evidence.write_json(&paths::join(&programgen_trial::folder(id), TRIAL_FILE), &kept.trial)?;
+        Ok(kept)
+    }
+
+    fn write_files(&self, id: &str, evidence: TrialEvidence) -> Result<()> {
+        let folder = programgen_trial::folder(id);
+        evidence
+            .files
+            .into_iter()
+            .try_for_each(|(path, bytes)| self.evidence.write(&paths::join(&folder, &path), bytes).map(drop))
+    }
+}

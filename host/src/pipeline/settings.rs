@@ -1,0 +1,79 @@
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use anyhow::Result;
+use programgen_evidence::mask::Mask;
+use programgen_evidence::seal::SigningKey;
+use programgen_model::{Level, Policy, RunOptions};
+use programgen_tree::{Digest, Tree};
+
+/// What to verify with. Start from [`Settings::new`].
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Settings {
+    pub level: Level,
+    pub policy: Policy,
+    /// A folder that holds the generation record in the task's place.
+    pub generation: Option<PathBuf>,
+    /// Where the archives of official ProgramBench tasks are.
+    pub blobs: Option<PathBuf>,
+    /// Run every step of a build, whatever is cached.
+    pub rebuild: bool,
+    pub(crate) options: RunOptions,
+    pub(crate) env: BTreeMap<String, String>,
+    pub(crate) build_args: BTreeMap<String, String>,
+    secrets: OnceLock<Mask>,
+    /// Stands in for the task's `solution/`.
+    pub(crate) solution: Option<Tree>,
+    /// Stands in for the reference build.
+    pub(crate) oracle_override: Option<Arc<[u8]>>,
+    /// Why no check may run on a task, by its name.
+    pub(crate) refusals: BTreeMap<String, String>,
+    pub(crate) signing_key: Option<SigningKey>,
+    /// How many checks of one task run at once.
+    pub(crate) threads: usize,
+}
+
+impl Settings {
+    pub fn new(level: Level, policy: Policy) -> Self {
+        Self {
+            level,
+            policy,
+            generation: None,
+            blobs: None,
+            rebuild: false,
+            options: RunOptions::default(),
+            env: BTreeMap::new(),
+            build_args: BTreeMap::new(),
+            secrets: OnceLock::new(),
+            solution: None,
+            oracle_override: None,
+            refusals: BTreeMap::new(),
+            signing_key: None,
+            threads: crate::system::cores(),
+        }
+    }
+
+    /// What no output may hold: the values of `--env` and `--build-arg`, and the user's proxy settings.
+    pub(crate) fn secrets(&self) -> Result<&Mask> {
+        if let Some(secrets) = self.secrets.get() {
+            return Ok(secrets);
+        }
+        let proxies = programgen_docker::proxy_secrets();
+        let proxies = proxies.iter().map(|(name, value)| (name, value));
+        let secrets = Mask::new(self.env.iter().chain(&self.build_args).chain(proxies))?;
+        // The built-in checks need words such as `testsuite`, and anyone can read them there.
+        let secrets =
+            programgen_components::BUILT_IN.iter().fold(secrets, |mask, (_, wasm)| mask.without_words_in(wasm));
+        Ok(self.secrets.get_or_init(|| secrets))
+    }
+
+    /// Has the oracle and gold use another build, which makes the run diagnostic.
+    pub(crate) fn override_oracle(&mut self, file: &Path) -> Result<()> {
+        let build = programgen_evidence::files::read(file)?;
+        self.options.oracle_override = Some(Digest::of(&build).to_string());
+        self.oracle_override = Some(build.into());
+        Ok(())
+    }
+}

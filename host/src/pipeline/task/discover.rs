@@ -1,0 +1,236 @@
+//! Finds the tasks that the user's paths stand for.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use programgen_model::text::{count, some_of};
+use programgen_tree::{MAX_DEPTH, decode_name, encode_name, paths};
+
+use super::{TaskPath, dataset_file};
+
+pub enum Found {
+    /// One path, which is itself a task.
+    One(TaskPath),
+    Many(Dataset),
+}
+
+#[derive(Default)]
+pub struct Dataset {
+    /// Sorted by name, which is each one's relative path.
+    pub tasks: Vec<TaskPath>,
+    /// Those of the tasks that should be there and are not, each with the cause.
+    pub absent: BTreeMap<String, String>,
+    /// The names of the paths that were searched, if there were several.
+    pub parts: BTreeSet<String>,
+}
+
+impl Found {
+    pub fn tasks(&self) -> &[TaskPath] {
+        match self {
+            Self::One(task) => std::slice::from_ref(task),
+            Self::Many(dataset) => &dataset.tasks,
+        }
+    }
+
+    pub fn into_dataset(self) -> Dataset {
+        match self {
+            Self::One(task) => Dataset { tasks: vec![task], ..Dataset::default() },
+            Self::Many(dataset) => dataset,
+        }
+    }
+}
+
+pub fn discover(named: &[PathBuf]) -> Result<Found> {
+    let mut search = Search::default();
+    for (path, prefix) in named.iter().zip(prefixes(named)?) {
+        ensure!(path.is_dir(), "{} is not a task: it is a file, and a task is a folder", path.display());
+        ensure!(
+            search.visit(path, &prefix, 0),
+            "{} is not a task and holds none: no task.toml, tests.json or start.md was found in it or below it",
+            path.display()
+        );
+        search.dataset.parts.extend(Some(prefix).filter(|prefix| !prefix.is_empty()));
+    }
+    let Search { mut dataset, passed_over, .. } = search;
+    if !passed_over.is_empty() {
+        let folders = count(passed_over.len(), "folder");
+        tracing::warn!("no task was recognised in {folders} beside the tasks: {}", some_of(passed_over, 5));
+    }
+    dataset.tasks.sort_by(|a, b| a.name.cmp(&b.name));
+    match dataset.tasks.as_slice() {
+        [only] if named.len() == 1 && only.name.is_empty() => Ok(Found::One(TaskPath::new(&only.root)?)),
+        _ => Ok(Found::Many(dataset)),
+    }
+}
+
+/// The one task that a command needs.
+pub fn single(path: &Path) -> Result<TaskPath> {
+    match discover(&[path.to_owned()])? {
+        Found::One(task) => Ok(task),
+        Found::Many(_) => bail!("{} is a folder of tasks, and this command takes one task", path.display()),
+    }
+}
+
+pub(super) fn name_of(name: &OsStr) -> String {
+    encode_name(name.as_bytes())
+}
+
+/// Each path from the folder that all of them are in. One path alone is that folder.
+fn prefixes(named: &[PathBuf]) -> Result<Vec<String>> {
+    let real = |path: &PathBuf| path.canonicalize().with_context(|| format!("{} is not a task", path.display()));
+    let real: Vec<PathBuf> = named.iter().map(real).collect::<Result<_>>()?;
+    let [first, _, ..] = real.as_slice() else { return Ok(vec![String::new()]) };
+    let holds_all = |folder: &&Path| real.iter().all(|path| path.starts_with(folder) && path != folder);
+    let common = first.ancestors().find(holds_all).unwrap_or(Path::new("/"));
+    Ok(real.iter().map(|path| name_of(path.strip_prefix(common).unwrap_or(path).as_os_str())).collect())
+}
+
+/// The folders that belong to a task. What looks like a task inside them is its data.
+const OWN_FOLDERS: [&str; 4] = ["environment", "solution", "steps", "tests"];
+
+#[derive(Default)]
+struct Search {
+    dataset: Dataset,
+    /// Datasets link to tasks elsewhere, so links are followed, but each folder is visited once.
+    seen: BTreeSet<PathBuf>,
+    /// Folders that lie beside tasks and hold none.
+    passed_over: Vec<String>,
+}
+
+impl Search {
+    /// Whether the folder is a task or holds one.
+    fn visit(&mut self, folder: &Path, name: &str, depth: usize) -> bool {
+        if !self.seen.insert(real(folder)) {
+            return depth == 0;
+        }
+        let task = TaskPath { root: folder.to_owned(), name: name.to_owned() };
+        let Some(listing) = Listing::of(folder).filter(|_| depth < MAX_DEPTH) else {
+            // It may be a task, so it is reported rather than skipped.
+            self.dataset.tasks.push(task);
+            return true;
+        };
+        if listing.is_certainly_a_task() {
+            self.dataset.tasks.push(task);
+            return true;
+        }
+        let first = self.dataset.tasks.len();
+        let is_probably_a_task = listing.is_probably_a_task(folder);
+        let closed: &[&str] = match () {
+            // Evidence may hold copies of a task's files.
+            () if folder.join(programgen_evidence::run::FILE).is_file() => {
+                &["raw", programgen_evidence::seal::attempts::FOLDER]
+            }
+            () if is_probably_a_task => &OWN_FOLDERS,
+            () => &[],
+        };
+        let children = listing.folders.iter().filter(|child| !closed.iter().any(|closed| child == closed));
+        self.visit_children(folder, name, depth, children);
+        if self.dataset.tasks.len() == first && is_probably_a_task {
+            self.dataset.tasks.push(task);
+            return true;
+        }
+        let mut absent = Vec::new();
+        if folder.join(dataset_file::FILE).exists() {
+            absent = dataset_file::absent(folder, name, &self.dataset.tasks[first..]);
+        }
+        let dangling = |link: &OsString| (paths::join(name, &name_of(link)), "it is a link that leads nowhere".into());
+        for (name, why) in absent.into_iter().chain(listing.dangling.iter().map(dangling)) {
+            if self.dataset.absent.insert(name.clone(), why).is_none() {
+                self.dataset.tasks.push(TaskPath { root: folder.join(decode_name(paths::file_name(&name))), name });
+            }
+        }
+        self.dataset.tasks.len() > first
+    }
+
+    fn visit_children<'a>(
+        &mut self,
+        folder: &Path,
+        name: &str,
+        depth: usize,
+        children: impl Iterator<Item = &'a OsString>,
+    ) {
+        let mut without_tasks = Vec::new();
+        let mut has_own_task = false;
+        for child in children {
+            let (path, name) = (folder.join(child), paths::join(name, &name_of(child)));
+            // Harbor runs a task whose folder is hidden. Other hidden folders are tools' own.
+            if is_hidden(child) && !Listing::of(&path).is_some_and(|listing| listing.is_certainly_a_task()) {
+                continue;
+            }
+            let is_new = !self.seen.contains(&real(&path));
+            if self.visit(&path, &name, depth + 1) {
+                has_own_task |= self.dataset.tasks.last().is_some_and(|task| task.name == name);
+            } else if is_new {
+                without_tasks.push(name);
+            }
+        }
+        // Beside a task's descriptor, they are its own.
+        if has_own_task && !folder.join("task.toml").exists() {
+            self.passed_over.extend(without_tasks);
+        }
+    }
+}
+
+fn real(folder: &Path) -> PathBuf {
+    folder.canonicalize().unwrap_or_else(|_| folder.to_owned())
+}
+
+fn is_hidden(name: &OsStr) -> bool {
+    name.as_bytes().starts_with(b".")
+}
+
+struct Listing {
+    /// In lower case: a task whose files are miscased is a broken task, not none.
+    names: BTreeSet<String>,
+    /// Real folders first, so that a link to one of them doesn't lend it its name.
+    folders: Vec<OsString>,
+    /// Links that lead nowhere. Each may have been a task.
+    dangling: Vec<OsString>,
+}
+
+impl Listing {
+    fn of(folder: &Path) -> Option<Self> {
+        let (mut names, mut folders, mut dangling) = (BTreeSet::new(), Vec::new(), Vec::new());
+        for entry in std::fs::read_dir(folder).ok()? {
+            let entry = entry.ok()?;
+            let kind = entry.file_type().ok()?;
+            names.insert(entry.file_name().to_string_lossy().to_lowercase());
+            if kind.is_dir() || (kind.is_symlink() && entry.path().is_dir()) {
+                folders.push((kind.is_symlink(), entry.file_name()));
+            } else if kind.is_symlink() && !entry.path().exists() && !is_hidden(&entry.file_name()) {
+                dangling.push(entry.file_name());
+            }
+        }
+        folders.sort();
+        Some(Self { names, folders: folders.into_iter().map(|(_, name)| name).collect(), dangling })
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.names.contains(name)
+    }
+
+    fn is_certainly_a_task(&self) -> bool {
+        (self.has("task.toml") && (self.has("tests") || self.has("steps")))
+            || (self.has("task.yaml") && self.has("tests.json"))
+            || (self.has("start.md") && (self.has("test_commands.json") || self.has("test_case_count.txt")))
+            || (self.has("instruction.md") && self.has("tests") && self.has("environment"))
+    }
+
+    /// Enough for a folder with no task below it. A lone task.toml may only describe the task beneath.
+    fn is_probably_a_task(&self, folder: &Path) -> bool {
+        let mentions = |name: &str, word: &str| {
+            self.has(name)
+                && programgen_evidence::files::read(&folder.join(name))
+                    .is_ok_and(|b| String::from_utf8_lossy(&b).contains(word))
+        };
+        self.has("task.toml")
+            || (self.has("instruction.md") && ["tests", "environment", "solution"].iter().any(|name| self.has(name)))
+            || (self.has("environment") && folder.join("tests/test.sh").exists())
+            || (self.has("test_commands.json") && self.has("test_case_count.txt"))
+            || mentions("tests.json", "\"branches\"")
+            || mentions("task.yaml", "repository:")
+    }
+}

@@ -1,0 +1,105 @@
+//! Chooses a mask under which the evidence gives the verdicts that it gives unmasked.
+//!
+//! Files that hold a value wait in memory until then. The recorded verdicts are those on the masked files, so that an
+//! audit repeats them.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use programgen_evidence::mask::{Mask, Style};
+use programgen_evidence::result::CheckResult;
+use programgen_evidence::writer::Evidence;
+use programgen_model::Status;
+use programgen_sandbox::Reads;
+use programgen_tree::{Entry, Tree, paths};
+use programgen_trial::image;
+
+use crate::pipeline::judge::Judged;
+
+/// The folders into which runtimes and packages are installed.
+const PACKAGE_FOLDERS: [&str; 5] = ["bin", "dist-packages", "lib", "node_modules", "site-packages"];
+const CHANGED: &str = "masking a value of --env or --build-arg changes a verdict, so no evidence can show it; \
+    if the value is no secret, write it in the task, for example as the variable's default";
+
+/// Judges with `judge`, and writes the files that were withheld. Returns the evidence as those verdicts saw it.
+pub fn settle(
+    task: &Tree,
+    evidence: &Evidence,
+    read_by_planners: &BTreeMap<String, Reads>,
+    judge: impl Fn(&Evidence) -> Vec<Judged>,
+) -> Result<(Vec<Judged>, Evidence)> {
+    let (secrets, truth) = (evidence.secrets(), judge(evidence));
+    let reads = truth.iter().map(|judged| &judged.reads).chain(read_by_planners.values());
+    let (judged, seen) = if evidence.withholds_any() || read_a_value(&secrets, reads, evidence) {
+        closest(candidates(&secrets, task, evidence).map(|mask| evidence.masked_by(mask)), &truth, judge)
+    } else {
+        (truth, evidence.clone())
+    };
+    seen.release()?;
+    Ok((judged, seen))
+}
+
+/// The error of a run in which no mask kept every verdict.
+pub fn errors(results: &[CheckResult]) -> Option<String> {
+    results.iter().any(|result| result.reason == CHANGED).then(|| CHANGED.into())
+}
+
+/// Best first. Only the last ones leave a value in the evidence, and only one that is no secret: the task spells it
+/// out, or the path of an installed package does, as with `python3.12`.
+fn candidates(secrets: &Mask, task: &Tree, evidence: &Evidence) -> impl Iterator<Item = Mask> {
+    let fewer = std::iter::once_with(move || {
+        let image = evidence.lent().remove(image::TREE).and_then(Result::ok).unwrap_or_else(Tree::empty);
+        let is_package = |entry: &&Entry| PACKAGE_FOLDERS.contains(&paths::file_name(paths::parent(&entry.path)));
+        let installed: String = image.entries().filter(is_package).flat_map(|entry| ["/", &entry.path, "\n"]).collect();
+        secrets.without_words_of(task).without_words_in(installed.as_bytes())
+    });
+    let masks = [secrets.clone()].into_iter().chain(fewer.filter(|fewer| fewer.len() < secrets.len()));
+    masks.flat_map(|mask| [Style::Named, Style::Filled].map(|style| mask.in_style(style)))
+}
+
+fn closest(
+    views: impl Iterator<Item = Evidence>,
+    truth: &[Judged],
+    judge: impl Fn(&Evidence) -> Vec<Judged>,
+) -> (Vec<Judged>, Evidence) {
+    let mut tried = Vec::new();
+    for view in views {
+        let judged = judge(&view);
+        let pairs = || truth.iter().zip(&judged).map(|(real, masked)| (&real.result, &masked.result));
+        let other_statuses = pairs().filter(|(real, masked)| real.status != masked.status).count();
+        let is_exact = other_statuses == 0 && pairs().all(|(real, masked)| has_same_details(real, masked));
+        tried.push(((other_statuses, !is_exact), judged, view));
+        if is_exact {
+            break;
+        }
+    }
+    tried.sort_by_key(|(distance, ..)| *distance);
+    let (_, mut judged, view) = tried.swap_remove(0);
+    for (real, Judged { result, .. }) in truth.iter().zip(&mut judged) {
+        if real.result.status != result.status {
+            result.status = Status::Unverified;
+            result.reason = CHANGED.into();
+            result.metrics.clear();
+            result.findings.clear();
+        }
+    }
+    (judged, view)
+}
+
+/// Texts may differ, since they can quote a value.
+fn has_same_details(real: &CheckResult, masked: &CheckResult) -> bool {
+    let mut numbers = real.metrics.iter().filter(|(_, metric)| metric.is_number());
+    real.findings.iter().map(|finding| &finding.rule).eq(masked.findings.iter().map(|finding| &finding.rule))
+        && numbers.all(|(name, number)| masked.metrics.get(name) == Some(number))
+}
+
+/// Whether a file that was read from an image or a footprint contains a value.
+fn read_a_value<'a>(secrets: &Mask, reads: impl Iterator<Item = &'a Reads>, evidence: &Evidence) -> bool {
+    let lent = evidence.lent();
+    let holds_value = |tree: &Tree, path| tree.read_at(path, 0, u64::MAX).is_ok_and(|bytes| secrets.is_in_file(&bytes));
+    !secrets.is_empty()
+        && reads.flatten().any(|(name, paths)| match lent.get(name) {
+            Some(Ok(tree)) => paths.iter().any(|path| holds_value(tree, path)),
+            _ => false,
+        })
+}

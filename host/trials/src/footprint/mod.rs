@@ -1,0 +1,153 @@
+//! Captures what a trial's actions added, changed and removed in the agent's container.
+//!
+//! The engine lists how a container differs from its image, but not how its volumes do, nor who made a difference. So
+//! all of that is read before the actions and again after them, and the two readings are compared.
+
+mod reading;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use programgen_docker::{Changed, Container, Failure, Result};
+use programgen_tree::{Content, Entry, Reader, TreeError, encode_name, paths};
+use programgen_trial::footprint::{Change, Footprint, Metadata, PathChange, PathKind};
+use programgen_trial::{Cause, MountKind, Role};
+use tempfile::TempDir;
+
+use self::reading::Reading;
+
+/// The most changes that a footprint can have.
+const MAX_CHANGES: usize = 100_000;
+/// What the host itself puts in the container for the actions.
+const OURS: [&str; 4] = ["logs/agent/action.txt", "logs/agent/oracle.txt", "solution", "submission"];
+
+/// A footprint, with the bytes of its files in a temporary folder.
+#[derive(Clone)]
+pub struct Captured {
+    /// The step that it belongs to, from 0.
+    pub step: usize,
+    pub footprint: Arc<Footprint>,
+    store: Option<Arc<TempDir>>,
+}
+
+impl Content for Captured {
+    fn open(&self, entry: &Entry) -> std::result::Result<Box<dyn Reader>, TreeError> {
+        let place = self.store.as_ref().zip(entry.digest).map(|(store, digest)| store.path().join(digest.hex()));
+        Ok(Box::new(
+            std::fs::File::open(place.unwrap_or_default())
+                .map_err(|error| TreeError::unreadable(&entry.path, error))?,
+        ))
+    }
+}
+
+/// What is known of a container from before the actions. Paths have no `/` in front.
+#[derive(Clone)]
+pub(crate) struct Tracker {
+    listed: BTreeMap<String, Listed>,
+    volumes: Vec<String>,
+    before: Arc<Before>,
+}
+
+/// A path that the engine has listed, for this container or for one that it is a snapshot of.
+#[derive(Clone, Copy)]
+struct Listed {
+    in_image: bool,
+    deleted: bool,
+}
+
+#[derive(Default)]
+struct Before {
+    found: BTreeMap<String, Metadata>,
+    /// The listed paths that were not found are known to have been absent.
+    listed: BTreeSet<String>,
+}
+
+impl Tracker {
+    pub async fn begin(container: &Container) -> Result<Self> {
+        let mounts = container.describe(Role::Agent, "").await?.mounts.into_iter();
+        let volumes = mounts.filter(|mount| mount.kind == MountKind::Volume).map(|mount| relative(&mount.target));
+        let empty = Self { listed: BTreeMap::new(), volumes: volumes.collect(), before: Arc::default() };
+        let tracker = Arc::new(empty.with_changes(container).await?);
+        let found = Reading::of(container, &tracker, None).await?;
+        let before = Arc::new(Before { found, listed: tracker.listed.keys().cloned().collect() });
+        Ok(Self { before, ..Arc::unwrap_or_clone(tracker) })
+    }
+
+    /// Adds what the engine lists now. A container that starts from a snapshot won't list that again.
+    pub async fn with_changes(mut self, container: &Container) -> Result<Self> {
+        for change in container.changes().await? {
+            let path = relative(&change.path);
+            if !is_ours(&path) {
+                let first = Listed { in_image: change.how != Changed::Added, deleted: false };
+                self.listed.entry(path).or_insert(first).deleted = change.how == Changed::Deleted;
+            }
+        }
+        if self.listed.len().saturating_sub(self.before.listed.len()) > 2 * MAX_CHANGES {
+            return Err(too_many_changes());
+        }
+        Ok(self)
+    }
+
+    /// A footprint that can't be captured says why, and doesn't stop the trial.
+    pub async fn capture(tracker: Result<Self>, container: &Container, step: usize) -> Captured {
+        let captured = async {
+            let tracker = Arc::new(tracker?.with_changes(container).await?);
+            let store = Arc::new(TempDir::new().map_err(|error| Failure::host("make a temporary folder", error))?);
+            let changes = tracker.compare(Reading::of(container, &tracker, Some(Arc::clone(&store))).await?);
+            if changes.len() > MAX_CHANGES { Err(too_many_changes()) } else { Ok((changes, store)) }
+        };
+        let (footprint, store) = match Box::pin(captured).await {
+            Ok((changes, store)) => (Footprint { stopped: None, changes }, Some(store)),
+            Err(failure) => (Footprint { stopped: Some(failure.into()), changes: Vec::new() }, None),
+        };
+        Captured { step, footprint: Arc::new(footprint), store }
+    }
+
+    fn compare(&self, mut after: BTreeMap<String, Metadata>) -> Vec<PathChange> {
+        let paths: BTreeSet<String> =
+            self.listed.keys().chain(self.before.found.keys()).chain(after.keys()).cloned().collect();
+        let change = |path: String| {
+            let (before, now) = (self.before.found.get(&path), after.remove(&path));
+            let as_in_image =
+                !self.before.listed.contains(&path) && self.listed.get(&path).is_some_and(|it| it.in_image);
+            let is_folder = |metadata: &Metadata| metadata.kind == PathKind::Directory;
+            let change = match (before.is_some() || as_in_image, &now) {
+                (false, None) => return None,
+                (false, Some(_)) => Change::Added,
+                (true, None) => Change::Removed,
+                (true, Some(now)) if before == Some(now) || (is_folder(now) && before.is_none_or(is_folder)) => {
+                    return None;
+                }
+                (true, Some(_)) => Change::Changed,
+            };
+            Some(PathChange { path, change, now })
+        };
+        paths.into_iter().filter_map(change).collect()
+    }
+
+    fn is_deleted(&self, path: &str) -> bool {
+        with_folders(path).any(|place| self.listed.get(place).is_some_and(|listed| listed.deleted))
+    }
+
+    fn is_watched(&self, path: &str) -> bool {
+        let in_volume = || self.volumes.iter().any(|volume| paths::below(volume, path).is_some());
+        self.listed.contains_key(path) || (in_volume() && !is_ours(path))
+    }
+}
+
+/// The path, and each folder above it.
+fn with_folders(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| Some(paths::parent(path)).filter(|folder| !folder.is_empty()))
+}
+
+fn relative(path: &str) -> String {
+    encode_name(path.trim_matches('/').as_bytes())
+}
+
+fn is_ours(path: &str) -> bool {
+    OURS.iter().any(|ours| paths::below(ours, path).is_some())
+}
+
+fn too_many_changes() -> Failure {
+    Failure::new(Cause::OutputLimit, format!("more than {MAX_CHANGES} paths changed"))
+}

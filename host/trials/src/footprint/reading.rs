@@ -1,0 +1,151 @@
+//! Reads the watched paths of a container, in as few requests as is worthwhile.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, BufReader, Read};
+use std::sync::Arc;
+
+use futures_util::TryStreamExt;
+use programgen_docker::{Container, Failure, Result, blocking};
+use programgen_tree::{Digest, Hasher, decode_name, encode_name, paths};
+use programgen_trial::Cause;
+use programgen_trial::footprint::{Metadata, PathKind};
+use tar::EntryType;
+use tempfile::{NamedTempFile, TempDir};
+use tokio_util::io::{StreamReader, SyncIoBridge};
+
+use super::{Tracker, with_folders};
+
+/// The most that the added and changed files may have together.
+const MAX_WRITTEN_BYTES: u64 = 1 << 30;
+/// The same for all that is watched, which includes what the task's volumes had before.
+const MAX_WATCHED_BYTES: u64 = 16 << 30;
+const MAX_WATCHED_PATHS: usize = 1_000_000;
+/// With more places to read than this, one pass over the whole container is quicker.
+const MAX_REQUESTS: usize = 128;
+
+pub(super) struct Reading {
+    tracker: Arc<Tracker>,
+    /// Where the bytes of added and changed files go, each under its hash. Without it, files are only hashed.
+    store: Option<Arc<TempDir>>,
+    found: BTreeMap<String, Metadata>,
+    watched_bytes: u64,
+    written_bytes: u64,
+}
+
+struct Request {
+    path: String,
+    /// Otherwise it may be a folder of the image, whose other contents are not wanted.
+    is_whole: bool,
+}
+
+impl Reading {
+    pub async fn of(
+        container: &Container,
+        tracker: &Arc<Tracker>,
+        store: Option<Arc<TempDir>>,
+    ) -> Result<BTreeMap<String, Metadata>> {
+        let mut reading =
+            Self { tracker: Arc::clone(tracker), store, found: BTreeMap::new(), watched_bytes: 0, written_bytes: 0 };
+        for Request { path, is_whole } in reading.requests() {
+            let name = if path.is_empty() { "/.".into() } else { format!("/{}", decode_name(&path).display()) };
+            let stream = SyncIoBridge::new(StreamReader::new(container.tar(&name).map_err(io::Error::other)));
+            let members = if is_whole { usize::MAX } else { 1 };
+            let read = move || reading.add(BufReader::new(stream), paths::parent(&path), members).map(|()| reading);
+            reading = blocking(read).await?.map_err(|error| {
+                error.downcast::<Failure>().unwrap_or_else(|error| Failure::host(&format!("read {name}"), error))
+            })?;
+        }
+        Ok(reading.found)
+    }
+
+    /// Also notes the image's folders that lead to a change, which need no request.
+    fn requests(&mut self) -> Vec<Request> {
+        let tracker = Arc::clone(&self.tracker);
+        let leading: BTreeSet<&str> = tracker.listed.keys().map(|path| paths::parent(path)).collect();
+        let mut whole: BTreeSet<&str> = tracker.volumes.iter().map(String::as_str).collect();
+        let mut single = Vec::new();
+        for (path, listed) in tracker.listed.iter().filter(|(path, _)| !tracker.is_deleted(path)) {
+            match listed.in_image {
+                _ if with_folders(path).any(|place| whole.contains(place)) => {}
+                true if leading.contains(path.as_str()) => drop(self.found.insert(path.clone(), FOLDER)),
+                true => single.push(path.as_str()),
+                false => drop(whole.insert(path)),
+            }
+        }
+        let request = |is_whole| move |path: &str| Request { path: path.into(), is_whole };
+        let requests: Vec<_> =
+            whole.into_iter().map(request(true)).chain(single.into_iter().map(request(false))).collect();
+        // The engine lists a name that isn't UTF-8 in a form that can't be asked for.
+        let is_garbled = |request: &Request| request.path.contains(char::REPLACEMENT_CHARACTER);
+        if requests.len() > MAX_REQUESTS || requests.iter().any(is_garbled) {
+            vec![request(true)("")]
+        } else {
+            requests
+        }
+    }
+
+    /// Reads the first `members` of a tar stream whose names start from `folder`.
+    fn add(&mut self, stream: impl Read, folder: &str, members: usize) -> io::Result<()> {
+        let place = |name: &[u8]| {
+            let name = encode_name(String::from_utf8_lossy(name).as_bytes());
+            paths::normalize(&paths::join(folder, name.trim_start_matches('/')))
+        };
+        for member in tar::Archive::new(stream).entries()?.take(members) {
+            let member = member?;
+            let Some(path) = place(&member.path_bytes()).filter(|path| self.tracker.is_watched(path)) else { continue };
+            self.watched_bytes = self.watched_bytes.saturating_add(member.size());
+            if self.watched_bytes > MAX_WATCHED_BYTES || self.found.len() >= MAX_WATCHED_PATHS {
+                return Err(too_large(format!(
+                    "its volumes and changed files have more than {} GiB or {MAX_WATCHED_PATHS} paths",
+                    MAX_WATCHED_BYTES >> 30
+                )));
+            }
+            let header = member.header();
+            let [uid, gid] = [header.uid()?, header.gid()?].map(|id| id.try_into().unwrap_or(u32::MAX));
+            let plain = Metadata { mode: header.mode()? & 0o7777, uid, gid, ..FOLDER };
+            let link = member.link_name_bytes().unwrap_or_default().into_owned();
+            let metadata = match header.entry_type() {
+                EntryType::Directory => plain,
+                EntryType::Symlink => Metadata { kind: PathKind::Link, target: Some(encode_name(&link)), ..plain },
+                EntryType::Regular => {
+                    self.file(&path, Metadata { kind: PathKind::File, size: member.size(), ..plain }, member)?
+                }
+                // The bytes of a hard link to a file that isn't watched have gone by.
+                EntryType::Link => (place(&link).and_then(|first| self.found.get(&first).cloned()))
+                    .unwrap_or(Metadata { kind: PathKind::File, ..plain }),
+                _ => Metadata { kind: PathKind::Other, ..plain },
+            };
+            self.found.insert(path, metadata);
+        }
+        Ok(())
+    }
+
+    fn file(&mut self, path: &str, file: Metadata, mut content: impl Read) -> io::Result<Metadata> {
+        let Some(store) = &self.store else {
+            return Ok(Metadata { digest: Some(Digest::of_reader(content)?.0.into()), ..file });
+        };
+        let before = self.tracker.before.found.get(path);
+        let fits = self.written_bytes + file.size <= MAX_WRITTEN_BYTES;
+        let refusal = || too_large(format!("more than {} MiB of files were written", MAX_WRITTEN_BYTES >> 20));
+        if !fits && before.is_none_or(|before| before.size != file.size) {
+            return Err(refusal());
+        }
+        let mut copy = Hasher::new(NamedTempFile::new_in(store.path())?);
+        io::copy(&mut content, &mut copy)?;
+        let (digest, copy) = copy.finish();
+        let file = Metadata { digest: Some(digest.into()), ..file };
+        if before != Some(&file) {
+            fits.then_some(()).ok_or_else(refusal)?;
+            self.written_bytes += file.size;
+            copy.persist(store.path().join(digest.hex()))?;
+        }
+        Ok(file)
+    }
+}
+
+const FOLDER: Metadata =
+    Metadata { kind: PathKind::Directory, mode: 0o755, uid: 0, gid: 0, size: 0, digest: None, target: None };
+
+fn too_large(message: String) -> io::Error {
+    io::Error::other(Failure::new(Cause::OutputLimit, message))
+}

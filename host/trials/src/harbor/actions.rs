@@ -1,0 +1,208 @@
+//! A submission's part of a step: its actions, the snapshots between them, and its footprint.
+
+use std::sync::Arc;
+
+use programgen_docker::{Container, Exec, Failure, Parcel, Result};
+use programgen_harbor::{NetworkMode, StepPlan, Variables, duration};
+use programgen_tree::{Tree, paths};
+use programgen_trial::{ActionRun, Cause, Network, Phase};
+
+use super::steps::{DEFAULT_AGENT_TIMEOUT, MAX_DOWNLOAD_BYTES, Steps};
+use super::{Environment, HarborRunner, startup, unlike_harbor, uploads};
+use crate::footprint::Tracker;
+use crate::snapshots::{Claim, Slot, Snapshot};
+use crate::{Action, placing};
+
+const SOLUTION_FOLDER: &str = "/solution";
+const SOLVE_SCRIPT: &str = "solve.sh";
+const SOLUTION_OUTPUT: &str = "/logs/agent/oracle.txt";
+const ACTION_OUTPUT: &str = "/logs/agent/action.txt";
+const LOG: &str = "solution.log";
+
+/// Prints what the engine gives each container anew, and so leaves out of an image.
+const OUTSIDE_THE_IMAGE: &str = r#"shopt -s dotglob; echo /dev/* /dev/shm/* /dev/mqueue/*
+for file in /etc/hosts /etc/hostname /etc/resolv.conf /proc/sysvipc/*; do echo "$(<"$file")"; done"#;
+
+/// The solution of one step.
+pub(super) struct Solution {
+    files: Tree,
+    env: Variables,
+}
+
+impl Solution {
+    pub fn of(runner: &HarborRunner, plan: &StepPlan) -> Result<Self> {
+        let (whole, folder, place) = match &runner.options.solution {
+            Some(files) => {
+                let own = plan.name.as_deref().filter(|step| files.is_dir(step));
+                (files, own.unwrap_or_default(), "the folder given to --solution")
+            }
+            None => (&runner.task, plan.solution.folder.as_str(), plan.solution.folder.as_str()),
+        };
+        let files = whole.is_dir(folder).then(|| uploads::selected(whole, folder)).transpose()?;
+        let Some(files) = files.filter(|files| files.get(SOLVE_SCRIPT).is_some()) else {
+            let message = format!("there is no {SOLVE_SCRIPT} in {place}; supply one with --solution DIR");
+            return Err(Failure::new(Cause::NoSolution, message));
+        };
+        Ok(Self { files, env: runner.expand(&plan.solution.env)? })
+    }
+}
+
+/// A command that the agent runs.
+struct Command<'a> {
+    /// What messages call it.
+    title: &'a str,
+    script: &'a str,
+    output: &'a str,
+    env: Variables,
+}
+
+impl Steps<'_> {
+    /// Runs the actions that the snapshot, if there is one, has not seen.
+    pub(super) async fn act(
+        &mut self,
+        agent: &mut Environment,
+        solution: Option<&Solution>,
+        mut claim: Claim,
+    ) -> Result<()> {
+        let takes_snapshots = !claim.to_take.is_empty();
+        let tracker = match &claim.start {
+            Some(snapshot) => Some(self.resume(snapshot)),
+            None if self.submission.footprint || takes_snapshots => Some(Tracker::begin(agent.main()).await),
+            None => None,
+        };
+        let at_start = if takes_snapshots { outside_the_image(agent.main()).await } else { None };
+
+        for (index, action) in self.submission.actions.iter().enumerate().skip(self.step.actions.len()) {
+            let may_go_online = match self.run.trial.network {
+                Network::Solution => index == 0,
+                network => network == Network::Online,
+            };
+            agent.set_online(may_go_online && self.plan.agent.network.mode != NetworkMode::NoNetwork).await?;
+            self.perform(agent, action, solution).await?;
+            if self.run.trial.network == Network::Solution {
+                agent.set_online(false).await?;
+            }
+            if let Some((mut slot, tracker)) = claim.to_take.remove(&(index + 1)).zip(tracker.clone()) {
+                let snapshot = self.snapshot(agent.main(), at_start.as_deref(), tracker).await;
+                *slot = snapshot.map_or(Slot::Impossible, |snapshot| Slot::Taken(Arc::new(snapshot)));
+            }
+        }
+        if let Some(tracker) = tracker.filter(|_| self.submission.footprint) {
+            self.run.footprints.push(Tracker::capture(tracker, agent.main(), self.index).await);
+        }
+        Ok(())
+    }
+
+    async fn perform(&mut self, agent: &Environment, action: &Action, solution: Option<&Solution>) -> Result<()> {
+        let planned = |title, script| Command { title, script, output: ACTION_OUTPUT, env: Variables::new() };
+        match action {
+            Action::Solution => {
+                let Solution { files, env } =
+                    solution.ok_or_else(|| Failure::new(Cause::NoSolution, "there is no solution"))?;
+                agent.main().deliver(Parcel::new(files.clone(), SOLUTION_FOLDER).with_executable(SOLVE_SCRIPT)).await?;
+                let path = paths::join(SOLUTION_FOLDER, SOLVE_SCRIPT);
+                self.command(agent, Command { title: &path, script: &path, output: SOLUTION_OUTPUT, env: env.clone() })
+                    .await
+            }
+            Action::Run(script) => self.command(agent, planned("the planned script", script)).await,
+            Action::Remove(paths) => {
+                self.command(agent, planned("the removal of files", &placing::removal(paths))).await
+            }
+            Action::Place(files) => {
+                let Some(script) = placing::stage(agent.main(), files).await? else {
+                    self.step.actions.push(ActionRun { exit_code: Some(0), ..ActionRun::default() });
+                    return Ok(());
+                };
+                self.command(agent, planned("the placing of files", &script)).await?;
+                placing::unstage(agent.main()).await
+            }
+        }
+    }
+
+    async fn command(
+        &mut self,
+        agent: &Environment,
+        Command { title, script, output, env }: Command<'_>,
+    ) -> Result<()> {
+        // Output goes to a file, as under Harbor, so that a process left in the background outlives the script.
+        let mut exec = if output == SOLUTION_OUTPUT {
+            agent.bash(&format!("({script}) > {output} 2>&1"))
+        } else {
+            let mut exec = agent.bash(&format!(r#"bash -c "$1" > {output} 2>&1"#));
+            exec.command.extend(["bash".into(), script.into()]);
+            exec
+        };
+        exec.timeout =
+            self.plan.agent.timeout_sec.filter(|seconds| *seconds > 0.0).map_or(DEFAULT_AGENT_TIMEOUT, duration);
+        exec.env = [("DEBIAN_FRONTEND".to_owned(), "noninteractive".to_owned())].into_iter().chain(env).collect();
+
+        let log = paths::join(&self.folder, LOG);
+        let earlier_output = self.run.files.remove(&log).unwrap_or_default();
+        let (phase, ended) = self.phase(agent, title, exec, LOG).await;
+        let ended = ended.map_err(|failure| match failure.cause {
+            Cause::TimedOut => unlike_harbor(failure, "grades what was done by then"),
+            _ => failure,
+        });
+        let succeeded = phase.exit_code == Some(0);
+        self.add_phase(phase);
+        let printed = agent.main().download(output, MAX_DOWNLOAD_BYTES).await;
+        let kept =
+            printed.and_then(|files| self.prepend(&log, &files.unwrap_or_else(Tree::empty), paths::file_name(output)));
+        self.run.files.entry(log).or_default().splice(..0, earlier_output);
+        ended.and(kept)?;
+        if !succeeded {
+            agent.main().require_room(paths::parent(output)).await?;
+        }
+        Ok(())
+    }
+
+    /// All actions make one phase, which is named after the first that failed or was cut off, or else after the first.
+    fn add_phase(&mut self, phase: Phase) {
+        self.step.actions.push(ActionRun { exit_code: phase.exit_code, seconds: phase.seconds, from_snapshot: false });
+        let Some(all) = &mut self.step.solution else {
+            self.step.solution = Some(phase);
+            return;
+        };
+        if phase.exit_code.is_none() || (all.exit_code == Some(0) && phase.exit_code != Some(0)) {
+            all.script = phase.script;
+            all.exit_code = phase.exit_code;
+        }
+        all.seconds += phase.seconds;
+        all.out_of_memory |= phase.out_of_memory;
+        all.networks.extend(phase.networks);
+        all.networks.sort();
+        all.networks.dedup();
+    }
+
+    /// `None` if a container that starts from an image of this one would differ from it.
+    async fn snapshot(&self, main: &Container, at_start: Option<&[u8]>, tracker: Result<Tracker>) -> Option<Snapshot> {
+        let has_volumes = self.run.trial.containers.iter().any(|container| !container.mounts.is_empty());
+        let is_all_in_files = !has_volumes
+            && startup::are_idle(&main.processes().await.ok()??)
+            && outside_the_image(main).await? == at_start?;
+        if !is_all_in_files {
+            return None;
+        }
+        let tracker = async { tracker?.with_changes(main).await }.await;
+        let image = main.commit().await.ok()?;
+        Some(Snapshot {
+            image,
+            hostname: main.spec.hostname.clone(),
+            step: self.step.clone(),
+            files: self.run.files.clone(),
+            tracker,
+        })
+    }
+
+    /// Takes over what the trial that made a snapshot had observed.
+    fn resume(&mut self, snapshot: &Snapshot) -> Result<Tracker> {
+        self.step = snapshot.step.clone();
+        self.step.actions.iter_mut().for_each(|action| action.from_snapshot = true);
+        self.run.files.clone_from(&snapshot.files);
+        snapshot.tracker.clone()
+    }
+}
+
+async fn outside_the_image(container: &Container) -> Option<Vec<u8>> {
+    container.exec(Exec::bash(OUTSIDE_THE_IMAGE).as_root()).await.ok().map(|output| output.stdout)
+}
