@@ -74,6 +74,11 @@ impl Programgen {
     }
 }
 
+/// Runs programgen in a folder, with the arguments split at spaces.
+pub fn run(folder: &Path, arguments: &str) -> Output {
+    Programgen::new(arguments.split(' ')).current_dir(folder).run()
+}
+
 #[derive(Debug)]
 pub struct Output {
     /// -1 if a signal ended it.

@@ -8,6 +8,11 @@ pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap().to_owned()
 }
 
+/// Copies the sound Harbor task to a path in a folder.
+pub fn sound_task(folder: &Folder, path: &str) -> Folder {
+    folder.copy(repository().join("fixtures/harbor/sound"), path)
+}
+
 /// A folder that a test edits. Each method takes a path inside it.
 #[derive(Clone, Debug)]
 pub struct Folder(pub PathBuf);

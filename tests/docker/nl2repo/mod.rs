@@ -1,0 +1,7 @@
+//! `record` and the NL2Repo checks, through the real command line and real containers.
+
+mod grader;
+mod image;
+mod profile;
+mod record;
+mod verify;

@@ -1,0 +1,18 @@
+//! The tests that need no Docker: only Rust, git, a C compiler and the usual Unix tools.
+#![allow(clippy::unwrap_used)]
+
+mod authoring;
+mod cohort;
+mod docs;
+mod harbor;
+mod nl2repo;
+mod pipeline;
+mod programbench;
+mod releases;
+mod repair;
+mod replay;
+mod report;
+mod review;
+mod robust;
+mod stand_in_engines;
+mod without_docker;

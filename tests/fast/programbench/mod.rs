@@ -1,0 +1,4 @@
+//! ProgramBench tasks, as far as they go without containers.
+
+mod bad_input;
+mod import;

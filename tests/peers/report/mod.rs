@@ -1,0 +1,95 @@
+//! The HTML report, in a real browser.
+
+mod browser;
+
+use programgen_test_support::{Programgen, Scratch, json, needs};
+
+use self::browser::Browser;
+use programgen_test_support::report::{dataset, report, verify};
+
+fn open(scratch: &Scratch) -> Browser {
+    report(scratch, &["evidence"]).exits(0);
+    Browser::open(&scratch.join("programgen-report.html"))
+}
+
+#[test]
+fn a_reader_filters_a_dataset_and_sees_a_tasks_text_only_as_text() {
+    let scratch = Scratch::new();
+    verify(&scratch, &dataset(&scratch), &[]).exits(1);
+    let mut page = open(&scratch);
+    assert_eq!(page.texts(".counts a"), ["2failed", "1unverified", "1passed"]);
+    assert_eq!(page.texts("a.row .text"), ["crlf-1", "crlf-2", "bare", "warned <b>é"]);
+    assert_eq!(page.texts(".causes .failed a"), ["task-health: script_crlf2"]);
+    assert_eq!(page.texts(".causes .warning a")[0], "task-health: unpinned_image3");
+
+    page.click(".causes a", "script_crlf").shows(".shown", "2 of 4");
+    page.click("a.row .text", "crlf-1")
+        .shows(".finding .place", "solution/solve.sh:1")
+        .shows(".snippet .hit", "#!/bin/bash");
+    page.click(".why summary", "Why").shows(".why", "carriage return");
+    page.press("j").shows("aside h2", "crlf-2");
+    let bytes = scratch.json("evidence/crlf-2/result.json")["hashes"]["payload"]["bytes"].take();
+    page.click("nav a", "hashes").shows("dd", bytes.as_str().unwrap());
+    page.click("nav a", "checks")
+        .shows(".snippet .hit", "bash")
+        .press("Escape")
+        .until("document.querySelector('aside').hidden");
+    page.click(".shown a", "Clear")
+        .shows(".shown", "4 of 4")
+        .click(".heading a", "task-health")
+        .shows(".shown", "3 of 4");
+    page.click(".counts a", "unverified")
+        .shows(".shown", "1 of 4")
+        .click(".shown a", "Clear")
+        .shows(".shown", "4 of 4");
+
+    page.press("/")
+        .write("WARNED")
+        .shows(".shown", "1 of 4")
+        .click("a.row .text", "warned")
+        .click("aside summary", "task-health");
+    page.shows(".snippet .hit", "</script><img src=x onerror=document.title=1>]]>\\u{1b}[2J\\u{202e}\\u{9b}\\u{e0041}");
+    assert_eq!(
+        page.eval("[document.title, document.images.length, document.querySelectorAll('.text b').length]"),
+        json!(["evidence · programgen", 0, 0])
+    );
+    assert!(page.complaints.is_empty(), "{:?}", page.complaints);
+
+    // The policy is a second line of defence, and is in force.
+    assert_eq!(page.eval("try { document.body.innerHTML = '<p>'; 'parsed' } catch { 'refused' }"), "refused");
+}
+
+#[test]
+fn ten_thousand_tasks_need_only_the_rows_in_sight() {
+    let scratch = Scratch::new();
+    verify(&scratch, &dataset(&scratch), &[]).exits(1);
+    // A batch that was killed early: its index names tasks that have no evidence yet.
+    scratch.edit_json("evidence/batch.json", |index| {
+        (0..9996).for_each(|n| index["tasks"][format!("task-{n:04}")] = json!("harbor"))
+    });
+    let mut page = open(&scratch);
+    page.shows(".shown", "10,000 of 10,000").shows(".causes a", "the task has no evidence9,996");
+    page.eval("document.querySelector('.grid').scrollTop = 1e9");
+    page.shows("a.row", "task-9995");
+    assert!(page.texts("a.row").len() < 100);
+    page.click("a.row .text", "warned").shows("aside summary", "task-health");
+    assert!(page.complaints.is_empty(), "{:?}", page.complaints);
+}
+
+#[test]
+fn a_tasks_tests_and_logs_are_shown_across_its_controls() {
+    needs::docker();
+    let scratch = Scratch::new();
+    let task = scratch.fixture("harbor/sound");
+    task.replace("solution/solve.sh", ".lower()", "");
+    Programgen::new(["verify", "sound", "--only", "gold,rerun,dummy", "--evidence", "evidence"])
+        .current_dir(&scratch)
+        .run()
+        .exits(1);
+    let mut page = open(&scratch);
+    page.shows(".alert", "Diagnostic").click("nav a", "tests").shows("th", "gold2 pass").shows("th", "rerun2 pass");
+    assert_eq!(page.texts("tr.notable code"), ["test_slug.test_capitals_are_lowered"]);
+    page.shows("tr.notable", "Moby-Dick");
+    page.click("nav a", "logs").click("summary", "gold/tests.log").shows(".log", "1 failed, 2 passed");
+    assert!(page.complaints.is_empty(), "{:?}", page.complaints);
+}
