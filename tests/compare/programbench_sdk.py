@@ -7,6 +7,7 @@ reports FOLDER  our recount of the JUnit reports that FOLDER/EXPECTED.json lists
 
 import argparse
 import collections
+import functools
 import io
 import json
 import os
@@ -33,9 +34,16 @@ app()
 """
 
 
+@functools.cache
+def recounter() -> str:
+    """Builds the example that recounts a report, and returns its path."""
+    # Without --package it gets the features of the guests' tests, and so shares what they compiled.
+    build = 'cargo build --quiet --locked --example recount && echo "$CARGO_TARGET_DIR/debug/examples/recount"'
+    return subprocess.check_output([ROOT / ".ci/cached", "guests", "sh", "-c", build], text=True).strip()
+
+
 def recount(catalog: Path, branch: str, report: Path) -> Any:
-    example = ROOT / "guests/target/debug/examples/recount"
-    return json.loads(subprocess.check_output([example, catalog, branch, report]))
+    return json.loads(subprocess.check_output([recounter(), catalog, branch, report]))
 
 
 def verify(programgen: Path, task: Path, evidence: Path, *flags: str | Path) -> dict[str, Any]:
@@ -161,9 +169,6 @@ def main() -> int:
     parser.add_argument("folder", type=Path, nargs="?", default=Path())
     parser.add_argument("--programgen", type=Path, default=ROOT / "target/debug/programgen")
     arguments = parser.parse_args()
-    if arguments.what != "catalogs":
-        build = ["cargo", "build", "--quiet", "--package", "programgen-catalog", "--example", "recount"]
-        subprocess.run([*build, "--target-dir", "target"], cwd=ROOT / "guests", check=True)
     with tempfile.TemporaryDirectory() as scratch:
         comparisons = {
             "eval": compare_eval(arguments.programgen, Path(scratch)),

@@ -1,11 +1,13 @@
 //! The tests that need no Docker: only Rust, git, a C compiler and the usual Unix tools.
 #![allow(clippy::unwrap_used)]
 
+mod api;
 mod authoring;
 mod cohort;
 mod docs;
 mod harbor;
 mod nl2repo;
+mod output;
 mod pipeline;
 mod programbench;
 mod releases;
