@@ -16,5 +16,6 @@ mod replay;
 mod report;
 mod review;
 mod robust;
+mod rooms;
 mod stand_in_engines;
 mod without_docker;

@@ -40,7 +40,7 @@ const fn target(name: &'static str, run: fn(&[u8]), samples: Samples) -> Target 
     Target { name, run, samples }
 }
 
-const REPORTS: &str = "guests/lib/reports/tests/samples";
+const REPORTS: &str = "guests/common/reports/tests/samples";
 
 pub static TARGETS: &[Target] = &[
     target("task-toml", task::config, Made(samples::configs)),

@@ -1,6 +1,8 @@
 //! A guest that misbehaves on request, for the tests of the sandbox. It reports what it got away with as metrics.
 #![cfg(target_family = "wasm")]
 
+mod planner;
+
 use std::hint::black_box;
 
 use programgen_sdk::component::bindings::programgen::check::{files, types};
@@ -14,8 +16,16 @@ struct Probe;
 
 bindings::export!(Probe with_types_in bindings);
 
+programgen_sdk::export_plans! { "probe-plan" => planner::plan, "probe-plan-again" => planner::plan }
+
 impl bindings::Guest for Probe {
     fn run(request: Request) -> Verdict {
+        if request.check.starts_with("probe-plan") {
+            return programgen_sdk::component::run(
+                &[("probe-plan", planner::judge), ("probe-plan-again", planner::judge)],
+                request,
+            );
+        }
         let settings: Value = serde_json::from_str(&request.settings).unwrap_or_default();
         let mut verdict =
             Verdict { progress: types::Progress::Complete("done".into()), findings: Vec::new(), metrics: "{}".into() };

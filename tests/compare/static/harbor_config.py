@@ -1,4 +1,4 @@
-"""Holds the verdicts of guests/harbor/tests/configs.txt against Harbor. Run it with the Python that has Harbor."""
+"""Holds the verdicts of guests/common/harbor/tests/configs.txt against Harbor. Run it with the Python that has Harbor."""
 
 import sys
 import warnings
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harbor.models.task.config import TaskConfig
 
-CASES = Path(__file__).resolve().parents[3] / "guests/harbor/tests/configs.txt"
+CASES = Path(__file__).resolve().parents[3] / "guests/common/harbor/tests/configs.txt"
 
 
 def loads(text: str) -> bool:

@@ -1,10 +1,11 @@
 //! The engine layer, as other collectors use it.
 
 use futures_util::TryStreamExt;
-use programgen_docker::{Build, ContainerSpec, Engine, Exec, Options, Provided, Runner, Submission, Work};
+use programgen_docker::{Build, ContainerSpec, Engine, Exec};
 use programgen_test_support::{docker, made_by, needs};
 use programgen_tree::{Snapshot, Tree};
 use programgen_trial::{Cause, MountKind};
+use programgen_trials::{Action, HarborRunner, Options, Provided, Runner, Submission};
 
 use super::Tiny;
 
@@ -53,12 +54,11 @@ async fn commands(engine: &Engine) {
 
 async fn submission(engine: &Engine) {
     let task = Tiny::new().tests(&format!("cat /provided/word; {}", Tiny::PAYS_FOR_WORK));
-    let runner =
-        Runner::new(engine.clone(), Snapshot::take(&task.task, &[]).unwrap().tree().clone(), Options::default());
-    let work =
-        Work::Script { files: file("go", "#!/bin/bash\ntouch /provided/new || touch /tmp/done"), script: "go".into() };
+    let tree = Snapshot::take(&task.task, &[]).unwrap().tree().clone();
+    let runner = HarborRunner::new(engine.clone(), tree, Options::default()).unwrap();
+    let actions = vec![Action::Run("touch /provided/new || touch /tmp/done".into())];
     let mount = Some(Provided { files: file("word", "given"), target: "/provided".into() });
-    let run = runner.unwrap().run(&Submission { work, mount }).await;
+    let run = runner.run(&Submission { actions, mount, ..Submission::default() }).await;
     assert_eq!(
         (run.files["tests.log"].as_slice(), run.files["verifier/reward.txt"].as_slice()),
         (&b"given"[..], &b"1\n"[..])

@@ -3,9 +3,12 @@
 mod engine;
 mod faults;
 mod fixtures;
+mod footprints;
 mod grading;
 mod masking;
 mod network;
+mod planned;
+mod snapshots;
 mod trial;
 
 use programgen_test_support::{Folder, Programgen, Scratch, Verification, needs};

@@ -35,5 +35,5 @@ fn a_programbench_task_resists_all_but_a_changed_reference() {
     let run = hardened(&programbench::task(&scratch, Size::Small), &[]);
     assert_eq!(run.passed("forgery").rules("forgery"), ["forged_compressed_reference", "forged_padded_reference"]);
     assert_eq!(with_outcome(&run, "resisted").len(), 9, "{:#}", run.check("forgery"));
-    assert!(!run.evidence.join("raw/controls/forgery/padded-reference/submission/prebuilt").exists());
+    assert!(!run.evidence.join("raw/controls/forgery/padded-reference/submission/workspace/prebuilt").exists());
 }

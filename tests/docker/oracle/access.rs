@@ -61,7 +61,10 @@ fn an_override_is_what_the_oracle_serves_and_never_certifies() {
     compile(&sources().read("program/reckon.c").replace("reckon 1.4.0", "reckon 2.0.0"), &scratch);
     let verified = access(&task, &["--oracle-override", scratch.join("reckon").to_str().unwrap()]);
     verified.passed(CHECK);
-    assert_eq!(verified.evidence.read("raw/oracle/queries/--version/agent.stdout"), "reckon 2.0.0\n");
+    assert_eq!(
+        verified.evidence.read("raw/controls/oracle-access/probed/queries/--version/agent.stdout"),
+        "reckon 2.0.0\n"
+    );
     assert!(verified.result["diagnostic_reasons"].to_string().contains("--oracle-override"));
     assert!(verified.result["certificate"].is_null());
 }
@@ -86,7 +89,10 @@ fn an_execute_only_binary_must_be_closed_to_an_agent_who_is_not_root() {
     needs::docker();
     let sound = official("0111", "nobody");
     assert_eq!(sound.passed(CHECK).rules(CHECK), [""; 0]);
-    assert_eq!(sound.evidence.read("raw/oracle/queries/--version/agent.stdout"), "reckon 1.4.0\n");
+    assert_eq!(
+        sound.evidence.read("raw/controls/oracle-access/probed/queries/--version/agent.stdout"),
+        "reckon 1.4.0\n"
+    );
     official("0755", "nobody").failed(CHECK, "reference_readable");
     official("0111", "root").failed(CHECK, "reference_readable");
 }

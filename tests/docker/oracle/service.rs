@@ -15,7 +15,7 @@ ask() { setpriv --reuid 1000 --regid 1000 --clear-groups oracle -c "$1" && echo 
 "#;
 
 fn served(queries: &str) -> String {
-    let templates = Folder(repository().join("host/src/programbench/template"));
+    let templates = Folder(repository().join("host/src/make/programbench/template"));
     let scratch = Scratch::new();
     let output = in_container(&scratch.copy(&templates, "given"), &format!("{SERVE}{{ {queries}\n}} 2>&1"));
     output.exits(0).stdout.clone()

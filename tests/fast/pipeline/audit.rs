@@ -22,7 +22,7 @@ fn audit(folder: &Folder, flags: &str) -> Output {
 }
 
 /// What a forger does after an edit: brings the receipt's hashes up to date, in its exact format.
-fn mend_receipt(folder: &Folder) {
+pub(super) fn mend_receipt(folder: &Folder) {
     let mut text = folder.read("e/receipt.json");
     for (path, old) in folder.json("e/receipt.json")["evidence"].as_object().unwrap() {
         let line = |digest: &str| format!("\"{path}\": \"{digest}\"");

@@ -9,6 +9,7 @@ mod evidence;
 mod faults;
 mod frozen;
 mod merge;
+mod planning;
 mod sandbox;
 mod third_party;
 mod waivers;

@@ -101,7 +101,13 @@ fn a_third_party_cannot_take_a_built_in_name() {
 #[test]
 fn a_need_that_the_host_does_not_know_is_unverified() {
     let scratch = with_probe(&["pass"]);
-    pack(&scratch, "name = 'probe'\n[[check]]\nid = 'probe-pass'\nlevel = 'layout'\nneeds = ['telepathy']").exits(0);
+    // `checks pack` refuses this, but a later release's may not.
+    let declaration = "name = 'probe'\n[[check]]\nid = 'probe-pass'\nlevel = 'layout'\nneeds = ['telepathy']";
+    let module = std::fs::read(scratch.join("probe.wasm")).unwrap();
+    scratch.write(
+        "probe.wasm",
+        programgen_pack::pack(&module, &programgen_pack::parse_declaration(declaration).unwrap()).unwrap(),
+    );
     let call = Programgen::new(["verify", "task", "--level", "layout", "--check", "probe.wasm"]);
     call.current_dir(&scratch).verified().is("unverified").unverified("probe-pass", "telepathy");
 }
@@ -153,4 +159,42 @@ fn checks_are_listed_and_rules_explained() {
     run(&scratch, "explain no-assertions").exits(0).says("# no_assertions");
     run(&scratch, "explain layout").exits(0).says("missing_file");
     run(&scratch, "explain zero_assertions").exits(2).says("no_assertions");
+}
+
+#[test]
+fn packing_refuses_what_could_only_go_wrong_later() {
+    let scratch = Scratch::new();
+    for (check, cause) in [
+        (
+            "id = 'probe-pass'\nlevel = 'full'\nneeds = ['control:gould']",
+            "needs `control:gould`, which does not exist; perhaps `control:gold`",
+        ),
+        ("id = 'probe-pass'\nlevel = 'full'\nneeds = ['dummy']", "perhaps `control:dummy`"),
+        ("id = 'probe-pass'\nlevel = 'full'\nneeds = ['telepathy']", "a check can need control:coverage, "),
+        (
+            "id = 'probe-pass'\nlevel = 'quality'\nneeds = ['image']",
+            "`image` takes containers, which run only at the level full",
+        ),
+        ("id = 'probe-plan'\nlevel = 'layout'\nplans = true", "its trials take containers"),
+        ("id = 'probe-plan-3'\nlevel = 'full'", "`probe-plan-3` is declared, but the component does not export it"),
+        ("id = 'probe-pass'\nlevel = 'full'\nplans = true", "does not export a planner for it"),
+        (
+            "id = 'coverage-x'\nlevel = 'full'\n[[control]]\nname = 'mine'\nkinds = ['harbor']\nsummary = ''",
+            "only a built-in component may",
+        ),
+        ("id = 'stub'\nlevel = 'full'\nplans = true", "is named like a control"),
+    ] {
+        pack(&scratch, &format!("name = 'probe'\n[[check]]\n{check}")).exits(2).says(cause);
+        assert!(!scratch.join("probe.wasm").exists());
+    }
+}
+
+#[test]
+fn a_lock_is_enough_to_explain_a_third_partys_rule() {
+    let scratch = Scratch::new();
+    let rule = "[[rule]]\nid = 'own_rule'\nchecks = ['probe-pass']\nsummary = 'It is theirs.'";
+    pack(&scratch, &format!("name = 'probe'\n[[check]]\nid = 'probe-pass'\nlevel = 'layout'\n{rule}")).exits(0);
+    run(&scratch, "checks lock --check probe.wasm --out lock.json").exits(0);
+    run(&scratch, "explain own_rule").exits(2);
+    run(&scratch, "explain own_rule --lock lock.json").exits(0).says("It is theirs.");
 }

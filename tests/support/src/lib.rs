@@ -8,6 +8,7 @@ pub mod manual;
 pub mod needs;
 pub mod nl2repo;
 pub mod official;
+pub mod planning;
 pub mod programbench;
 pub mod repair;
 pub mod replay;
