@@ -8,12 +8,6 @@ mod samples;
 mod task;
 
 // A check is no library, so its parsers are compiled here a second time. Its rules, which use the rest, are not.
-#[allow(dead_code, unused_imports)]
-#[path = "../../checks/task-health/src/compose/mod.rs"]
-mod compose;
-#[allow(dead_code)]
-#[path = "../../checks/task-health/src/dockerfile/mod.rs"]
-mod dockerfile;
 #[allow(dead_code)]
 #[path = "../../checks/isolation/src/git/id.rs"]
 mod git_id;

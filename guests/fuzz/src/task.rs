@@ -1,15 +1,16 @@
 //! The files of a Harbor task.
 
-use programgen_harbor::ignore::{DockerIgnore, GitIgnore, HarborIgnore};
-use programgen_harbor::{TaskConfig, dotenv, template};
+use programgen_dockerfiles::compose::{self, Compose};
+use programgen_dockerfiles::dockerfile::Dockerfile;
+use programgen_dockerfiles::dockerignore::DockerIgnore;
+use programgen_dockerfiles::dotenv;
+use programgen_harbor::ignore::{GitIgnore, HarborIgnore};
+use programgen_harbor::{TaskConfig, template};
 use programgen_scripts::Shell;
 use programgen_scripts::installs::Install;
-use programgen_sdk::testing::MemoryTree;
-use programgen_sdk::{Tree, text};
+use programgen_sdk::text;
 
 use crate::assert_has_line;
-use crate::compose::Project;
-use crate::dockerfile::Dockerfile;
 
 pub fn config(bytes: &[u8]) {
     let reading = TaskConfig::read(bytes);
@@ -35,19 +36,26 @@ pub fn shell(bytes: &[u8]) {
 pub fn dockerfile(bytes: &[u8]) {
     let source = text::decode(bytes);
     let file = Dockerfile::parse(bytes);
-    file.images.iter().for_each(|(line, _)| assert_has_line(&source, *line));
+    file.images.iter().for_each(|image| assert_has_line(&source, image.line));
     assert!(file.fault.is_some() || !file.stages_of(None, true).is_empty());
 }
 
 pub fn compose(bytes: &[u8]) {
-    let task: Tree = MemoryTree::new().file("environment/docker-compose.yaml", bytes).into();
-    let plan = TaskConfig::read(b"").config.plan(&|path| task.is_file(path));
-    let Ok(projects) = Project::all(&task, &plan) else { panic!("the file is readable") };
-    assert_eq!(projects.len(), 1);
-    for project in projects {
-        let services = project.services().count();
-        assert!(project.recipes().count() <= services && project.pulled_images().count() <= services);
-        assert!(project.mounts().iter().all(|mount| project.may_have_service(mount.service)));
+    let source = text::decode(bytes);
+    let lookup = |name: &str| (name.len() == 1).then(|| "value".to_owned());
+    if let Ok(file) = Compose::parse_with_known(&source, &lookup) {
+        assert!(file.pulled_images().count() <= file.services().count());
+        assert!(file.mounts().iter().all(|mount| file.services().any(|(name, _)| name == mount.service)));
+    }
+    let Ok(file) = Compose::parse(&source) else { return };
+    for service in file.fields(&lookup).get("services").members().unwrap_or_default().values() {
+        let _ = compose::Build::read(&service.get("build"));
+        let _ = compose::Healthcheck::read(&service.get("healthcheck"));
+        let _ = compose::dependencies(&service.get("depends_on"));
+        let _ = service.get("environment").variables();
+        for volume in service.get("volumes").items().unwrap_or_default() {
+            let _ = compose::Volume::read(&volume);
+        }
     }
 }
 

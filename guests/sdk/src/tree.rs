@@ -161,7 +161,8 @@ impl Tree {
     pub fn json<T: serde::de::DeserializeOwned>(&self, path: &str) -> Result<T, FileError> {
         let malformed = |cause: String| FileError::Corrupt(format!("{path} is malformed: {cause}"));
         let bytes = self.read(path)?;
-        let source = text::unicode(&bytes).map_err(|line| malformed(format!("line {line} is not valid UTF-8")))?;
+        let source =
+            text::unicode(&bytes).map_err(|error| malformed(format!("line {} is not valid UTF-8", error.line)))?;
         serde_json::from_str(&source).map_err(|error| malformed(error.to_string()))
     }
 

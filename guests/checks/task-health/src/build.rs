@@ -1,11 +1,11 @@
 //! The images that a trial builds, and the files that go into them.
 
-use programgen_harbor::ignore::{DockerIgnore, DockerPattern};
+use programgen_dockerfiles::dockerfile::{Copy, Dockerfile};
+use programgen_dockerfiles::dockerignore::{self, DockerIgnore, DockerPattern};
 use programgen_harbor::{ImageSource, MAIN_SERVICE, Os, Plan};
 use programgen_sdk::{Entry, Outcome, Severity, Tree, paths};
 
 use crate::compose::Project;
-use crate::dockerfile::{Copy, Dockerfile};
 
 pub struct Build {
     /// Of the Dockerfile.
@@ -43,7 +43,7 @@ impl Build {
                 let is_main = recipe.service == MAIN_SERVICE;
                 builds.push(Self {
                     file: Dockerfile::parse(&tree.read(&path)?),
-                    ignore: programgen_layout::ignore::of_context(tree, &context, &path)?,
+                    ignore: ignore_file(tree, &context, &path)?,
                     context: tree.stat(&context).map_or(context, |folder| folder.path),
                     path,
                     target: recipe.target.map(str::to_owned),
@@ -77,4 +77,12 @@ impl Build {
             })
         })
     }
+}
+
+/// The file that says what Docker leaves out of a build context, and its rules. `None` if there is no such file.
+fn ignore_file(tree: &Tree, context: &str, dockerfile: &str) -> Outcome<Option<(String, DockerIgnore)>> {
+    let candidates = dockerignore::candidates(context, dockerfile);
+    let Some(path) = candidates.into_iter().find(|path| tree.is_file(path)) else { return Ok(None) };
+    let rules = DockerIgnore::parse(&tree.read(&path)?);
+    Ok(Some((path, rules)))
 }

@@ -2,7 +2,6 @@
 
 mod build;
 mod compose;
-mod dockerfile;
 mod rules;
 mod task;
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! A task's files, each read and parsed once for all rules.
 
+use programgen_dockerfiles::dockerfile::ImageUse;
 use programgen_harbor::{CONFIG_FILE, Plan, Reading, TaskConfig, Variables};
 use programgen_layout::HarborTask;
 use programgen_scripts::{MAX_SCRIPT_BYTES, Script, trial_scripts};
@@ -69,12 +70,11 @@ impl Task {
             images.extend(environment.docker_image.as_deref().map(|image| (CONFIG_FILE, line, image)));
         }
         for build in &self.builds {
-            images.extend(
-                build.file.images.iter().map(|(line, image)| (build.path.as_str(), Some(*line), image.as_str())),
-            );
+            let named = build.file.images.iter().filter(|image| image.used_as != ImageUse::Mounted);
+            images.extend(named.map(|image| (build.path.as_str(), Some(image.line), image.name.as_str())));
         }
         for project in &self.projects {
-            images.extend(project.pulled_images().map(|(line, image)| (project.path.as_str(), Some(line), image)));
+            images.extend(project.file.pulled_images().map(|(line, image)| (project.path.as_str(), Some(line), image)));
         }
         images.retain(|(.., image)| *image != "scratch" && !image.contains('$'));
         images

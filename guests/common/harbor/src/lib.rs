@@ -6,7 +6,6 @@
 pub mod artifacts;
 mod config;
 mod document;
-pub mod dotenv;
 mod environment;
 mod fields;
 pub mod ignore;

@@ -2,6 +2,8 @@
 
 mod declaration;
 mod finding;
+#[doc(hidden)]
+pub mod glob;
 mod kind;
 mod options;
 pub mod paths;

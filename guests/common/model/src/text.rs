@@ -1,5 +1,9 @@
 //! Text as people save it.
 
+use std::borrow::Cow;
+
+use encoding_rs::UTF_8;
+
 /// Why bytes are not UTF-8. It reads as the end of a sentence about a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NotUtf8 {
@@ -19,6 +23,55 @@ pub fn utf8(bytes: &[u8]) -> Result<&str, NotUtf8> {
         line: line_at(&String::from_utf8_lossy(bytes), error.valid_up_to()),
         is_utf16: matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]),
     })
+}
+
+/// Any bytes as text to search or to quote: UTF-8, or UTF-16 after its byte-order mark, with U+FFFD for the rest.
+///
+/// It doesn't tell whether a program accepts the file. For that, read it as the program does: see [`utf8`] and
+/// [`unicode`].
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    UTF_8.decode(bytes).0
+}
+
+/// Where bytes stop being text in the encoding that they start in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NotUnicode {
+    pub line: u32,
+    encoding: &'static str,
+}
+
+impl std::fmt::Display for NotUnicode {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "line {} is not valid {}; save the file as UTF-8", self.line, self.encoding)
+    }
+}
+
+impl std::error::Error for NotUnicode {}
+
+/// Reads bytes as YAML parsers do: UTF-8, or UTF-16 after its byte-order mark. The mark is dropped, and nothing is
+/// replaced.
+pub fn unicode(bytes: &[u8]) -> Result<Cow<'_, str>, NotUnicode> {
+    match UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text),
+        (text, encoding, true) => {
+            let line = line_at(&text, text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default());
+            Err(NotUnicode { line, encoding: encoding.name() })
+        }
+    }
+}
+
+/// A line for which the program that reads a file refuses it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BadLine {
+    pub line: u32,
+    /// The end of a sentence about the line.
+    pub cause: &'static str,
+}
+
+impl std::fmt::Display for BadLine {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "line {} {}", self.line, self.cause)
+    }
 }
 
 /// The line, counted from 1, that holds a byte offset.
@@ -63,6 +116,15 @@ mod tests {
         assert_eq!([None, Some(0), Some(1), Some(9)].map(|line| unseen_cause(text, line)), ["", "", "", ""]);
         assert!(unseen_cause(text, Some(2)).contains("U+00A0"));
         assert!(unseen_cause(text, Some(3)).contains("carriage return"));
+    }
+
+    #[test]
+    fn a_mark_selects_the_encoding_and_stray_bytes_are_refused() {
+        for saved in [&b"a\xc3\xa9"[..], b"\xef\xbb\xbfa\xc3\xa9", b"\xff\xfea\0\xe9\0", b"\xfe\xff\0a\0\xe9"] {
+            assert_eq!(unicode(saved).unwrap(), "aé");
+        }
+        assert_eq!(unicode(b"a\ncaf\xe9"), Err(NotUnicode { line: 2, encoding: "UTF-8" }));
+        assert_eq!(unicode(b"\xff\xfea\0b"), Err(NotUnicode { line: 1, encoding: "UTF-16LE" }));
     }
 
     #[test]

@@ -54,7 +54,7 @@ impl Generation {
             other => other?,
         };
         let source = text::unicode(&bytes)
-            .map_err(|line| malformed(format!("{FILE} is not valid UTF-8; save it as UTF-8")).at_line(line))?;
+            .map_err(|error| malformed(format!("{FILE} is not valid UTF-8; save it as UTF-8")).at_line(error.line))?;
         let record = parse(&source)?;
         if record.kind != subject.kind && subject.kind != Kind::Harbor {
             let message = format!("{FILE} records a task of kind {}, but this one is {}", record.kind, subject.kind);

@@ -1,6 +1,6 @@
-//! Reads a task's `.harborignore` and `.dockerignore` files.
+//! Reads a task's `.harborignore` files.
 
-use programgen_harbor::ignore::{DockerIgnore, HARBORIGNORE, HarborIgnore};
+use programgen_harbor::ignore::{HARBORIGNORE, HarborIgnore};
 use programgen_sdk::{Entry, FileError, Finding, Report, Tree, paths};
 
 /// What Harbor leaves out when it uploads tests and solutions. If it refuses a file, that is reported.
@@ -16,12 +16,4 @@ pub(crate) fn of_uploads(task: &Tree, entries: &[Entry], report: &mut Report) ->
         report.add(Finding::error("invalid_harborignore", message).in_file(path).at_line(fault.line));
         HarborIgnore::default()
     }))
-}
-
-/// The file that says what Docker leaves out of a build context, and its rules. `None` if there is no such file.
-pub fn of_context(task: &Tree, context: &str, dockerfile: &str) -> Result<Option<(String, DockerIgnore)>, FileError> {
-    let files = [format!("{dockerfile}.dockerignore"), paths::join(context, ".dockerignore")];
-    let Some(path) = files.into_iter().find(|path| task.is_file(path)) else { return Ok(None) };
-    let rules = DockerIgnore::parse(&task.read(&path)?);
-    Ok(Some((path, rules)))
 }

@@ -4,7 +4,7 @@
 
 mod entries;
 mod harbor;
-pub mod ignore;
+mod ignore;
 mod required;
 
 pub use entries::entries;

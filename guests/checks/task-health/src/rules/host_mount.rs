@@ -1,16 +1,17 @@
 //! A service mounts a path of the host: one outside the task, or one that it can write to.
 //! A mount of Harbor's log folders is named as such, since Harbor sets its variables only on request.
 
+use programgen_dockerfiles::compose::Mount;
 use programgen_harbor::log_mounts;
 use programgen_sdk::{FileError, Report, Severity};
 
-use crate::compose::{Mount, Project, inside};
+use crate::compose::{Project, inside};
 use crate::task::Task;
 
 pub fn check(task: &Task, report: &mut Report) {
     for project in &task.projects {
         let mut of_logs = Vec::new();
-        for item in project.services().flat_map(|(_, service)| service.items_of("volumes")) {
+        for item in project.file.services().flat_map(|(_, service)| service.items_of("volumes")) {
             if let Some(variable) = item.text().and_then(log_mounts::variable_in) {
                 report.add(project.finding(
                     Severity::Warning,
@@ -23,7 +24,7 @@ pub fn check(task: &Task, report: &mut Report) {
         }
         let is_other_bind =
             |mount: &&Mount| mount.is_bind && !mount.source.is_empty() && !of_logs.contains(&mount.line);
-        for mount in project.mounts().iter().filter(is_other_bind) {
+        for mount in project.file.mounts().iter().filter(is_other_bind) {
             let access = if mount.is_read_only { "read" } else { "read and change" };
             if let Some(what) = describe(task, project, mount) {
                 let message = format!("the service `{}` can {access} {}, {what}", mount.service, mount.source);

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use programgen_dockerfiles::compose::Node;
 use programgen_harbor::MAIN_SERVICE;
 use programgen_sdk::{Report, Severity};
 
-use crate::compose::{Node, Project};
+use crate::compose::Project;
 use crate::task::Task;
 
 const TOP_KEYS: &str = "configs include models name networks secrets services version volumes";
@@ -42,7 +43,7 @@ pub fn check(task: &Task, report: &mut Report) {
 }
 
 fn faults(task: &Task, project: &Project) -> Vec<(u32, String)> {
-    let root = &project.root;
+    let root = &project.file.root;
     if !root.is_map() || root.get("services").is_some_and(|services| !services.is_map()) {
         return vec![(
             root.line,
@@ -52,7 +53,7 @@ fn faults(task: &Task, project: &Project) -> Vec<(u32, String)> {
     let mut faults = unknown_keys(root, TOP_KEYS);
     let is_defined =
         |service: &Node| ["image", "build", "extends", "provider"].iter().any(|key| service.get(key).is_some());
-    let main = project.services().find(|(name, _)| *name == MAIN_SERVICE).map(|(_, main)| main);
+    let main = project.file.services().find(|(name, _)| *name == MAIN_SERVICE).map(|(_, main)| main);
     // Harbor adds a build to `main` unless `docker_image` is set, so there `image` only names what is built.
     let is_built = |main: &Node| ["build", "extends", "provider"].iter().any(|key| main.get(key).is_some());
     if !project.main_is_defined && !main.is_some_and(is_built) && root.get("include").is_none() {
@@ -61,14 +62,14 @@ fn faults(task: &Task, project: &Project) -> Vec<(u32, String)> {
             "nothing says how `main` is made: add a Dockerfile, or set `docker_image`".into(),
         ));
     }
-    for (name, service) in project.services() {
+    for (name, service) in project.file.services() {
         faults.extend(unknown_keys(service, SERVICE_KEYS));
         let collections = COLLECTIONS.split_whitespace().filter_map(|key| Some((key, service.get(key)?)));
         for (key, node) in collections.chain([(name, service)]).filter(|(_, node)| node.text().is_some()) {
             faults.push((node.line, format!("`{key}` must be a list or a mapping, not a single value")));
         }
     }
-    for (name, service) in project.started_services() {
+    for (name, service) in project.file.started_services() {
         if name != MAIN_SERVICE && !is_defined(service) {
             faults.push((service.line, format!("the service `{name}` has neither `image` nor `build`")));
         }
@@ -86,8 +87,8 @@ fn faults(task: &Task, project: &Project) -> Vec<(u32, String)> {
             faults.push((recipe.line, format!("`{}` is built from {path}, which doesn't exist", recipe.service)));
         }
     }
-    let started: BTreeSet<_> = project.started_services().map(|(name, _)| name).collect();
-    for mount in project.mounts().into_iter().filter(|mount| started.contains(mount.service)) {
+    let started: BTreeSet<_> = project.file.started_services().map(|(name, _)| name).collect();
+    for mount in project.file.mounts().into_iter().filter(|mount| started.contains(mount.service)) {
         let is_declared = || {
             root.get("include").is_some()
                 || root.get("volumes").is_some_and(|all| all.members().any(|(name, _)| name == mount.source))

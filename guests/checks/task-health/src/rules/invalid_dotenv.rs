@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use programgen_harbor::dotenv;
+use programgen_dockerfiles::dotenv;
 use programgen_sdk::{Finding, Report, paths};
 
 use crate::task::Task;

@@ -41,7 +41,7 @@ pub fn check(task: &Task, report: &mut Report) {
             .extend(hidden.among(below(folder.clone()), "Harbor uploads").map(|finding| finding.in_file(folder)));
     }
     for project in task.projects.iter().filter(|project| project.is_agents) {
-        for mount in project.mounts().iter().filter(|mount| mount.is_bind && mount.service == MAIN_SERVICE) {
+        for mount in project.file.mounts().iter().filter(|mount| mount.is_bind && mount.service == MAIN_SERVICE) {
             let Some(source) = inside(&project.folder, mount.source).and_then(|path| task.tree.stat(&path).ok()) else {
                 continue;
             };

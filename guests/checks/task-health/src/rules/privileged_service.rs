@@ -1,13 +1,13 @@
 //! A service asks for more than a container's ordinary powers.
 
+use programgen_dockerfiles::compose::Node;
 use programgen_sdk::{Report, Severity};
 
-use crate::compose::Node;
 use crate::task::Task;
 
 pub fn check(task: &Task, report: &mut Report) {
     for project in &task.projects {
-        for (name, service) in project.services() {
+        for (name, service) in project.file.services() {
             let hooks = service.items_of("post_start").iter().chain(service.items_of("pre_stop"));
             for table in [service].into_iter().chain(hooks) {
                 for (key, node) in table.members().filter(|(key, node)| grants(table, key, node)) {

@@ -1,14 +1,18 @@
 //! A package is installed in whatever version is the newest that day.
 
+use programgen_dockerfiles::dockerfile::{Program, Run};
 use programgen_harbor::Os;
 use programgen_scripts::installs::Install;
+use programgen_scripts::{Shebang, Shell};
 use programgen_sdk::{Finding, Report, text};
 
 use crate::task::Task;
 
 pub fn check(task: &Task, report: &mut Report) {
     let builds = task.builds.iter().filter(|build| build.os == Os::Linux);
-    let runs = builds.flat_map(|build| build.file.runs.iter().map(|shell| (&build.path, shell)));
+    let runs: Vec<_> =
+        builds.flat_map(|build| build.file.runs.iter().map(|run| (&build.path, shell_of(run)))).collect();
+    let runs = runs.iter().map(|(path, shell)| (*path, shell));
     for (path, shell) in runs.chain(task.scripts.iter().map(|script| (&script.path, &script.shell))) {
         for command in &shell.commands {
             let Some(install) = Install::of(command, shell) else { continue };
@@ -21,6 +25,15 @@ pub fn check(task: &Task, report: &mut Report) {
                 report.add(Finding::warning("unpinned_package", message).in_file(path).at_line(command.line));
             }
         }
+    }
+}
+
+/// The commands of a `RUN`. A script for another interpreter has none.
+fn shell_of(run: &Run) -> Shell {
+    match &run.program {
+        Program::Words(words) => Shell::of_words(words.clone(), run.line),
+        Program::Script(script) if !Shebang::parse(script).is_none_or(Shebang::is_shell) => Shell::default(),
+        Program::Script(script) | Program::Shell(script) => Shell::parse(script, run.line),
     }
 }
 

@@ -1,34 +1,19 @@
-//! The files that say what to leave out: `.harborignore`, a task's `.gitignore` and `.dockerignore`.
+//! The files that tell Harbor what to leave out: `.harborignore` and a task's `.gitignore`.
 //!
-//! Harbor matches with Python's pathspec, and Docker with a matcher of its own. Neither is Git's, nor any crate's:
-//! both take braces for plain characters, for one. The host and the checks share this reader, so they can't disagree.
+//! Harbor matches with Python's pathspec, whose rules differ from Git's and from any crate's: it takes braces for
+//! plain characters, for example. The host and the checks share this reader, so they can't disagree.
 
-mod docker;
-mod glob;
 mod pathspec;
 
 use std::collections::BTreeMap;
 
 use programgen_model::paths;
+use programgen_model::text::BadLine;
 
-pub use self::docker::{DockerIgnore, DockerPattern};
 pub use self::pathspec::GitIgnore;
 use self::pathspec::{Dialect, Rules};
 
 pub const HARBORIGNORE: &str = ".harborignore";
-
-/// Why a file's real reader refuses it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fault {
-    pub line: u32,
-    pub cause: &'static str,
-}
-
-impl std::fmt::Display for Fault {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "line {} {}", self.line, self.cause)
-    }
-}
 
 /// What a task's `.harborignore` files keep out of uploads and of Harbor's digest. Paths start at the task.
 #[derive(Default)]
@@ -36,7 +21,7 @@ pub struct HarborIgnore(BTreeMap<String, Rules>);
 
 impl HarborIgnore {
     /// Takes the path and the bytes of each `.harborignore`. Fails with the first that Harbor would read and refuse.
-    pub fn new(files: BTreeMap<String, Vec<u8>>) -> Result<Self, (String, Fault)> {
+    pub fn new(files: BTreeMap<String, Vec<u8>>) -> Result<Self, (String, BadLine)> {
         let mut files = Vec::from_iter(files);
         files.sort_by_key(|(path, _)| path.len());
         let mut known = Self::default();
@@ -73,7 +58,7 @@ impl HarborIgnore {
 mod tests {
     use super::*;
 
-    fn read(files: &[(&str, &[u8])]) -> Result<HarborIgnore, (String, Fault)> {
+    fn read(files: &[(&str, &[u8])]) -> Result<HarborIgnore, (String, BadLine)> {
         HarborIgnore::new(
             files.iter().map(|(folder, text)| (paths::join(folder, HARBORIGNORE), text.to_vec())).collect(),
         )

@@ -1,7 +1,7 @@
 //! Git's patterns as pathspec 1.1 reads them for Harbor. A folder's path ends with a slash.
 
-use super::Fault;
-use super::glob::{self, LAST_BACKSLASH, Token};
+use programgen_model::glob::{self, LAST_BACKSLASH, Token};
+use programgen_model::text::BadLine;
 
 /// What Python's `splitlines` splits at.
 const LINE_ENDS: [char; 10] = ['\n', '\r', '\x0b', '\x0c', '\x1c', '\x1d', '\x1e', '\u{85}', '\u{2028}', '\u{2029}'];
@@ -18,7 +18,7 @@ pub(super) enum Dialect {
 pub struct GitIgnore(Rules);
 
 impl GitIgnore {
-    pub fn parse(file: &[u8]) -> Result<Self, Fault> {
+    pub fn parse(file: &[u8]) -> Result<Self, BadLine> {
         Rules::parse(file, Dialect::Package).map(Self)
     }
 
@@ -57,15 +57,15 @@ enum Named {
 
 impl Rules {
     /// A byte-order mark stays, as it does for Harbor, where it spoils the first pattern.
-    pub fn parse(file: &[u8], dialect: Dialect) -> Result<Self, Fault> {
-        let text = str::from_utf8(file).map_err(|error| Fault {
+    pub fn parse(file: &[u8], dialect: Dialect) -> Result<Self, BadLine> {
+        let text = str::from_utf8(file).map_err(|error| BadLine {
             line: (1..).zip(file[..error.valid_up_to()].split(|byte| *byte == b'\n')).last().map_or(1, |last| last.0),
             cause: "is not UTF-8",
         })?;
         let mut rules = Vec::new();
         for (line, text) in (1..).zip(text.lines()) {
             for pattern in text.split(LINE_ENDS) {
-                rules.extend(Rule::parse(pattern, dialect).map_err(|cause| Fault { line, cause })?);
+                rules.extend(Rule::parse(pattern, dialect).map_err(|cause| BadLine { line, cause })?);
             }
         }
         Ok(Self(rules))

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, Tag};
+
+use super::{Compose, field, scalar};
 
 const MAX_DEPTH: usize = 64;
 const MAX_DOCUMENTS: usize = 64;
@@ -22,7 +24,13 @@ pub struct Node {
 enum Value {
     #[default]
     Null,
-    Text(Rc<str>),
+    Text {
+        written: Rc<str>,
+        /// With its variables filled in.
+        filled: Rc<str>,
+        /// Whether it has no quotes and no `!!str`, so that it may be a number or a boolean.
+        is_plain: bool,
+    },
     List(Rc<[Node]>),
     /// Each member's line is that of its key.
     Map(Rc<[(Rc<str>, Node)]>),
@@ -96,80 +104,85 @@ fn line_number(line: usize) -> u32 {
 struct Open {
     line: u32,
     anchor: usize,
+    is_reset: bool,
     children: Vec<Node>,
 }
 
-impl Node {
-    /// All documents, each laid over those before it. `fill` rewrites each text.
-    pub fn parse(source: &str, fill: &dyn Fn(&str) -> String) -> Result<Self, Fault> {
-        let mut documents = Vec::new();
-        let (mut open, mut anchors, mut total) = (Vec::<Open>::new(), BTreeMap::<usize, Self>::new(), 0);
-        for event in Parser::new_from_str(source) {
-            let (event, span) = event.map_err(|error| Fault::of_syntax(&error, source))?;
-            let line = line_number(span.start.line());
-            let (node, anchor) = match event {
-                Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
-                    open.push(Open { line, anchor: anchor_id, children: Vec::new() });
-                    if open.len() > MAX_DEPTH {
-                        return Err(Fault::past_limit(line, format!("it nests more than {MAX_DEPTH} deep")));
-                    }
-                    continue;
-                }
-                Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                    let Some(Open { line, anchor, children }) = open.pop() else { continue };
-                    let size = 1 + children.iter().map(|child| child.size).sum::<usize>();
-                    let is_list = matches!(event, Event::SequenceEnd { .. });
-                    (
-                        Self {
-                            line,
-                            size,
-                            value: if is_list { Value::List(children.into()) } else { mapping(&children)? },
-                        },
-                        anchor,
-                    )
-                }
-                Event::Scalar { value, style, anchor_id, tag, .. } => {
-                    let is_null = matches!(style, ScalarStyle::Plain { .. })
-                        && ["", "~", "null", "Null", "NULL"].contains(&&*value)
-                        || tag.is_some_and(|tag| tag.suffix() == "reset");
-                    (
-                        Self {
-                            line,
-                            size: 1,
-                            value: if is_null { Value::Null } else { Value::Text(fill(&value).into()) },
-                        },
-                        anchor_id,
-                    )
-                }
-                Event::Alias { anchor_id, .. } => {
-                    let node = anchors
-                        .get(&anchor_id)
-                        .cloned()
-                        .ok_or_else(|| Fault::certain(line, "an alias is used inside its own anchor"))?;
-                    total += node.size;
-                    (node, 0)
-                }
-                _ => continue,
-            };
-            total += 1;
-            if total > MAX_NODES {
-                return Err(Fault::past_limit(line, format!("with its aliases it has more than {MAX_NODES} values")));
-            }
-            if anchor != 0 {
-                anchors.insert(anchor, node.clone());
-            }
-            match open.last_mut() {
-                Some(parent) => parent.children.push(node),
-                None if documents.len() == MAX_DOCUMENTS => {
-                    return Err(Fault::past_limit(line, format!("it has more than {MAX_DOCUMENTS} documents")));
-                }
-                None => documents.push(node),
-            }
+/// Reads all documents, and lays each over those before it. `fill` rewrites each text that is not a key.
+pub(super) fn parse(source: &str, fill: &dyn Fn(&str) -> String) -> Result<Compose, Fault> {
+    let mut documents = Vec::new();
+    let mut open = Vec::<Open>::new();
+    let mut anchors = BTreeMap::<usize, Node>::new();
+    let mut total = 0;
+    let mut approximated = None;
+    for event in Parser::new_from_str(source) {
+        let (event, span) = event.map_err(|error| Fault::of_syntax(&error, source))?;
+        let line = line_number(span.start.line());
+        let tag = event.tag().map(Tag::suffix);
+        let is_reset = tag == Some("reset");
+        if tag == Some("binary") {
+            approximated = Some("a `!!binary` value");
         }
-        let empty = Self { value: Value::Map(Rc::default()), ..Self::default() };
-        Ok(documents.into_iter().reduce(|below, above| below.overlaid(&above)).unwrap_or(empty))
+        let (node, anchor) = match &event {
+            Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
+                open.push(Open { line, anchor: *anchor_id, is_reset, children: Vec::new() });
+                if open.len() > MAX_DEPTH {
+                    return Err(Fault::past_limit(line, format!("it nests more than {MAX_DEPTH} deep")));
+                }
+                continue;
+            }
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
+                let Some(Open { line, anchor, is_reset, children }) = open.pop() else { continue };
+                let size = 1 + children.iter().map(|child| child.size).sum::<usize>();
+                let is_list = matches!(event, Event::SequenceEnd { .. });
+                let value = if is_list { Value::List(children.into()) } else { mapping(&children)? };
+                (Node { line, size, value: if is_reset { Value::Null } else { value } }, anchor)
+            }
+            Event::Scalar { value, style, anchor_id, .. } => {
+                let is_plain = matches!(style, ScalarStyle::Plain { .. }) && tag != Some("str");
+                let value = if is_reset { Value::Null } else { text_or_null(value, is_plain, fill) };
+                (Node { line, size: 1, value }, *anchor_id)
+            }
+            Event::Alias { anchor_id, .. } => {
+                let node = anchors.get(anchor_id).cloned();
+                let node = node.ok_or_else(|| Fault::certain(line, "an alias is used inside its own anchor"))?;
+                total += node.size;
+                (node, 0)
+            }
+            _ => continue,
+        };
+        total += 1;
+        if total > MAX_NODES {
+            return Err(Fault::past_limit(line, format!("with its aliases it has more than {MAX_NODES} values")));
+        }
+        if anchor != 0 {
+            anchors.insert(anchor, node.clone());
+        }
+        match open.last_mut() {
+            Some(parent) => parent.children.push(node),
+            None if documents.len() == MAX_DOCUMENTS => {
+                return Err(Fault::past_limit(line, format!("it has more than {MAX_DOCUMENTS} documents")));
+            }
+            None => documents.push(node),
+        }
     }
+    // Compose merges some keys by rules of their own: a later `command` replaces an earlier one, for example.
+    if documents.len() > 1 {
+        approximated = Some("more than one document");
+    }
+    let empty = Node { value: Value::Map(Rc::default()), ..Node::default() };
+    let root = documents.into_iter().reduce(|below, above| below.overlaid(&above)).unwrap_or(empty);
+    Ok(Compose { root, approximated })
+}
 
+fn text_or_null(written: &str, is_plain: bool, fill: &dyn Fn(&str) -> String) -> Value {
+    if is_plain && ["", "~", "null", "Null", "NULL"].contains(&written) {
+        return Value::Null;
+    }
+    Value::Text { written: written.into(), filled: fill(written).into(), is_plain }
+}
+
+impl Node {
     fn overlaid(&self, above: &Self) -> Self {
         let value = match (&self.value, &above.value) {
             (Value::Map(lower), Value::Map(upper)) => {
@@ -191,7 +204,12 @@ impl Node {
     }
 
     pub fn text(&self) -> Option<&str> {
-        if let Value::Text(text) = &self.value { Some(text) } else { None }
+        if let Value::Text { filled, .. } = &self.value { Some(filled) } else { None }
+    }
+
+    /// What Compose makes of it, if it is a number or a boolean.
+    pub(super) fn reprinted(&self) -> Option<String> {
+        if let Value::Text { written, is_plain: true, .. } = &self.value { scalar::reprinted(written) } else { None }
     }
 
     pub fn text_of(&self, key: &str) -> Option<&str> {
@@ -200,8 +218,7 @@ impl Node {
 
     /// Whether a member is true, in any spelling that Compose accepts.
     pub fn is_on(&self, key: &str) -> bool {
-        self.text_of(key)
-            .is_some_and(|text| ["true", "yes", "y", "on"].iter().any(|word| text.eq_ignore_ascii_case(word)))
+        self.text_of(key).and_then(field::boolean) == Some(true)
     }
 
     pub fn is_null(&self) -> bool {
@@ -210,6 +227,10 @@ impl Node {
 
     pub fn is_map(&self) -> bool {
         matches!(self.value, Value::Map(_))
+    }
+
+    pub fn is_list(&self) -> bool {
+        matches!(self.value, Value::List(_))
     }
 
     pub fn members(&self) -> impl Iterator<Item = (&str, &Self)> {
@@ -228,16 +249,30 @@ impl Node {
 }
 
 fn mapping(children: &[Node]) -> Result<Value, Fault> {
-    let (mut members, mut merged) = (BTreeMap::new(), Vec::new());
+    let mut members = BTreeMap::new();
+    let mut merged = None;
     for [key, value] in children.as_chunks().0 {
-        let name: Rc<str> = key.text().unwrap_or_default().into();
-        if &*name == "<<" && merged.is_empty() {
-            merged.extend(value.items().iter().chain([value]));
-        } else if &*name == "<<" || members.insert(name.clone(), Node { line: key.line, ..value.clone() }).is_some() {
+        let (name, is_merge) = match &key.value {
+            Value::Text { written, is_plain, .. } => (written.clone(), *is_plain && &**written == "<<"),
+            Value::Null => (Rc::from(""), false),
+            Value::List(_) | Value::Map(_) => {
+                return Err(Fault::certain(key.line, "a list or a mapping is used as a key"));
+            }
+        };
+        let is_repeated = if is_merge {
+            let sources = if value.is_list() { value.items() } else { std::slice::from_ref(value) };
+            if !sources.iter().all(Node::is_map) {
+                return Err(Fault::certain(key.line, "`<<` takes a mapping or a list of mappings"));
+            }
+            merged.replace(sources).is_some()
+        } else {
+            members.insert(name.clone(), Node { line: key.line, ..value.clone() }).is_some()
+        };
+        if is_repeated {
             return Err(Fault::certain(key.line, format!("the key `{name}` is given twice")));
         }
     }
-    for (name, value) in merged.into_iter().flat_map(Node::members) {
+    for (name, value) in merged.into_iter().flatten().flat_map(Node::members) {
         members.entry(name.into()).or_insert_with(|| value.clone());
     }
     Ok(Value::Map(members.into_iter().collect()))
@@ -251,7 +286,7 @@ mod tests {
     use super::*;
 
     fn parse(text: &str) -> Result<Node, Fault> {
-        Node::parse(text, &str::to_owned)
+        Compose::parse(text).map(|file| file.root)
     }
 
     #[test]
@@ -262,6 +297,28 @@ mod tests {
             (merged.text_of("x"), merged.text_of("y"), merged.get("y").unwrap().line),
             (Some("1"), Some("2"), 4)
         );
+    }
+
+    #[test]
+    fn keys_and_merges_are_read_as_compose_reads_them() {
+        for refused in ["<<: 5", "<<:", "<<: [[]]", "a: {{ b }}", "<<: []\n<<: []"] {
+            assert!(parse(refused).unwrap_err().is_certain, "{refused}");
+        }
+        assert_eq!(parse("'<<': x").unwrap().text_of("<<"), Some("x"));
+        let filled = Compose::parse_with_known("${A:-k}: ${A:-v}", &|_| None).unwrap();
+        assert_eq!(filled.root.text_of("${A:-k}"), Some("v"));
+    }
+
+    #[test]
+    fn a_reset_value_is_absent() {
+        let root = parse("{a: !reset x, b: !reset [x], c: !reset {x: y}}").unwrap();
+        assert_eq!(root.members().filter(|(_, node)| node.is_null()).count(), 3);
+    }
+
+    #[test]
+    fn what_the_tree_only_approximates_is_noted() {
+        let is_exact = |text| Compose::parse(text).unwrap().approximated.is_none();
+        assert_eq!(["---\na: b", "a: b\n---\nc: d", "a: !!binary aGk="].map(is_exact), [true, false, false]);
     }
 
     #[test]

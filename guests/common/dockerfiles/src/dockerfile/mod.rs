@@ -5,10 +5,10 @@ mod statement;
 use std::collections::BTreeMap;
 
 use parse_dockerfile::{Command, Flag, Instruction, Source};
-use programgen_scripts::{Shebang, Shell};
-use programgen_sdk::text;
+use programgen_model::text;
 
-use self::statement::{Fault, Statement};
+pub use self::statement::{Fault, HereDocument, Parts, Statement, statements};
+use crate::variables;
 
 /// Stands in for `<<`, so that the library looks for no here-document.
 const HIDDEN_OPENER: &str = "\0\0";
@@ -22,11 +22,47 @@ pub struct Dockerfile {
     pub fault: Option<Fault>,
     /// Whether `# syntax=` names a language other than Docker's.
     pub is_foreign: bool,
-    /// Images from outside the file, with build arguments' defaults filled in.
-    pub images: Vec<(u32, String)>,
+    /// Images from outside the file.
+    pub images: Vec<Image>,
+    /// Whether it may take something from outside that only a build can name: an image through a variable, a
+    /// download, or either of them in an `ONBUILD`.
+    pub has_unknown_inputs: bool,
     pub copies: Vec<Copy>,
-    pub runs: Vec<Shell>,
+    pub runs: Vec<Run>,
     stages: Vec<Stage>,
+}
+
+pub struct Image {
+    pub line: u32,
+    /// With build arguments' defaults filled in.
+    pub name: String,
+    pub used_as: ImageUse,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageUse {
+    /// `FROM image`
+    Base,
+    /// `COPY --from=image`
+    Copied,
+    /// `RUN --mount=from=image`
+    Mounted,
+}
+
+/// A `RUN` instruction.
+pub struct Run {
+    /// Where its program starts.
+    pub line: u32,
+    pub program: Program,
+}
+
+pub enum Program {
+    /// `RUN ["a", "b"]`
+    Words(Vec<String>),
+    /// Text for a shell, with the file's line breaks and its here-documents.
+    Shell(String),
+    /// A here-document on its own. Its first line may name another interpreter than the shell.
+    Script(String),
 }
 
 /// One source of a `COPY` or `ADD` from the build context.
@@ -51,18 +87,19 @@ impl Dockerfile {
             return Self { fault: Some((1, cause.into())), ..Self::default() };
         }
         let source = text::decode(bytes);
-        let lines: Vec<_> = source.split('\n').map(|line| line.trim_end_matches('\r')).collect();
-        let is_foreign = statement::directive(&lines, "syntax").is_some_and(|name| !name.contains("docker/dockerfile"));
+        let is_foreign =
+            statement::directive(&source, "syntax").is_some_and(|name| !name.contains("docker/dockerfile"));
         let mut file = Self { is_foreign, ..Self::default() };
         file.fault =
-            file.read(&lines).err().map(|(line, cause)| (line, cause + &text::unseen_cause(&source, Some(line))));
+            file.read(&source).err().map(|(line, cause)| (line, cause + &text::unseen_cause(&source, Some(line))));
         file
     }
 
-    fn read(&mut self, lines: &[&str]) -> Result<(), Fault> {
+    fn read(&mut self, source: &str) -> Result<(), Fault> {
         let mut defaults = BTreeMap::new();
-        for statement in statement::statements(lines)? {
-            let (line, joined) = (statement.line, statement.joined());
+        for statement in statements(source)? {
+            let line = statement.line;
+            let joined = statement.joined();
             let start = if self.stages.is_empty() { "" } else { "FROM earlier\n" };
             let alone = format!("{start}{}\n", joined.trim_start().replace("<<", HIDDEN_OPENER));
             let parsed = parse_dockerfile::parse_iter(&alone)
@@ -73,6 +110,7 @@ impl Dockerfile {
                 Err(_) if !self.stages.is_empty() && NEVER_MALFORMED.contains(&keyword.as_str()) => None,
                 Err(error) => return Err((line, format!("{error:#}").replace(HIDDEN_OPENER, "<<"))),
             };
+            self.note_other_inputs(line, &keyword, &joined);
             match instruction {
                 Some(Instruction::Arg(arg)) if self.stages.is_empty() => {
                     let pairs = arg.arguments.value.split_whitespace().filter_map(|pair| pair.split_once('='));
@@ -82,30 +120,31 @@ impl Dockerfile {
                     }
                 }
                 Some(Instruction::From(from)) => {
-                    let base = self.stage_or_image(line, &substitute(unquote(&from.image.value), &defaults));
+                    self.has_unknown_inputs |= from.image.value.contains('$');
+                    let name = substitute(unquote(&from.image.value), &defaults);
+                    let base = self.stage_or_image(line, &name, ImageUse::Base);
                     let name = from.as_.map(|(_, name)| name.value.to_lowercase());
                     self.stages.push(Stage { name, base, copies_from: Vec::new() });
                 }
                 Some(Instruction::Copy(copy)) => self.copy(line, &copy.options, &copy.src),
                 Some(Instruction::Add(add)) => self.copy(line, &add.options, &add.src),
-                Some(Instruction::Run(run)) => self.runs.push(match &run.arguments {
+                Some(Instruction::Run(run)) => match &run.arguments {
                     Command::Exec(words) => {
-                        Shell::of_words(words.value.iter().map(|word| word.value.to_string()).collect(), line)
+                        let words = words.value.iter().map(|word| word.value.to_string()).collect();
+                        self.runs.push(Run { line, program: Program::Words(words) });
                     }
                     Command::Shell(command) => {
                         let offset = command.span.start + joined.len() - joined.trim_start().len() - start.len();
-                        shell_of(&statement, command.value, offset)
+                        self.runs.push(run_of(&statement, command.value, offset));
                     }
-                    _ => Shell::default(),
-                }),
+                    _ => {}
+                },
                 _ => {}
             }
         }
-        // A stage may copy from one that comes later.
+        // A stage may copy from one that comes later, but its base must come before it.
         let names: Vec<_> = self.stages.iter().filter_map(|stage| stage.name.as_ref()).collect();
-        self.images.retain(|(_, image)| {
-            image.contains([':', '/']) || !names.contains(&&image.to_lowercase()) || self.stages.len() == 1
-        });
+        self.images.retain(|image| image.used_as == ImageUse::Base || !names.contains(&&image.name.to_lowercase()));
         if self.stages.is_empty() { Err((1, "it has no FROM instruction".into())) } else { Ok(()) }
     }
 
@@ -113,24 +152,43 @@ impl Dockerfile {
         self.stages.iter().position(|stage| stage.name.as_deref().is_some_and(|own| own.eq_ignore_ascii_case(name)))
     }
 
-    fn stage_or_image(&mut self, line: u32, name: &str) -> Option<usize> {
+    /// Notes what an instruction takes from outside by other means than `FROM` and `COPY --from`.
+    fn note_other_inputs(&mut self, line: u32, keyword: &str, joined: &str) {
+        let may_download = || joined.contains(['$', '@']) || joined.contains("://");
+        match keyword {
+            "ADD" => self.has_unknown_inputs |= may_download(),
+            "ONBUILD" => self.has_unknown_inputs |= may_download() || joined.contains("from="),
+            "RUN" => {
+                let flags = Parts::of(joined).flags;
+                let options =
+                    flags.iter().filter_map(|flag| flag.strip_prefix("--mount=")).flat_map(|list| list.split(','));
+                for name in options.filter_map(|option| unquote(option).strip_prefix("from=")) {
+                    self.stage_or_image(line, unquote(name), ImageUse::Mounted);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// The stage with this name or number. If there is none, the name is noted as an image's.
+    fn stage_or_image(&mut self, line: u32, name: &str, used_as: ImageUse) -> Option<usize> {
+        self.has_unknown_inputs |= name.contains('$');
         let stage = self.stage_named(name).or_else(|| name.parse().ok());
         if stage.is_none() {
-            self.images.push((line, name.to_owned()));
+            self.images.push(Image { line, name: name.to_owned(), used_as });
         }
         stage
     }
 
     fn copy(&mut self, line: u32, options: &[Flag<'_>], sources: &[Source<'_>]) {
         if let Some(from) = options.iter().find(|flag| flag.name.value == "from").and_then(|flag| flag.value.as_ref()) {
-            let stage = self.stage_or_image(line, unquote(&from.value));
+            let stage = self.stage_or_image(line, unquote(&from.value), ImageUse::Copied);
             self.stages.last_mut().into_iter().for_each(|current| current.copies_from.extend(stage));
             return;
         }
         for source in sources {
             if let Source::Path(path) = source
-                && !path.value.contains("://")
-                && !path.value.starts_with("git@")
+                && is_in_context(&path.value)
                 && !path.value.contains(HIDDEN_OPENER)
             {
                 self.copies.push(Copy {
@@ -164,25 +222,61 @@ impl Dockerfile {
     }
 }
 
+/// Whether a source of `COPY` or `ADD` is a path of the build context, and not an address or a here-document.
+pub fn is_in_context(source: &str) -> bool {
+    !source.starts_with("<<") && !source.starts_with("git@") && !source.contains("://")
+}
+
 fn unquote(word: &str) -> &str {
     word.trim_matches(['"', '\''])
 }
 
-/// What a `RUN` runs, whose `command` starts at `offset`. A here-document on its own is the script.
-fn shell_of(statement: &Statement<'_>, command: &str, offset: usize) -> Shell {
+/// A `RUN` whose `command` starts at `offset`.
+fn run_of(statement: &Statement<'_>, command: &str, offset: usize) -> Run {
     let is_alone = command.strip_prefix(HIDDEN_OPENER).is_some_and(|rest| rest.split_whitespace().count() == 1);
     match statement.here_documents.first().filter(|_| is_alone) {
-        Some(document) => {
-            let script = document.body.join("\n");
-            let is_shell = Shebang::parse(&script).is_none_or(Shebang::is_shell);
-            if is_shell { Shell::parse(&script, document.line) } else { Shell::default() }
-        }
-        None => Shell::parse(&statement.script_from(offset), statement.line),
+        Some(document) => Run { line: document.line, program: Program::Script(document.body.join("\n")) },
+        None => Run { line: statement.line, program: Program::Shell(statement.script_from(offset)) },
     }
 }
 
 fn substitute(word: &str, defaults: &BTreeMap<String, String>) -> String {
-    crate::compose::interpolate(word, &|name| {
+    variables::fill_known(word, &|name| {
         defaults.get(name).filter(|value| !value.is_empty() && value.len() < 1024).cloned()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn images(text: &str) -> Vec<String> {
+        let file = Dockerfile::parse(text.as_bytes());
+        assert_eq!(file.fault, None);
+        file.images.iter().map(|image| format!("{:?} {}", image.used_as, image.name)).collect()
+    }
+
+    #[test]
+    fn every_outside_image_is_found_and_no_stage_is() {
+        let text = "from --platform=x \\\r\n a:1 as One\n# FROM no\nFROM one\nCOPY --from=b /x /\nCOPY --from=0 /x /\n\
+                    RUN --mount=type=bind,from=c,target=/c true\nCOPY --from=last /x /\nFROM scratch AS last";
+        assert_eq!(images(text), ["Base a:1", "Copied b", "Mounted c", "Base scratch"]);
+        assert_eq!(images("FROM node AS node\nFROM node"), ["Base node"]);
+        assert_eq!(images("# escape=`\nFROM `\n a"), ["Base a"]);
+    }
+
+    #[test]
+    fn a_commands_own_text_names_no_image() {
+        assert_eq!(images("FROM a\nRUN python <<E\nfrom os import sep\nE\nRUN convert --from=csv"), ["Base a"]);
+    }
+
+    #[test]
+    fn variables_and_downloads_are_unknown_inputs() {
+        let is_unknown = |text: &str| Dockerfile::parse(text.as_bytes()).has_unknown_inputs;
+        assert!(is_unknown("ARG BASE=a\nFROM $BASE"));
+        for line in ["ADD https://example.invalid/x /", "COPY --from=$A /x /", "ONBUILD COPY --from=b /x /"] {
+            assert!(is_unknown(&format!("FROM a\n{line}")), "{line}");
+        }
+        assert!(!is_unknown("FROM a\nADD x /\nCOPY $X /\nRUN echo $X"));
+    }
 }

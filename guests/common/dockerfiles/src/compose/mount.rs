@@ -1,6 +1,6 @@
 //! A service's `volumes`, in the short and the long spelling.
 
-use super::{Node, Project};
+use super::{Compose, Node};
 
 pub struct Mount<'a> {
     pub service: &'a str,
@@ -12,7 +12,7 @@ pub struct Mount<'a> {
     pub is_read_only: bool,
 }
 
-impl Project {
+impl Compose {
     pub fn mounts(&self) -> Vec<Mount<'_>> {
         let mut mounts = Vec::new();
         for (service, node) in self.services() {
@@ -41,16 +41,44 @@ impl Project {
 fn mount<'a>(service: &'a str, item: &'a Node) -> Option<Mount<'a>> {
     let (source, is_bind, is_read_only) = match item.text() {
         Some(text) => {
-            let drive = if matches!(text.as_bytes(), [_, b':', b'\\', ..]) { 2 } else { 0 };
-            let skipped = if text.starts_with("${") { text.find('}')? } else { drive };
-            let (source, rest) = text.split_at(skipped + text.get(skipped..)?.find(':')?);
-            let is_read_only =
-                rest.split(':').nth(2).is_some_and(|options| options.split(',').any(|option| option == "ro"));
-            (source, drive > 0 || source.starts_with(['.', '/', '~', '$']), is_read_only)
+            let mount = ShortMount::parse(text);
+            let source = mount.source?;
+            (source, has_drive(source) || source.starts_with(['.', '/', '~', '$']), mount.is_read_only())
         }
         None => {
             (item.text_of("source").unwrap_or_default(), item.text_of("type") == Some("bind"), item.is_on("read_only"))
         }
     };
     (is_bind || !source.is_empty()).then_some(Mount { service, line: item.line, source, is_bind, is_read_only })
+}
+
+/// `[SOURCE:]TARGET[:OPTIONS]`
+pub(super) struct ShortMount<'a> {
+    pub source: Option<&'a str>,
+    pub target: &'a str,
+    pub options: Option<&'a str>,
+}
+
+impl<'a> ShortMount<'a> {
+    pub fn parse(text: &'a str) -> Self {
+        // The colons in `C:\data` and in a leading `${DATA:?unset}` don't end the source.
+        let skipped = match text {
+            _ if text.starts_with("${") => text.find('}').unwrap_or(text.len()),
+            _ if has_drive(text) => 2,
+            _ => 0,
+        };
+        let Some((end_of_source, rest)) = text[skipped..].split_once(':') else {
+            return Self { source: None, target: text, options: None };
+        };
+        let (target, options) = rest.split_once(':').map_or((rest, None), |(target, options)| (target, Some(options)));
+        Self { source: Some(&text[..skipped + end_of_source.len()]), target, options }
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.options.is_some_and(|options| options.split(',').any(|option| option == "ro"))
+    }
+}
+
+fn has_drive(path: &str) -> bool {
+    matches!(path.as_bytes(), [_, b':', b'\\', ..])
 }

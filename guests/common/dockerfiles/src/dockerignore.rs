@@ -1,12 +1,16 @@
 //! `.dockerignore`. Unlike Git's, each pattern starts at the root, and an exception can reach into an ignored folder.
 
+use programgen_model::glob::{self, LAST_BACKSLASH, Token};
 use programgen_model::paths;
-
-use super::Fault;
-use super::glob::{self, LAST_BACKSLASH, Token};
+use programgen_model::text::BadLine;
 
 /// The letters that Go's regular expressions refuse after a backslash.
 const UNKNOWN_ESCAPES: &str = "ceghijklmoquyFGHIJKLMNORTUVXYZ";
+
+/// The files that Docker looks for. It uses the first one that exists.
+pub fn candidates(context: &str, dockerfile: &str) -> [String; 2] {
+    [format!("{dockerfile}.dockerignore"), paths::join(context, ".dockerignore")]
+}
 
 /// What Docker leaves out of a build context.
 #[derive(Default)]
@@ -14,7 +18,7 @@ pub struct DockerIgnore {
     /// Each with whether it excludes.
     rules: Vec<(DockerPattern, bool)>,
     /// The first line that makes Docker refuse the build. Such lines match nothing.
-    pub fault: Option<Fault>,
+    pub fault: Option<BadLine>,
 }
 
 impl DockerIgnore {
@@ -25,7 +29,7 @@ impl DockerIgnore {
         for (line, text) in lines.filter(|(_, text)| !text.starts_with('#')) {
             match rule(text.trim()) {
                 Ok(rule) => parsed.rules.extend(rule),
-                Err(cause) => _ = parsed.fault.get_or_insert(Fault { line, cause }),
+                Err(cause) => _ = parsed.fault.get_or_insert(BadLine { line, cause }),
             }
         }
         parsed

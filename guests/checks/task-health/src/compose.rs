@@ -1,21 +1,16 @@
 //! A task's `docker-compose.yaml`, which Harbor lays over its own definition of the service `main`.
 
-mod mount;
-mod yaml;
-
+use programgen_dockerfiles::compose::{Compose, Fault};
+use programgen_dockerfiles::dotenv;
 use programgen_harbor::template::Template;
-use programgen_harbor::{Container, MAIN_SERVICE, Plan, dotenv};
+use programgen_harbor::{Container, MAIN_SERVICE, Plan};
 use programgen_sdk::{Finding, Outcome, Severity, Tree, paths, text};
-
-pub use self::mount::Mount;
-use self::yaml::Fault;
-pub use self::yaml::Node;
 
 pub struct Project {
     pub path: String,
     pub folder: String,
     /// Empty if there is a fault.
-    pub root: Node,
+    pub file: Compose,
     pub fault: Option<Fault>,
     /// Whether the agent works in its service `main`.
     pub is_agents: bool,
@@ -62,17 +57,17 @@ impl Project {
             None => defaults.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.clone()),
         };
         let parsed = match text::unicode(bytes) {
-            Ok(source) => Node::parse(&source, &|text| interpolate(text, &lookup)).map_err(|fault| Fault {
+            Ok(source) => Compose::parse_with_known(&source, &lookup).map_err(|fault| Fault {
                 cause: fault.cause + &text::unseen_cause(&source, Some(fault.line)),
                 ..fault
             }),
-            Err(line) => Err(Fault::certain(line, "this line is not valid UTF-8; save the file as UTF-8")),
+            Err(error) => Err(Fault::certain(error.line, "this line is not valid UTF-8; save the file as UTF-8")),
         };
         Self {
             path: path.to_owned(),
             folder: container.folder.clone(),
             fault: parsed.as_ref().err().cloned(),
-            root: parsed.unwrap_or_default(),
+            file: parsed.unwrap_or_default(),
             is_agents,
             main_is_defined: container.image != programgen_harbor::ImageSource::Undefined,
         }
@@ -82,33 +77,16 @@ impl Project {
         Finding::new(severity, rule, message).in_file(&self.path).at_line(line.max(1))
     }
 
-    pub fn services(&self) -> impl Iterator<Item = (&str, &Node)> {
-        self.root.get("services").into_iter().flat_map(Node::members)
-    }
-
-    /// Harbor turns on no profile, so Compose neither builds nor starts a service that has one.
-    pub fn started_services(&self) -> impl Iterator<Item = (&str, &Node)> {
-        self.services().filter(|(_, service)| service.items_of("profiles").is_empty())
-    }
-
     /// Whether a service exists, or could come from an included file.
     pub fn may_have_service(&self, name: &str) -> bool {
-        name == MAIN_SERVICE || self.root.get("include").is_some() || self.services().any(|(own, _)| own == name)
+        name == MAIN_SERVICE
+            || self.file.root.get("include").is_some()
+            || self.file.services().any(|(own, _)| own == name)
     }
 
-    /// The images that no service builds.
-    pub fn pulled_images(&self) -> impl Iterator<Item = (u32, &str)> {
-        let is_built = |image| {
-            self.services().any(|(_, other)| other.get("build").is_some() && other.text_of("image") == Some(image))
-        };
-        let images = self
-            .started_services()
-            .filter_map(|(_, service)| Some((service.get("image")?.line, service.text_of("image")?)));
-        images.filter(move |(_, image)| !is_built(*image))
-    }
-
+    /// Harbor turns on no profile, so Compose builds no service that has one.
     pub fn recipes(&self) -> impl Iterator<Item = Recipe<'_>> {
-        self.started_services().filter_map(|(service, node)| {
+        self.file.started_services().filter_map(|(service, node)| {
             let build = node.get("build")?;
             let context = inside(&self.folder, build.text().or(build.text_of("context")).unwrap_or("."));
             let name = build.text_of("dockerfile").unwrap_or("Dockerfile");
@@ -123,23 +101,4 @@ impl Project {
 pub fn inside(folder: &str, path: &str) -> Option<String> {
     let is_relative = !path.starts_with(['/', '~']) && !path.contains(['$', ':']);
     paths::normalize(&paths::join(folder, path)).filter(|_| is_relative)
-}
-
-/// Fills in `$NAME`, `${NAME}` and `${NAME:-default}`. What has no value stays as written.
-pub fn interpolate(text: &str, lookup: &dyn Fn(&str) -> Option<String>) -> String {
-    let name_length =
-        |text: &str| text.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').unwrap_or(text.len());
-    let mut pieces = text.split('$');
-    let mut filled = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let braced = piece.strip_prefix('{').and_then(|rest| rest.split_once('}'));
-        let (inner, after) = braced.unwrap_or_else(|| piece.split_at(name_length(piece)));
-        let (name, modifier) = inner.split_at(name_length(inner));
-        let default = modifier.trim_start_matches(':').strip_prefix('-');
-        match lookup(name).as_deref().or(default) {
-            Some(value) => filled.extend([value, after]),
-            None => filled.extend(["$", piece]),
-        }
-    }
-    filled
 }

@@ -3,18 +3,18 @@
 //! The crates for this format fill its values from the environment of the process, which a task must never see, and
 //! refuse lines that Compose takes, such as `NAME=two words`.
 
-use crate::ignore::Fault;
+use programgen_model::text::{BadLine, line_at};
 
 pub const FILE: &str = ".env";
 
 /// Each name with its value, in order. A value may hold `${VAR}`, and has `$$` for a plain dollar.
-pub fn parse(file: &[u8]) -> Result<Vec<(String, String)>, Fault> {
+pub fn parse(file: &[u8]) -> Result<Vec<(String, String)>, BadLine> {
     let text = String::from_utf8_lossy(file);
     let mut rest = text.strip_prefix('\u{feff}').unwrap_or(&text).trim_start();
     let mut assignments = Vec::new();
     while !rest.is_empty() {
-        let line = || programgen_model::text::line_at(&text, text.len() - rest.len());
-        rest = statement(rest, &mut assignments).map_err(|cause| Fault { line: line(), cause })?.trim_start();
+        let line = || line_at(&text, text.len() - rest.len());
+        rest = statement(rest, &mut assignments).map_err(|cause| BadLine { line: line(), cause })?.trim_start();
     }
     Ok(assignments)
 }

@@ -1,12 +1,14 @@
-//! A pattern once its dialect has been read. Matching takes at most its length times the path's.
+//! The matcher behind every kind of ignore file. Each kind's reader turns its own patterns into [`Token`]s.
+//!
+//! Matching takes at most the pattern's length times the path's.
 
 use std::ops::RangeInclusive;
 
-pub(super) const BACKWARDS: &str = "has a range that runs backwards";
-pub(super) const LAST_BACKSLASH: &str = "has a backslash that escapes nothing";
+const BACKWARDS: &str = "has a range that runs backwards";
+pub const LAST_BACKSLASH: &str = "has a backslash that escapes nothing";
 
 #[derive(Clone, PartialEq)]
-pub(super) enum Token {
+pub enum Token {
     Letter(char),
     /// `?`
     AnyLetter,
@@ -52,7 +54,7 @@ impl Token {
 }
 
 /// What is left of `path` after each start of it that the tokens match, longest rest first.
-pub(super) fn rests<'a>(tokens: &[Token], path: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
+pub fn rests<'a>(tokens: &[Token], path: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
     let mut places = vec![0];
     for token in tokens {
         let Some(&first) = places.first() else { break };

@@ -3,6 +3,8 @@
 //! `parse_dockerfile` knows a here-document only as the first word, and takes the body of any other for instructions.
 //! So it is given one instruction at a time.
 
+use std::ops::Range;
+
 /// A line, and why BuildKit refuses it.
 pub type Fault = (u32, String);
 
@@ -20,7 +22,7 @@ pub struct Statement<'a> {
 pub struct HereDocument<'a> {
     /// Of the body's start.
     pub line: u32,
-    pub body: &'a [&'a str],
+    pub body: Vec<&'a str>,
     delimiter: String,
 }
 
@@ -30,8 +32,14 @@ impl Statement<'_> {
         self.pieces.concat()
     }
 
+    /// The indexes of its lines in the file, without the bodies of its here-documents.
+    pub fn line_range(&self) -> Range<usize> {
+        let first = self.line as usize - 1;
+        first..first + self.pieces.len()
+    }
+
     /// What a shell gets, from a byte of [`Statement::joined`] on. Its lines are those of the file.
-    pub fn script_from(&self, mut offset: usize) -> String {
+    pub(super) fn script_from(&self, mut offset: usize) -> String {
         let pieces = self.pieces.iter().map(|piece| {
             let skipped = offset.min(piece.len());
             offset -= skipped;
@@ -45,23 +53,54 @@ impl Statement<'_> {
     }
 }
 
+/// The parts of [`Statement::joined`], as they are written.
+pub struct Parts<'a> {
+    pub keyword: &'a str,
+    /// Such as `--from=build`.
+    pub flags: Vec<&'a str>,
+    pub operands: &'a str,
+}
+
+impl<'a> Parts<'a> {
+    pub fn of(joined: &'a str) -> Self {
+        let first_word = |text: &'a str| {
+            let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+            (word, rest.trim_start())
+        };
+        let (keyword, mut operands) = first_word(joined.trim());
+        let mut flags = Vec::new();
+        while operands.starts_with("--") {
+            let (flag, rest) = first_word(operands);
+            flags.push(flag);
+            operands = rest;
+        }
+        Self { keyword, flags, operands }
+    }
+}
+
+/// Without their line ends, and without a byte-order mark.
+fn lines(source: &str) -> impl Iterator<Item = &str> {
+    source.strip_prefix('\u{feff}').unwrap_or(source).split('\n').map(|line| line.trim_end_matches('\r'))
+}
+
 /// The value of a parser directive, such as `# syntax=...`.
-pub fn directive<'a>(lines: &[&'a str], name: &str) -> Option<&'a str> {
-    let pair = |line: &&'a str| {
+pub(super) fn directive<'a>(source: &'a str, name: &str) -> Option<&'a str> {
+    let pair = |line: &'a str| {
         let (key, value) = line.trim_start().strip_prefix('#')?.split_once('=')?;
         Some((key.trim().to_lowercase(), value.trim()))
             .filter(|(key, _)| ["syntax", "escape", "check"].contains(&&**key))
     };
-    lines.iter().map_while(pair).find(|(key, _)| key == name).map(|(_, value)| value)
+    lines(source).map_while(pair).find(|(key, _)| key == name).map(|(_, value)| value)
 }
 
-/// `lines` have no line ends.
-pub fn statements<'a>(lines: &'a [&'a str]) -> Result<Vec<Statement<'a>>, Fault> {
+/// Splits a Dockerfile into its instructions.
+pub fn statements(source: &str) -> Result<Vec<Statement<'_>>, Fault> {
+    let lines: Vec<_> = lines(source).collect();
     let number = |index: usize| u32::try_from(index + 1).unwrap_or(u32::MAX);
     if let Some(long) = lines.iter().position(|line| line.len() > MAX_LINE_BYTES) {
         return Err((number(long), format!("a line has more than {MAX_LINE_BYTES} bytes, the most that Docker reads")));
     }
-    let escape = match directive(lines, "escape") {
+    let escape = match directive(source, "escape") {
         None | Some("\\") => '\\',
         Some("`") => '`',
         Some(other) => return Err((1, format!("`{other}` can't be the escape character"))),
@@ -70,7 +109,8 @@ pub fn statements<'a>(lines: &'a [&'a str]) -> Result<Vec<Statement<'a>>, Fault>
     // Each line's last place, so that a delimiter that never comes is known without a search.
     let last_place: std::collections::BTreeMap<_, _> =
         lines.iter().map(|line| line.trim_start_matches('\t')).zip(0..).collect();
-    let (mut statements, mut next) = (Vec::new(), 0);
+    let mut statements = Vec::new();
+    let mut next = 0;
     while let Some(first) = lines.get(next) {
         if is_idle(first) {
             next += 1;
@@ -100,7 +140,7 @@ pub fn statements<'a>(lines: &'a [&'a str]) -> Result<Vec<Statement<'a>>, Fault>
                     format!("its here-document never ends: no line holds just `{delimiter}`, with no spaces"),
                 ));
             };
-            statement.here_documents.push(HereDocument { line: number(next), body, delimiter });
+            statement.here_documents.push(HereDocument { line: number(next), body: body.to_vec(), delimiter });
             next += body.len() + 1;
         }
         statements.push(statement);
