@@ -1,6 +1,6 @@
 //! A repository's patches, manifests, history and description.
 
-use programgen_inventory::{Declared, Ecosystem};
+use programgen_lang::{Declared, Ecosystem};
 use programgen_patch::{File, Patch, Workspace};
 use programgen_profile::{Files, compare, profile, stub};
 use programgen_sdk::text;

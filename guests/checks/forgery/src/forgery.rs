@@ -40,7 +40,7 @@ impl Grader {
         match kind {
             Kind::Harbor => Self::Harbor,
             Kind::Nl2repo => Self::Nl2repo,
-            Kind::Programbench if Form::of(task) == Form::Official => Self::Sdk,
+            Kind::Programbench if Form::of(|path| task.is_file(path)) == Form::Official => Self::Sdk,
             Kind::Programbench => Self::Programbench,
         }
     }

@@ -1,7 +1,8 @@
 //! `dependency-inventory`: the recorded image holds what the solution's manifests declare.
 
 use programgen_generation::Generation;
-use programgen_inventory::{Declared, Dependency, Ecosystem, Versions};
+use programgen_inventory::Versions;
+use programgen_lang::{Declared, Dependency, Ecosystem};
 use programgen_patch::Sources;
 use programgen_record::nl2repo::SOLUTION_PATCH;
 use programgen_sdk::{Finding, Outcome, Report, Subject, text};

@@ -7,7 +7,8 @@ mod tests;
 use std::collections::BTreeSet;
 
 use programgen_generation::Generation;
-use programgen_inventory::{Difference, Ecosystem, FinalImage, Inventory, agent_image, environment_digest};
+use programgen_inventory::{Difference, FinalImage, Inventory, agent_image, environment_digest};
+use programgen_lang::{Ecosystem, ecosystem_of};
 use programgen_record::nl2repo::Role;
 use programgen_sdk::{Finding, Outcome, Report, Stop, Subject, text};
 use programgen_tools::Open;
@@ -38,8 +39,8 @@ impl Recorded {
 
     /// The task's ecosystem, which must be the inventory's too.
     fn ecosystem(&self) -> Outcome<Ecosystem> {
-        let (ecosystem, listed) = (Ecosystem::of(&self.language)?, &self.evidence.inventory.language);
-        if Ecosystem::of(listed) != Ok(ecosystem) {
+        let (ecosystem, listed) = (ecosystem_of(&self.language)?, &self.evidence.inventory.language);
+        if ecosystem_of(listed) != Ok(ecosystem) {
             let message =
                 format!("the task's language is {}, but its inventory lists {listed} packages", self.language);
             return Err(Finding::error("inventory_language", message).in_file(&self.path).into());

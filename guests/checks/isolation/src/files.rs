@@ -1,13 +1,14 @@
 //! What a file is, by its name and its text.
 
+use programgen_lang::Language;
 use programgen_sdk::paths::{file_name, parent};
 
 /// Code with less than this, once comments and imports are gone, could be anyone's.
 const MIN_CODE_BYTES: usize = 20;
 
-const CODE_EXTENSIONS: &str = "awk bash bat bats c cbl cc cjs clj cob cpp cs cts cu cxx dart diff el erl ex exs f f90 \
-    go groovy h hpp hs ipynb java jl js jsx kt lean lisp lua m mjs ml mts nim patch php pl pm ps1 py pyx r rb rkt rs s \
-    scala scm sh sol sql sv swift tcl ts tsx v vhd vim vue zig zsh";
+/// Of code in a language that has no row in the table of languages, and of headers, notebooks and patches.
+const OTHER_CODE_EXTENSIONS: &str = "awk bash bat bats cbl clj cob cu diff el erl f f90 groovy h hpp ipynb lean lisp m \
+    nim patch ps1 rkt s scm sh sol sql sv tcl v vhd vim vue zsh";
 
 /// Files that projects copy from one another, or that the agent is meant to get.
 const BOILERPLATE_STEMS: &str = "authors changelog code_of_conduct contributing copying dockerfile license licence \
@@ -17,7 +18,6 @@ const BOILERPLATE_NAMES: &str = "_version.py cargo.lock docker-compose.yaml ez_s
 
 const DATA_FOLDERS: &str =
     "assets data examples fixtures input inputs resources samples test_data test_resources testdata";
-const PACKAGE_FOLDERS: &str = ".cargo .gradle .m2 .rustup dist-packages ensurepip node_modules nodejs site-packages";
 const VENDOR_FOLDERS: &str = "_vendor _vendored bundled compiled deps extern external externals packages third_party \
     thirdparty vendor vendored";
 
@@ -70,7 +70,9 @@ pub fn has_folder(path: &str, names: &str) -> bool {
 }
 
 pub fn has_code_name(path: &str) -> bool {
-    is_one_of(CODE_EXTENSIONS, extension(path)) || file_name(path) == "Makefile"
+    Language::of(&file_name(path).to_ascii_lowercase()).is_some()
+        || is_one_of(OTHER_CODE_EXTENSIONS, extension(path))
+        || file_name(path) == "Makefile"
 }
 
 pub fn is_code(path: &str, bytes: &[u8]) -> bool {
@@ -96,9 +98,13 @@ pub fn is_vendor_folder(name: &str) -> bool {
     is_one_of(VENDOR_FOLDERS, name)
 }
 
+fn is_package_folder(name: &str) -> bool {
+    Language::ALL.iter().any(|language| language.package_folders.contains(&name))
+}
+
 /// Whether it lies in the folder where an installed package keeps its copies of others.
 pub fn is_vendored(path: &str) -> bool {
-    let mut folders = parent(path).split('/').skip_while(|folder| !is_one_of(PACKAGE_FOLDERS, folder));
+    let mut folders = parent(path).split('/').skip_while(|folder| !is_package_folder(&folder.to_ascii_lowercase()));
     folders.any(is_vendor_folder) || ["node_modules/npm/", "nodejs/npm/"].iter().any(|npm| path.contains(npm))
 }
 
@@ -106,7 +112,9 @@ pub fn is_vendored(path: &str) -> bool {
 pub fn is_installed(path: &str) -> bool {
     let roots =
         ["usr/lib/", "usr/include/", "usr/local/lib/", "usr/local/go/", "usr/local/cargo/", "usr/local/rustup/"];
-    roots.iter().any(|root| path.starts_with(root)) || has_folder(path, PACKAGE_FOLDERS) || path.contains("pkg/mod/")
+    roots.iter().any(|root| path.starts_with(root))
+        || parent(path).split('/').any(is_package_folder)
+        || path.contains("pkg/mod/")
 }
 
 /// Whether it is more likely the distribution's than the task's.

@@ -1,30 +1,23 @@
 //! What a task's shell scripts do with files, as far as their text shows it.
 
+use programgen_lang::Language;
 use programgen_scripts::{Command, Shell};
 use programgen_sdk::paths::{self, Root};
 
 use crate::files;
 
-/// Each with the ending of its source files.
-const INTERPRETERS: [(&str, &str); 11] = [
-    (".", "sh"),
-    ("source", "sh"),
-    ("bash", "sh"),
-    ("dash", "sh"),
-    ("sh", "sh"),
-    ("python", "py"),
-    ("node", "js"),
-    ("perl", "pl"),
-    ("php", "php"),
-    ("Rscript", "r"),
-    ("ruby", "rb"),
-];
+/// The programs and built-in commands that run a shell script.
+const SHELLS: [&str; 5] = [".", "source", "bash", "dash", "sh"];
 
 /// The ending of the files that a program interprets.
 pub fn interpreted_ending(program: &str) -> Option<&'static str> {
     let name = paths::file_name(program);
     let unversioned = name.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
-    INTERPRETERS.iter().find(|(known, _)| *known == name || *known == unversioned).map(|(_, ending)| *ending)
+    let is_it = |known: &str| known == name || known == unversioned;
+    if SHELLS.into_iter().any(is_it) {
+        return Some("sh");
+    }
+    Language::ALL.iter().find(|language| language.interpreter.is_some_and(is_it))?.extensions.first().copied()
 }
 
 /// Where a word leads from a folder, both without a slash in front. `None` if that depends on a variable.

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use programgen_generation::Generation;
 use programgen_harbor::{CONFIG_FILE, TaskConfig};
-use programgen_record::nl2repo::{HIDDEN_PATCH, Language, Measured, SOLUTION_PATCH};
+use programgen_model::language::Language;
+use programgen_record::nl2repo::{HIDDEN_PATCH, Measured, SOLUTION_PATCH};
 use programgen_record::{FILE, FOLDER, Record};
 use programgen_sdk::{Entry, FileError, Finding, Kind, Outcome, Report, Subject, Tree, paths, text};
 
@@ -119,9 +120,7 @@ fn check_nl2repo(record: &Record, measured: &Measured, task: &Tree, report: &mut
         report.add(Finding { line, ..Finding::error("record_contradicts_task", message).in_file(CONFIG_FILE) });
     };
     // TypeScript and JavaScript read the same files, and tasks call either one `node`.
-    let family = |name: &str| {
-        Language::named(name).map(|known| if known == Language::Typescript { Language::Javascript } else { known })
-    };
+    let family = |name: &str| Language::named(name).and_then(|language| language.ecosystem);
     if let Some(language) = stated
         .get("language")
         .filter(|name| !measured.language.is_empty() && family(name) != family(&measured.language))

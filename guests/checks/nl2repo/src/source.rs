@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use programgen_model::language::Language;
 use programgen_patch::{Mode, Sources};
-use programgen_record::nl2repo::{CoverageMetrics, Language};
+use programgen_record::nl2repo::CoverageMetrics;
 use programgen_reports::{Coverage, Lines};
 use programgen_sdk::{Outcome, Tree, paths};
 
@@ -12,22 +13,20 @@ use crate::raw::share;
 /// Top-level folders that hold no part of the product.
 const ASIDE: &[&str] =
     &["bench", "benchmark", "benchmarks", "doc", "docs", "example", "examples", "scripts", "test", "tests"];
-const BUILD_SCRIPTS: &[&str] =
-    &["Gruntfile.js", "build.rs", "conftest.py", "gulpfile.js", "noxfile.py", "setup.py", "versioneer.py"];
 
 fn is_product(path: &str) -> bool {
     let aside = path.split_once('/').is_some_and(|(top, _)| ASIDE.contains(&top));
-    let configures = BUILD_SCRIPTS.contains(&path) || (!path.contains('/') && path.contains(".config."));
+    let builds = Language::ALL.iter().any(|language| language.build_scripts.contains(&path));
+    let configures = builds || (!path.contains('/') && path.contains(".config."));
     let name = paths::file_name(path);
-    let made_or_test = [".min.", ".test.", ".spec.", "_test.go"].iter().any(|mark| name.contains(mark));
+    let made_or_test = name.contains(".min.") || Language::ALL.iter().any(|language| language.marks_as_test(name));
     !(aside || configures || made_or_test || path.split('/').any(|name| name.starts_with('.')))
 }
 
 /// The language of most of the solution's files.
 pub fn main_language(task: &Tree) -> Option<Language> {
     let files = Sources::of(task).ok()?.solution.files;
-    let count = |language: &Language| files.keys().filter(|path| language.is_source(path)).count();
-    Language::ALL.iter().rev().copied().filter(|language| count(language) > 0).max_by_key(count)
+    Language::most_used(files.keys().map(String::as_str))
 }
 
 /// The number of lines that are not blank, for each source file of the solution.

@@ -53,7 +53,7 @@ fn same_build(subject: &Subject, located: &Located, form: &str, report: &mut Rep
 /// Holds each file that the agent could hash against those that it must not see.
 fn nothing_readable(subject: &Subject, seen: &Observations, located: &Located, report: &mut Report) -> Outcome<()> {
     let (task, generation) = (subject.task()?, subject.generation()?);
-    let form = Form::of(&task);
+    let form = Form::of(|path| task.is_file(path));
     let mut hidden = task.list(form.archive_folder())?;
     hidden.extend(task.stat(form.catalog_path()).into_iter().chain(generation.stat(programgen_record::FILE)));
     hidden.extend(subject.open("blobs").and_then(|blobs| blobs.list(form.archive_folder())).unwrap_or_default());

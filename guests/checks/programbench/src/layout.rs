@@ -7,7 +7,7 @@ use programgen_sdk::{Finding, Outcome, Report, Subject, Tree, text};
 
 pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     let task = subject.task()?;
-    let form = Form::of(&task);
+    let form = Form::of(|path| task.is_file(path));
     report.metric("form", if form == Form::Official { "official" } else { "harbor" });
     let runner = match form {
         Form::Official => programgen_layout::entries(&task, report).map(drop),
@@ -62,7 +62,8 @@ fn encodings(task: &Tree, form: Form, report: &mut Report) {
 }
 
 fn guard_list(task: &Tree, form: Form, report: &mut Report) -> Outcome<()> {
-    let (hashes, path) = (form.read_descriptor(task)?.guard_hashes, form.descriptor_path());
+    let hashes = programgen_catalog::read_descriptor(task, form)?.guard_hashes;
+    let path = form.descriptor_path();
     report.metric("guard_hashes", hashes.len());
     if hashes.is_empty() {
         let message = "`eval_clean_hashes` lists no hash, so the grader accepts a copy of the reference";

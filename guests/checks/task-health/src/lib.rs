@@ -7,8 +7,8 @@ mod task;
 #[cfg(test)]
 mod testing;
 
-use programgen_harbor::CONFIG_FILE;
 use programgen_layout::{HarborTask, entries, is_nl2repobench};
+use programgen_model::task::Form;
 use programgen_sdk::{Kind, Outcome, Report, Severity, Stop, Subject, text};
 
 use crate::task::Task;
@@ -20,7 +20,9 @@ fn task_health(subject: &Subject, report: &mut Report) -> Outcome {
             "an NL2RepoBench folder holds no tests, solution or environment; make a task from it with `programgen import nl2repo`",
         ));
     }
-    if subject.kind == Kind::Programbench && tree.stat_link(CONFIG_FILE).is_err() && tree.is_file("tests.json") {
+    let is_official =
+        subject.kind == Kind::Programbench && Form::of(|path| tree.stat_link(path).is_ok()) == Form::Official;
+    if is_official && tree.is_file(Form::Official.catalog_path()) {
         let count = entries(&tree, report)?;
         report.metric("entries", count);
         return Ok("an official ProgramBench folder has no scripts or images, so only its links, names and file types were checked".into());

@@ -29,9 +29,8 @@ pub use environment::{Environment, Healthcheck, Os, Tpu};
 pub use mcp::{McpServer, Transport};
 pub use network::{Network, NetworkMode};
 pub use plan::{AgentPlan, Container, ImageSource, Plan, SolutionPlan, StepPlan, VerifierPlan};
+pub use programgen_model::task::CONFIG_FILE;
 pub use read::{ConfigError, Problem, Reading};
-
-pub const CONFIG_FILE: &str = "task.toml";
 
 /// The Compose service in which the agent runs.
 pub const MAIN_SERVICE: &str = "main";

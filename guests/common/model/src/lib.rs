@@ -1,13 +1,15 @@
-//! The records that programgen's host and its checks exchange.
+//! The records that programgen's host and its checks exchange, and the facts that both must agree on.
 
 mod declaration;
 mod finding;
 #[doc(hidden)]
 pub mod glob;
 mod kind;
+pub mod language;
 mod options;
 pub mod paths;
 pub mod policy;
+pub mod task;
 pub mod text;
 
 pub use declaration::{CheckDeclaration, ControlDeclaration, Declaration, RuleDeclaration, Switch};

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use programgen_model::language::Language;
+pub use programgen_model::task::HIDDEN_PATCH;
 use programgen_model::word_enum;
 use serde::{Deserialize, Serialize};
 
 pub const SOLUTION_PATCH: &str = "solution/solution.patch";
-pub const HIDDEN_PATCH: &str = "tests/hidden.patch";
 /// The files that the agent starts with. Without this folder the workspace starts empty.
 pub const STARTER_FOLDER: &str = "environment/workspace";
 /// The [`Denominator`] that the task's grader scores against.
@@ -103,42 +104,6 @@ word_enum! {
         Profile = "profile",
         /// The ID and inventory of the image in which the task was measured.
         FinalImage = "final-image",
-    }
-}
-
-word_enum! {
-    pub enum Language {
-        Python = "python",
-        Javascript = "javascript",
-        Typescript = "typescript",
-        Go = "go",
-        Rust = "rust",
-        Java = "java",
-    }
-}
-
-impl Language {
-    /// Reads a language's name, in any letter case, or a usual alias such as `node`.
-    pub fn named(name: &str) -> Option<Self> {
-        match name.trim().to_ascii_lowercase().as_str() {
-            "node" | "nodejs" | "js" => Some(Self::Javascript),
-            "ts" => Some(Self::Typescript),
-            "golang" => Some(Self::Go),
-            other => other.parse().ok(),
-        }
-    }
-
-    /// Whether a path is a source file. JavaScript and TypeScript count each other's files.
-    pub fn is_source(self, path: &str) -> bool {
-        let extensions: &[&str] = match self {
-            Self::Python => &["py"],
-            Self::Javascript | Self::Typescript => &["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"],
-            Self::Go => &["go"],
-            Self::Rust => &["rs"],
-            Self::Java => &["java"],
-        };
-        let declarations = [".d.ts", ".d.cts", ".d.mts"].iter().any(|suffix| path.ends_with(suffix));
-        !declarations && path.rsplit_once('.').is_some_and(|(_, extension)| extensions.contains(&extension))
     }
 }
 

@@ -9,7 +9,7 @@ mod json;
 pub mod pytest;
 mod report;
 mod runners;
-mod xml;
+pub mod xml;
 
 pub use coverage::{Coverage, CoverageFormat, Lines};
 pub use error::ParseError;

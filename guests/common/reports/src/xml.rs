@@ -1,6 +1,7 @@
-//! The elements and attributes of an XML report. Entities are never expanded, and nesting is bounded.
+//! XML as a tree of elements. A document's own entities are never expanded, and nesting is bounded.
 
 use quick_xml::Reader;
+use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
 use crate::ParseError;
@@ -11,6 +12,8 @@ const MAX_DEPTH: usize = 128;
 pub struct Element {
     pub name: String,
     pub children: Vec<Element>,
+    /// The text directly inside it. Only [`read_with_text`] fills this in.
+    pub text: String,
     /// Where it starts in the text.
     pub offset: usize,
     attributes: Vec<(String, String)>,
@@ -32,12 +35,21 @@ impl Element {
             let attribute = attribute?;
             attributes.push((text(attribute.key.as_ref()), attribute.unescape_value()?.into_owned()));
         }
-        Ok(Self { name: text(tag.local_name().as_ref()), children: Vec::new(), offset, attributes })
+        Ok(Self { name: text(tag.local_name().as_ref()), offset, attributes, ..Self::default() })
     }
 }
 
-/// The document's root element.
+/// The document's root element, without the text between tags, which in a report can be a whole log.
 pub fn read(text: &str) -> Result<Element, ParseError> {
+    read_tree(text, false)
+}
+
+/// The document's root element, with the text between tags.
+pub fn read_with_text(text: &str) -> Result<Element, ParseError> {
+    read_tree(text, true)
+}
+
+fn read_tree(text: &str, keeps_text: bool) -> Result<Element, ParseError> {
     let malformed = |offset, error| ParseError::at_offset(text, offset, format!("malformed XML: {error}"));
     let mut reader = Reader::from_str(text);
     let mut open: Vec<Element> = Vec::new();
@@ -55,7 +67,12 @@ pub fn read(text: &str) -> Result<Element, ParseError> {
             Event::Empty(tag) => Some(Element::new(&tag, offset).map_err(|error| malformed(offset, error))?),
             Event::End(_) => open.pop(),
             Event::Eof => break,
-            _ => None,
+            other => {
+                if let Some(element) = open.last_mut().filter(|_| keeps_text) {
+                    element.text += &text_of(&other).map_err(|error| malformed(offset, error))?;
+                }
+                None
+            }
         };
         match (closed, open.last_mut()) {
             (None, _) => {}
@@ -70,4 +87,14 @@ pub fn read(text: &str) -> Result<Element, ParseError> {
         Some(element) => Err(ParseError::at_end(text, format!("the XML is cut off inside <{}>", element.name))),
         None => root.ok_or_else(|| ParseError::at_end(text, "the XML has no element")),
     }
+}
+
+/// Empty for what is no text, such as a comment.
+fn text_of(event: &Event) -> Result<String, quick_xml::Error> {
+    Ok(match event {
+        Event::Text(text) => text.decode()?.into_owned(),
+        Event::CData(text) => text.decode()?.into_owned(),
+        Event::GeneralRef(name) => unescape(&format!("&{};", name.decode()?))?.into_owned(),
+        _ => String::new(),
+    })
 }

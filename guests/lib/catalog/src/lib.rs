@@ -17,10 +17,11 @@ pub use catalog::{Branch, Catalog, IgnoredTest, Reason, TestId};
 pub use categories::{Categories, CategorySource};
 pub use descriptor::Descriptor;
 pub use findings::add_capped;
+pub use programgen_model::task::Form;
 pub use programgen_record::programbench::{Control, Measured};
 pub use recorded::{Recorded, Runs, Validation, companion_files, measured, record};
 pub use recount::{BranchRecount, Recount, TestOutcome};
-pub use suite::{Archive, Form, RUN_SCRIPT, Suite};
+pub use suite::{Archive, RUN_SCRIPT, Suite, read_descriptor};
 pub use tally::{Cause, Fraction, Tally};
 
 /// Why a file doesn't parse.

@@ -2,55 +2,14 @@
 
 use programgen_sdk::{FileError, Finding, Outcome, Stop, Subject, Tree, paths};
 
-use crate::{Catalog, Descriptor, SyntaxError};
+use crate::{Catalog, Descriptor, Form, SyntaxError};
 
 /// The script in each archive that runs its tests.
 pub const RUN_SCRIPT: &str = "eval/run.sh";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    /// `task.yaml` and `tests.json` alone, graded by the ProgramBench SDK.
-    Official,
-    /// A Harbor task, graded by its own `tests/test.sh`.
-    Harbor,
-}
-
-impl Form {
-    pub fn of(task: &Tree) -> Self {
-        let harbor = task.is_file("task.toml") || !task.is_file("tests.json") && task.is_file("tests/tests.json");
-        if harbor { Self::Harbor } else { Self::Official }
-    }
-
-    pub fn catalog_path(self) -> &'static str {
-        match self {
-            Self::Official => "tests.json",
-            Self::Harbor => "tests/tests.json",
-        }
-    }
-
-    pub fn descriptor_path(self) -> &'static str {
-        match self {
-            Self::Official => "task.yaml",
-            Self::Harbor => "tests/task.yaml",
-        }
-    }
-
-    /// The folder of archives: in the task, or for an official folder among its blobs.
-    pub fn archive_folder(self) -> &'static str {
-        match self {
-            Self::Official => "tests",
-            Self::Harbor => "tests/branches",
-        }
-    }
-
-    pub fn archive_path(self, branch: &str) -> String {
-        format!("{}/{branch}.tar.gz", self.archive_folder())
-    }
-
-    /// `task.yaml`. A missing or malformed one is a finding.
-    pub fn read_descriptor(self, task: &Tree) -> Outcome<Descriptor> {
-        parse_file(task, self.descriptor_path(), "invalid_descriptor", Descriptor::parse)
-    }
+/// `task.yaml`. A missing or malformed one is a finding.
+pub fn read_descriptor(task: &Tree, form: Form) -> Outcome<Descriptor> {
+    parse_file(task, form.descriptor_path(), "invalid_descriptor", Descriptor::parse)
 }
 
 /// A task's catalog, with the way to its other files.
@@ -85,7 +44,7 @@ impl Suite {
     }
 
     pub fn read(task: Tree, blobs: Option<Tree>) -> Outcome<Self> {
-        let form = Form::of(&task);
+        let form = Form::of(|path| task.is_file(path));
         let catalog = parse_file(&task, form.catalog_path(), "invalid_catalog", Catalog::parse)?;
         let has_own = || catalog.branches.iter().any(|branch| task.is_file(&form.archive_path(&branch.name)));
         let archives = match form {
@@ -96,7 +55,7 @@ impl Suite {
     }
 
     pub fn descriptor(&self) -> Outcome<Descriptor> {
-        self.form.read_descriptor(&self.task).map_err(reported_by("layout"))
+        read_descriptor(&self.task, self.form).map_err(reported_by("layout"))
     }
 
     /// The tree in which [`Form::archive_path`] leads to an archive.

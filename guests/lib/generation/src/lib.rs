@@ -6,7 +6,9 @@
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
 
-use programgen_record::nl2repo::{self, Language, Role};
+use programgen_model::language::Language;
+use programgen_model::task::is_importable_nl2repobench;
+use programgen_record::nl2repo::{self, Role};
 use programgen_record::{FILE, Record, SCHEMA};
 use programgen_sdk::{FileError, Finding, Kind, Outcome, Stop, Subject, Tree, text};
 use serde::de::DeserializeOwned;
@@ -26,7 +28,7 @@ pub struct Retained {
 /// Stops on one of NL2RepoBench's own folders, which hold neither a solution nor tests.
 pub fn require_imported(subject: &Subject) -> Outcome<()> {
     let task = subject.task()?;
-    if subject.kind == Kind::Nl2repo && task.is_file("start.md") && !task.is_file("task.toml") {
+    if subject.kind == Kind::Nl2repo && is_importable_nl2repobench(|path| task.is_file(path)) {
         return Err(Stop::unverified(
             "an NL2RepoBench folder holds no solution and no tests; make a task from its start.md and the \
              repository with `programgen import nl2repo`",

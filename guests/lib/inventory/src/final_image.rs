@@ -2,7 +2,7 @@ use programgen_sdk::{EntryKind, FileError, Outcome, Tree};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{Ecosystem, Inventory};
+use crate::Inventory;
 
 /// generation/final-image.json: the image in which a record was measured.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,7 +23,7 @@ impl FinalImage {
             schema: Self::SCHEMA.into(),
             image: id.into(),
             environment: environment_digest(task)?,
-            inventory: Inventory::of(image, Ecosystem::of(language)?)?,
+            inventory: Inventory::of(image, programgen_lang::ecosystem_of(language)?)?,
         })
     }
 }

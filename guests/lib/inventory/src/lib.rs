@@ -1,59 +1,14 @@
-//! The packages that an image holds, and those that a repository's manifests declare. Nothing is run: all of it is
-//! read from files.
+//! The packages that an image holds. Nothing is run: all of it is read from files.
 
 mod final_image;
-pub mod installed;
-mod manifests;
-mod python;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use final_image::{FinalImage, environment_digest};
-pub use manifests::{Declared, Dependency};
-use programgen_model::word_enum;
-use programgen_record::nl2repo::Language;
+use programgen_lang::{Ecosystem, Release, package_at, runtime_at};
 use programgen_sdk::{FileError, Outcome, Stop, Subject, Tree};
 use programgen_trial::image::{AgentImage, IMAGE_FILE, TREE};
 use serde::{Deserialize, Serialize};
-
-word_enum! {
-    /// A family of packages. JavaScript and TypeScript share one.
-    pub enum Ecosystem {
-        Python = "python",
-        Node = "node",
-        Go = "go",
-        Rust = "rust",
-        Java = "java",
-    }
-}
-
-impl Ecosystem {
-    /// Any other language is unverified, by name.
-    pub fn of(language: &str) -> Outcome<Self> {
-        match Language::named(language) {
-            Some(Language::Python) => Ok(Self::Python),
-            Some(Language::Javascript | Language::Typescript) => Ok(Self::Node),
-            Some(Language::Go) => Ok(Self::Go),
-            Some(Language::Rust) => Ok(Self::Rust),
-            Some(Language::Java) => Ok(Self::Java),
-            None => Err(Stop::unverified(format!(
-                "the packages of the language `{}` can't be read; only Python, Node, Go, Rust and Java are known",
-                language.trim()
-            ))),
-        }
-    }
-
-    /// The one spelling of all those that the ecosystem takes for the same package.
-    pub fn normalize(self, name: &str) -> String {
-        match self {
-            Self::Python | Self::Rust => {
-                let words = name.trim().split(['-', '_', '.']).filter(|word| !word.is_empty());
-                words.collect::<Vec<_>>().join("-").to_lowercase()
-            }
-            Self::Node | Self::Go | Self::Java => name.trim().to_owned(),
-        }
-    }
-}
 
 /// The versions of each name.
 pub type Versions = BTreeMap<String, BTreeSet<String>>;
@@ -78,7 +33,24 @@ pub struct Difference {
 
 impl Inventory {
     pub fn of(image: &Tree, ecosystem: Ecosystem) -> Result<Self, FileError> {
-        installed::inventory(image, ecosystem)
+        let mut runtimes = Versions::new();
+        let mut packages = Versions::new();
+        let add = |list: &mut Versions, (name, version): Release| {
+            list.entry(ecosystem.normalize(&name)).or_default().insert(version);
+        };
+        let mut page = image.page("", None)?;
+        while let Some(last) = page.last() {
+            for entry in &page {
+                if let Some(package) = package_at(image, entry, ecosystem)? {
+                    add(&mut packages, package);
+                }
+                if let Some(runtime) = runtime_at(image, entry, ecosystem)? {
+                    add(&mut runtimes, runtime);
+                }
+            }
+            page = image.page("", Some(&last.path))?;
+        }
+        Ok(Self { language: ecosystem.to_string(), runtimes, packages })
     }
 
     pub fn differences(&self, later: &Self) -> Vec<Difference> {

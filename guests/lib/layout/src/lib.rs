@@ -15,7 +15,7 @@ use programgen_sdk::Tree;
 
 /// Whether this is a folder of NL2RepoBench's own, however incomplete, and no Harbor task.
 pub fn is_nl2repobench(task: &Tree) -> bool {
-    let has = |path: &str| task.stat_link(path).is_ok() || required::other_spelling(task, path).is_some();
-    !has(programgen_harbor::CONFIG_FILE)
-        && ["start.md", "test_commands.json", "test_case_count.txt"].into_iter().any(has)
+    programgen_model::task::is_nl2repobench(|path| {
+        task.stat_link(path).is_ok() || required::other_spelling(task, path).is_some()
+    })
 }

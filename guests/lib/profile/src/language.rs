@@ -1,3 +1,4 @@
+use programgen_model::language::{self as table, Ecosystem};
 use programgen_model::{paths, word_enum};
 
 word_enum! {
@@ -19,40 +20,31 @@ pub(crate) fn stem(path: &str) -> &str {
 
 impl Language {
     pub(crate) fn of(path: &str) -> Option<Self> {
-        match extension(path) {
-            "py" => Some(Self::Python),
-            "ts" | "mts" | "cts" if paths::file_name(path).contains(".d.") => None,
-            "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx" => Some(Self::JavaScript),
+        let row = table::Language::of(path)?;
+        // As in `a.d.ts`, and in `a.d.css.ts`, which declares the types of `a.css`.
+        let is_declaration = paths::file_name(path).contains(".d.")
+            && row.declarations.contains(&format!(".d.{}", extension(path)).as_str());
+        Self::parser_for(row).filter(|_| !is_declaration)
+    }
+
+    fn parser_for(row: table::Language) -> Option<Self> {
+        match row.ecosystem? {
+            Ecosystem::Python => Some(Self::Python),
+            Ecosystem::Node => Some(Self::JavaScript),
             _ => None,
+        }
+    }
+
+    /// Its row in the table of languages.
+    pub(crate) fn row(self) -> table::Language {
+        match self {
+            Self::Python => table::Language::PYTHON,
+            Self::JavaScript => table::Language::JAVASCRIPT,
         }
     }
 }
 
 /// The name of a file's programming language, if it is one that can't be profiled.
 pub(crate) fn unsupported(path: &str) -> Option<&'static str> {
-    Some(match extension(path) {
-        "c" => "C",
-        "cc" | "cpp" | "cxx" => "C++",
-        "coffee" => "CoffeeScript",
-        "cs" => "C#",
-        "dart" => "Dart",
-        "ex" | "exs" => "Elixir",
-        "go" => "Go",
-        "hs" => "Haskell",
-        "java" => "Java",
-        "jl" => "Julia",
-        "kt" => "Kotlin",
-        "lua" => "Lua",
-        "ml" => "OCaml",
-        "php" => "PHP",
-        "pl" | "pm" => "Perl",
-        "pyx" => "Cython",
-        "r" | "R" => "R",
-        "rb" => "Ruby",
-        "rs" => "Rust",
-        "scala" => "Scala",
-        "swift" => "Swift",
-        "zig" => "Zig",
-        _ => return None,
-    })
+    table::Language::of(path).filter(|row| Language::parser_for(*row).is_none()).map(|row| row.title)
 }

@@ -1,7 +1,8 @@
 //! Go, Cargo and Maven: their caches, vendor folders, checkouts and build output.
 
-use programgen_inventory::installed::{go_module, maven_artifact};
-use programgen_inventory::{Declared, Ecosystem};
+use programgen_lang::go::cached_module;
+use programgen_lang::java::cached_artifact;
+use programgen_lang::{Declared, Ecosystem};
 use programgen_sdk::paths::{file_name, parent};
 use programgen_sdk::{Entry, FileError};
 
@@ -19,7 +20,7 @@ pub fn go(scan: &mut Scan) -> Result<(), FileError> {
         let after = |folder: &str| {
             path.rsplit_once(folder).is_some_and(|(_, module)| module.contains('.') && is_target(module))
         };
-        if go_module(path).is_some_and(|(module, _)| is_target(&module)) {
+        if cached_module(path).is_some_and(|(module, _)| is_target(&module)) {
             if entry.is_file() || scan.has_code(path, is_code) {
                 scan.found(path, "a copy in Go's module cache", false);
             }
@@ -75,7 +76,7 @@ pub fn maven(scan: &mut Scan) {
     let has_artifact = |name: &str| target.packages.iter().any(|package| package.rsplit(':').next() == Some(name));
     for entry in place.files().filter(|entry| entry.path.ends_with(".jar") && !entry.path.ends_with("-javadoc.jar")) {
         let name = file_name(&entry.path);
-        let is_target = match maven_artifact(&entry.path) {
+        let is_target = match cached_artifact(&entry.path) {
             Some((full, _)) => {
                 target.packages.iter().any(|package| *package == full || full.ends_with(&format!(":{package}")))
             }

@@ -7,7 +7,7 @@ mod target;
 
 use std::collections::BTreeSet;
 
-use programgen_inventory::Ecosystem;
+use programgen_lang::Ecosystem;
 use programgen_sdk::{FileError, Outcome, Report, Subject, paths, text};
 
 use self::target::Target;
@@ -112,5 +112,5 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
 /// The name in `NAME-VERSION.ENDING`, for one of these endings.
 fn released_name<'a>(file: &'a str, endings: &[&str]) -> Option<&'a str> {
     let stem = endings.iter().find_map(|ending| file.strip_suffix(ending))?;
-    programgen_inventory::installed::split_version(stem).map(|(name, _)| name)
+    programgen_lang::split_version(stem).map(|(name, _)| name)
 }

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use base64::Engine;
-use programgen_inventory::Ecosystem::Node;
-use programgen_inventory::installed::is_node_package_folder;
+use programgen_lang::Ecosystem::Node;
+use programgen_lang::Language;
+use programgen_lang::node::is_package_folder;
 use programgen_sdk::paths::{below, file_name, join, parent};
 use programgen_sdk::{Entry, FileError};
 use serde_json::Value;
@@ -22,7 +23,7 @@ pub fn scan(scan: &mut Scan) -> Result<(), FileError> {
     for entry in &place.entries {
         let (path, name) = (entry.path.as_str(), entry.name());
         if !entry.is_file() {
-            if is_node_package_folder(path) && target.is_named(Node, &required_name(path)) {
+            if is_package_folder(path) && target.is_named(Node, &required_name(path)) {
                 // An alias may put another package under the target's name.
                 let manifest = place.resolve(&join(path, "package.json")).map(|file| json(place, file)).transpose()?;
                 if manifest
@@ -64,11 +65,9 @@ pub fn scan(scan: &mut Scan) -> Result<(), FileError> {
     Ok(())
 }
 
-/// Type declarations are none.
+/// Source or compiled code. Type declarations are neither.
 fn is_code(path: &str) -> bool {
-    let is_declaration = [".d.ts", ".d.cts", ".d.mts"].iter().any(|ending| path.ends_with(ending));
-    matches!(files::extension(path), "js" | "cjs" | "mjs" | "jsx" | "ts" | "cts" | "mts" | "tsx" | "node" | "wasm")
-        && !is_declaration
+    Language::JAVASCRIPT.is_source(path) || matches!(files::extension(path), "node" | "wasm")
 }
 
 fn json(place: &Place, entry: &Entry) -> Result<Value, FileError> {
@@ -84,7 +83,8 @@ fn required_name(folder: &str) -> String {
 fn package(scan: &mut Scan, folder: &str) -> Result<(), FileError> {
     let is_own_code = |path: &str| {
         let is_aside = files::has_folder(path, "node_modules test tests __tests__")
-            || [".test.", ".spec.", ".config."].iter().any(|part| path.contains(part))
+            || Language::JAVASCRIPT.marks_as_test(path)
+            || path.contains(".config.")
             || file_name(path).starts_with('.');
         is_code(path) && !is_aside
     };
@@ -100,7 +100,7 @@ fn package(scan: &mut Scan, folder: &str) -> Result<(), FileError> {
     let path = if folder.is_empty() { "package.json" } else { folder };
     scan.found(
         path,
-        if is_node_package_folder(folder) { "an installed copy" } else { "its source or compiled output" },
+        if is_package_folder(folder) { "an installed copy" } else { "its source or compiled output" },
         vendored,
     );
     Ok(())

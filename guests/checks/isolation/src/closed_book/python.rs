@@ -2,8 +2,8 @@
 
 use std::io::Read;
 
-use programgen_inventory::Ecosystem::Python;
-use programgen_inventory::installed::is_site_folder;
+use programgen_lang::Ecosystem::Python;
+use programgen_lang::python::is_site_folder;
 use programgen_sdk::paths::{file_name, join, parent};
 use programgen_sdk::{Entry, FileError};
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use programgen_generation::Generation;
-use programgen_inventory::{Declared, Ecosystem};
+use programgen_lang::{Declared, Ecosystem, ecosystem_of};
 use programgen_patch::Sources;
 use programgen_record::nl2repo::Measured;
 use programgen_sdk::{Entry, Kind, Outcome, Report, Stop, Subject};
@@ -61,7 +61,7 @@ impl Target {
     }
 
     fn add_record(&mut self, record: Measured, report: &mut Report) {
-        match Ecosystem::of(&record.language) {
+        match ecosystem_of(&record.language) {
             Ok(ecosystem) => self.ecosystems = vec![ecosystem],
             Err(_) if record.language.trim().is_empty() => {}
             Err(stop) => report.stop(stop),

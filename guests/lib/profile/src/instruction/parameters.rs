@@ -12,7 +12,7 @@ const MAX_DEPTH: usize = 32;
 
 /// Splits text that follows an opening parenthesis at the one that closes it.
 pub fn split(text: &str, language: Language) -> Option<(&str, &str)> {
-    let comment = if language == Language::Python { "#" } else { "//" };
+    let comment = language.row().line_comment;
     let (mut depth, mut until, mut escaped) = (0_usize, None, false);
     for (at, letter) in text.char_indices().take_while(|(at, _)| *at < MAX_BYTES) {
         let (inside, rest) = text.split_at(at);
@@ -21,7 +21,7 @@ pub fn split(text: &str, language: Language) -> Option<(&str, &str)> {
             (Some('"' | '\''), '\\') => escaped = true,
             (Some(end), _) => until = (letter != end).then_some(end),
             (None, '"' | '\'') => until = Some(letter),
-            (None, _) if rest.starts_with(comment) => until = Some('\n'),
+            (None, _) if comment.is_some_and(|mark| rest.starts_with(mark)) => until = Some('\n'),
             (None, '(' | '[' | '{') if depth == MAX_DEPTH => return None,
             (None, '(' | '[' | '{') => depth += 1,
             (None, ')') if depth == 0 => return Some((inside, rest.split_at(1).1)),

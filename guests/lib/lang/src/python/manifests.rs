@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::manifests::{Manifest, read_toml, string, table};
+use crate::declared::{Manifest, read_toml, string, table};
 
 pub fn pyproject(text: &str, manifest: &mut Manifest) -> Result<(), String> {
     let document = read_toml(text)?;
