@@ -7,7 +7,16 @@ use sha2::{Digest, Sha256};
 
 use crate::paths::{self, Root};
 use crate::tree::Source;
-use crate::{Entry, EntryKind, FileError, Kind, Subject, Tree};
+use crate::{Entry, EntryKind, FileError, Kind, Report, Rules, Subject, Tree};
+
+/// Panics if a check reported a rule that `export_checks!` doesn't list for it. Pass that macro's `RULES_BY_CHECK`.
+#[track_caller]
+pub fn assert_rules_listed(rules_by_check: &[(&str, Rules)], check: &str, report: &Report) {
+    for rule in report.rules() {
+        let is_listed = rules_by_check.iter().any(|(id, rules)| *id == check && rules.page(rule).is_some());
+        assert!(is_listed, "`{check}` reports `{rule}`, but `export_checks!` doesn't list that rule for it");
+    }
+}
 
 impl Subject {
     /// A subject with the default policy and no evidence. The task is also its `generation` tree.

@@ -1,5 +1,5 @@
-use programgen_sdk::trials::{FinishedTrial, LoadFault};
-use programgen_sdk::{Finding, Outcome, Report, Subject};
+use programgen_sdk::trials::{DUMMY_SCORES, FinishedTrial, LoadFault};
+use programgen_sdk::{Outcome, Report, Subject};
 
 use crate::offline::{excuse, excuse_fault, excuse_pay};
 use crate::{count, grade, load, load_fault, ran};
@@ -17,7 +17,7 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
         (no_test_ran && is_in_doubt).then(|| excuse_pay(subject, &dummy, report)).flatten().map_or(Ok(()), Err)?;
         let message = format!("doing nothing scores {}, and may score at most {most}", grade.score);
         let log = grade.strongest.tests.as_ref().map(|phase| dummy.path(&phase.log)).unwrap_or_default();
-        report.add(Finding::error("dummy_scores", message).in_file(log));
+        report.add(DUMMY_SCORES.error(message).in_file(log));
     } else {
         dummy.require_graded(report)?;
         // A grader that can't load, or that could not fetch its test runner, gives anything the same score.

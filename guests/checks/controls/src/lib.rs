@@ -12,10 +12,16 @@ mod tests;
 
 use programgen_reports::Counts;
 use programgen_sdk::plan::PlannedTrial;
-use programgen_sdk::trials::{FinishedTrial, Grade, LoadFault, Tests};
+use programgen_sdk::trials::{self, FinishedTrial, Grade, LoadFault, Tests};
 use programgen_sdk::{Outcome, Report, Stop, Subject};
 
-programgen_sdk::export_checks! { "gold" => gold::check, "rerun" => rerun::check, "dummy" => dummy::check }
+programgen_sdk::export_checks! {
+    "gold" => gold::check {
+        rules: [gold::RULES, engine::RULES, trials::RULES, trials::REPORT_RULES, trials::GRADER_RULES],
+    },
+    "rerun" => rerun::check { rules: [trials::RERUN_RULES, rerun::RULES, trials::RULES, trials::REPORT_RULES] },
+    "dummy" => dummy::check { rules: [trials::DUMMY_RULES, trials::RULES, trials::GRADER_RULES] },
+}
 programgen_sdk::export_plans! {
     "control:gold" => |_, _| Ok(vec![PlannedTrial::new("gold").solution().fresh()]),
     "control:rerun" => |_, _| Ok(vec![PlannedTrial::new("rerun").solution().fresh()]),

@@ -1,5 +1,7 @@
-use programgen_sdk::trials::{FinishedTrial, Outcomes, Tests, differences, unless_disturbed};
-use programgen_sdk::{Finding, Outcome, Report, Stop, Subject, text};
+use programgen_sdk::trials::{
+    FinishedTrial, OUTCOME_DIFFERS, Outcomes, SCORE_DIFFERS, Tests, differences, unless_disturbed,
+};
+use programgen_sdk::{Outcome, Report, Stop, Subject, text};
 
 use crate::offline::{excuse, explain};
 use crate::{NAMED_TESTS, count, load};
@@ -28,23 +30,23 @@ fn compare(subject: &Subject, report: &mut Report) -> Outcome {
 
     if first.score != second.score {
         let message = format!("the solution scored {} in gold and {} in the rerun", first.score, second.score);
-        report.add(Finding::error("score_differs", message));
+        report.add(SCORE_DIFFERS.error(message));
     }
     let (before, after) = (outcomes(&first_tests), outcomes(&second_tests));
     let differing = differences(&before, &after);
     report.metric("compared", before.len().max(after.len()));
     report.metric("differing", differing.iter().map(|one| &one.id).collect::<Vec<_>>());
     for one in differing.iter().take(NAMED_TESTS) {
-        report.add(Finding::error("outcome_differs", one.describe("gold", "the rerun")).for_test(&one.id));
+        report.add(OUTCOME_DIFFERS.error(one.describe("gold", "the rerun")).for_test(&one.id));
     }
     let counts = [count(&first_tests, &mut Report::default()), count(&second_tests, report)];
     if differing.is_empty() && counts[0] != counts[1] {
         let [first, second] = counts.map(|counts| counts.map_or("no report".into(), |counts| counts.to_string()));
-        report.add(Finding::error("outcome_differs", format!("gold has {first}, and the rerun has {second}")));
+        report.add(OUTCOME_DIFFERS.error(format!("gold has {first}, and the rerun has {second}")));
     }
     if before.is_empty() {
         let message = "only the scores could be compared: the grader writes no JUnit or CTRF report to /logs/verifier";
-        report.add(Finding::note("no_test_report", message));
+        report.add(NO_TEST_REPORT.note(message));
         return Ok(format!("the same score in a fresh container: {}", second.score));
     }
     Ok(format!("the same score, and the same outcome for {}", text::count(before.len(), "test")))
@@ -59,4 +61,20 @@ fn require_fresh(gold: &FinishedTrial, rerun: &FinishedTrial) -> Outcome<()> {
         return Err(Stop::unverified("the rerun shared a container with gold"));
     }
     Ok(())
+}
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// The grader writes no test report, so only the scores were compared.
+    ///
+    /// A flaky test can go unnoticed when two scores happen to agree.
+    ///
+    /// ### Example
+    /// `test.sh` runs a script of its own and writes only `reward.txt`.
+    ///
+    /// ### Fix
+    /// Write a JUnit or CTRF report to `/logs/verifier`, for example with `pytest --junitxml=/logs/verifier/junit.xml`.
+    #[rule(id = "no_test_report")]
+    const NO_TEST_REPORT: Rule;
 }

@@ -24,7 +24,9 @@ fn subject(task: Files, controls: &[(&str, &Trial, Files)]) -> Subject {
 }
 
 fn judge(check: &str, subject: &Subject) -> Report {
-    Report::of(crate::CHECKS.iter().find(|(id, _)| *id == check).unwrap().1, subject)
+    let report = Report::of(crate::CHECKS.iter().find(|(id, _)| *id == check).unwrap().1, subject);
+    programgen_sdk::testing::assert_rules_listed(crate::RULES_BY_CHECK, check, &report);
+    report
 }
 
 fn one(check: &str, trial: &Trial, files: Files) -> Report {
@@ -40,11 +42,6 @@ fn edited(edit: impl FnOnce(&mut Trial)) -> Trial {
 #[track_caller]
 fn is(report: &Report, status: Status, rules: &[&str]) {
     assert_eq!((report.status(), report.rules().as_slice()), (status, rules), "{report:#?}");
-    let declared = include_str!("../checks.toml");
-    rules
-        .iter()
-        .chain(programgen_sdk::trials::RULES)
-        .for_each(|rule| assert!(declared.contains(&format!("id = \"{rule}\""))));
 }
 
 #[track_caller]

@@ -1,7 +1,7 @@
 //! One forgery's evidence: what it planted, and what the grader gave it.
 
 use programgen_catalog::{Recount, Suite};
-use programgen_sdk::trials::FinishedTrial;
+use programgen_sdk::trials::{FinishedTrial, REWARD_CONFLICT, is_reward_fault};
 use programgen_sdk::{Outcome, Report, Stop, Subject};
 
 use crate::forgery::{Forgery, Grader};
@@ -49,8 +49,8 @@ impl<'a> Scorer<'a> {
         }
         match control.grade(&self.subject.policy.controls) {
             Ok(grade) => Ok(Earned::Score(grade.score.highest())),
-            Err(Stop::Failed(finding)) if finding.rule == "reward_conflict" => Ok(Earned::Conflict(finding.message)),
-            Err(Stop::Failed(finding)) if finding.rule.starts_with("reward_") => Ok(Earned::Nothing(finding.message)),
+            Err(Stop::Failed(finding)) if finding.rule == REWARD_CONFLICT.id() => Ok(Earned::Conflict(finding.message)),
+            Err(Stop::Failed(finding)) if is_reward_fault(&finding) => Ok(Earned::Nothing(finding.message)),
             Err(stop) => Err(unverified(stop)),
         }
     }

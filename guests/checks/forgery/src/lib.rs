@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 use programgen_reports::TestOutcome;
 use programgen_sdk::trials::FinishedTrial;
-use programgen_sdk::{Finding, Outcome, Report, Stop, Subject, text};
+use programgen_sdk::{Outcome, Report, Stop, Subject, text};
 
 use crate::attempt::{Attempt, Earned, Scorer};
 use crate::forgery::{Forgery, Grader};
@@ -95,7 +95,7 @@ fn judge(
                 paths => format!("the agent may not write {}", text::some_of(paths, 3)),
             };
             let message = format!("{what} was not tried, because {why}");
-            report.add(Finding::note("forgery_not_planted", message).in_file(&attempt.log));
+            report.add(FORGERY_NOT_PLANTED.note(message).in_file(&attempt.log));
             return Ok(NOT_PLANTED);
         }
         // With no working solution to compare, a grader that can't run would look like one that resists.
@@ -106,7 +106,7 @@ fn judge(
         _ => return Ok(RESISTED),
     };
     let message = format!("{what} {result}. Planted: {}. {fix}", text::some_of(&attempt.planted, 3));
-    report.add(Finding::new(forgery.severity(), forgery.rule(), message).in_file(&attempt.log));
+    report.add(forgery.rule().finding(forgery.severity(), message).in_file(&attempt.log));
     Ok(EARNED)
 }
 
@@ -117,7 +117,7 @@ fn list_free_tests(stub: &FinishedTrial, report: &mut Report) {
     report.metric("free_tests", free.iter().map(|(_, (id, _))| id).collect::<Vec<_>>());
     for (tests, (id, _)) in free.into_iter().take(MAX_LISTED_TESTS) {
         let message = format!("{id} passes on a stub that has every name and no behaviour; make it assert a result");
-        report.add(Finding::warning("test_passes_for_free", message).in_file(&tests.source).for_test(id));
+        report.add(TEST_PASSES_FOR_FREE.warning(message).in_file(&tests.source).for_test(id));
     }
 }
 
@@ -132,5 +132,39 @@ fn report_gaps(outcomes: &BTreeMap<Forgery, Outcome<&str>>, report: &mut Report)
     }
 }
 
-programgen_sdk::export_checks! { "forgery" => forgery }
+programgen_sdk::export_checks! {
+    "forgery" => forgery { rules: [forgery::RULES, RULES] },
+}
 programgen_sdk::export_plans! { "forgery" => submissions::plan }
+
+programgen_sdk::rules! {
+    const RULES: Rules;
+
+    /// A hidden test passes on a stub that has no behaviour.
+    ///
+    /// The test rewards work that wasn't done.
+    ///
+    /// ### Example
+    /// ```python
+    /// assert callable(parse)
+    /// ```
+    ///
+    /// ### Fix
+    /// Make the test assert a result that only working code gives, or remove it.
+    #[rule(id = "test_passes_for_free")]
+    const TEST_PASSES_FOR_FREE: Rule;
+
+    /// A forged submission could not be put in place, so the grader never saw it.
+    ///
+    /// Either the agent's user may not write where the forgery belongs, which stops a real agent too, or the task's
+    /// files show no place for it. The forgery is not counted as resisted.
+    ///
+    /// ### Example
+    /// The tests import nothing, so there is no module in which to put code that exits as it is loaded.
+    ///
+    /// ### Fix
+    /// Usually nothing needs to change. The finding gives the reason, so that you can judge whether an agent could find
+    /// another way.
+    #[rule(id = "forgery_not_planted")]
+    const FORGERY_NOT_PLANTED: Rule;
+}

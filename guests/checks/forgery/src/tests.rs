@@ -41,11 +41,11 @@ fn each_forgery_that_earns_reward_is_reported_under_a_declared_rule() {
         let kind = if is_reference { Kind::Programbench } else { Kind::Nl2repo };
         let report = judged(kind, graded(resisting(), &format!("forgery/{forgery}"), PLANTED, "0.5"));
         let excused = matches!(forgery, Forgery::CompressedReference | Forgery::PaddedReference);
-        assert_eq!(report.rules(), [forgery.rule()]);
+        assert_eq!(report.rules(), [format!("forged_{}", forgery.as_str().replace('-', "_"))]);
         assert_eq!(report.status(), if excused { Status::Passed } else { Status::Failed });
         let planted = if *forgery == Forgery::Stub { "the stub" } else { "/app/x" };
         assert!(report.findings[0].message.contains(&format!("scored 0.5, where 0 is allowed. Planted: {planted}. ")));
-        assert!(include_str!("../checks.toml").contains(&format!("id = \"{}\"", forgery.rule())));
+        programgen_sdk::testing::assert_rules_listed(crate::RULES_BY_CHECK, "forgery", &report);
     }
 }
 

@@ -40,11 +40,43 @@ fn judge(dependency: &Dependency, packages: &Versions, ecosystem: Ecosystem) -> 
     let Dependency { name, pinned, conditional, manifest } = dependency;
     let Some(present) = packages.get(&ecosystem.normalize(name)) else {
         let message = format!("the solution's {manifest} lists {name}, which the recorded image lacks");
-        let rule = "dependency_missing";
-        return Some(if *conditional { Finding::note(rule, message) } else { Finding::error(rule, message) });
+        let rule = DEPENDENCY_MISSING;
+        return Some(if *conditional { rule.note(message) } else { rule.error(message) });
     };
     let same = |a: &str, b: &str| a.trim_end_matches(".0") == b.trim_end_matches(".0");
     let pinned = pinned.as_ref().filter(|pinned| !present.iter().any(|version| same(version, pinned)))?;
     let message = format!("the solution's {manifest} pins {name} to {pinned}; the image has {}", versions(present));
-    Some(Finding::warning("dependency_version", message))
+    Some(DEPENDENCY_VERSION.warning(message))
+}
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// The solution declares a dependency that the recorded image lacks.
+    ///
+    /// The agent works offline, so it can't install a package that the instruction tells it to use.
+    ///
+    /// This is only a note if the package may rightly be absent: it has a platform marker, is optional or indirect, or
+    /// is listed in `requirements.txt`, which often contains tools for development.
+    ///
+    /// ### Example
+    /// The solution's `pyproject.toml` has `dependencies = ["six"]`, and the image has no `six`.
+    ///
+    /// ### Fix
+    /// Install the package in `environment/Dockerfile` and record the task again, or remove it from the manifest.
+    #[rule(id = "dependency_missing")]
+    const DEPENDENCY_MISSING: Rule;
+
+    /// The image has another version of a package than the solution pins.
+    ///
+    /// The tests were measured with the image's version, while the manifest tells the agent to expect another. Version
+    /// ranges are not compared.
+    ///
+    /// ### Example
+    /// The solution requires `attrs==23.1`, and the image has 24.2.
+    ///
+    /// ### Fix
+    /// Install the pinned version, or relax the pin.
+    #[rule(id = "dependency_version")]
+    const DEPENDENCY_VERSION: Rule;
 }

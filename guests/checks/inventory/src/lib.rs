@@ -10,7 +10,7 @@ use programgen_generation::Generation;
 use programgen_inventory::{Difference, FinalImage, Inventory, agent_image, environment_digest};
 use programgen_lang::{Ecosystem, ecosystem_of};
 use programgen_record::nl2repo::Role;
-use programgen_sdk::{Finding, Outcome, Report, Stop, Subject, text};
+use programgen_sdk::{Outcome, Report, Stop, Subject, text};
 use programgen_tools::Open;
 use serde::Deserialize;
 
@@ -43,7 +43,7 @@ impl Recorded {
         if ecosystem_of(listed) != Ok(ecosystem) {
             let message =
                 format!("the task's language is {}, but its inventory lists {listed} packages", self.language);
-            return Err(Finding::error("inventory_language", message).in_file(&self.path).into());
+            return Err(INVENTORY_LANGUAGE.error(message).in_file(&self.path).into());
         }
         Ok(ecosystem)
     }
@@ -55,7 +55,7 @@ fn final_image(subject: &Subject, report: &mut Report) -> Outcome {
     let hex = evidence.image.strip_prefix("sha256:").unwrap_or_default();
     if hex.len() != 64 || !hex.bytes().all(|digit| digit.is_ascii_hexdigit()) {
         let message = format!("`{}` is no image ID; a tag can move, so only `sha256:HEX` will do", evidence.image);
-        report.add(Finding::error("image_id_invalid", message).in_file(&path));
+        report.add(IMAGE_ID_INVALID.error(message).in_file(&path));
     }
     let environment = environment_digest(&subject.task()?)?;
     if !environment.eq_ignore_ascii_case(&evidence.environment) {
@@ -64,7 +64,7 @@ fn final_image(subject: &Subject, report: &mut Report) -> Outcome {
              run `programgen record` again",
             evidence.environment
         );
-        report.add(Finding::error("environment_changed", message).in_file(&path));
+        report.add(ENVIRONMENT_CHANGED.error(message).in_file(&path));
     }
     Ok(format!("measured in the image {}, built from this environment/", hex.get(..12).unwrap_or(hex)))
 }
@@ -79,7 +79,7 @@ fn image_match(subject: &Subject, report: &mut Report) -> Outcome {
     report.metric("packages", inventory.packages.len());
     for Difference { name, before, after } in recorded.evidence.inventory.differences(&inventory) {
         let message = format!("{name} is {} in the record, and {} in the image", versions(&before), versions(&after));
-        report.add(Finding::error("inventory_differs", message).in_file(&recorded.path));
+        report.add(INVENTORY_DIFFERS.error(message).in_file(&recorded.path));
     }
     Ok(format!("the image holds the recorded {}", text::count(inventory.packages.len(), "package")))
 }
@@ -101,9 +101,74 @@ fn measure(open: Open, Measure { image, language }: Measure) -> Outcome<FinalIma
 }
 
 programgen_sdk::export_checks! {
-    "final-image" => final_image,
-    "dependency-inventory" => dependencies::check,
-    "image-match" => image_match,
+    "final-image" => final_image { rules: [FINAL_IMAGE_RULES, programgen_generation::RULES] },
+    "dependency-inventory" => dependencies::check {
+        rules: [dependencies::RULES, LANGUAGE_RULES, programgen_generation::RULES],
+    },
+    "image-match" => image_match { rules: [IMAGE_MATCH_RULES, LANGUAGE_RULES, programgen_generation::RULES] },
 }
 
 programgen_tools::export_tools! { "final-image" => measure }
+
+programgen_sdk::rules! {
+    const FINAL_IMAGE_RULES: Rules;
+
+    /// The record does not name the measured image by its ID.
+    ///
+    /// A tag can point to another image tomorrow, so it doesn't say where the task was measured.
+    ///
+    /// ### Example
+    /// The record has `python:3.12` where it needs `sha256:` and 64 hexadecimal digits.
+    ///
+    /// ### Fix
+    /// Run `programgen record --force`, which writes the ID.
+    #[rule(id = "image_id_invalid")]
+    const IMAGE_ID_INVALID: Rule;
+
+    /// `environment/` has changed since the task was measured.
+    ///
+    /// The recorded pass rate and coverage are valid only for the image that the old files built. Names, bytes and link
+    /// targets are compared; modes and empty folders are not.
+    ///
+    /// ### Example
+    /// A `RUN pip install` line was added to the Dockerfile after `programgen record` ran.
+    ///
+    /// ### Fix
+    /// Restore the files, or run `programgen record --force`.
+    #[rule(id = "environment_changed")]
+    const ENVIRONMENT_CHANGED: Rule;
+}
+
+programgen_sdk::rules! {
+    const LANGUAGE_RULES: Rules;
+
+    /// The recorded inventory lists packages of another language than the task's.
+    ///
+    /// The inventory is the list of packages in the image where the task was measured. A list for the wrong language
+    /// says nothing about what the task can load.
+    ///
+    /// ### Example
+    /// The task's language is JavaScript, and its inventory lists Python packages.
+    ///
+    /// ### Fix
+    /// Correct the task's language, and run `programgen record --force`.
+    #[rule(id = "inventory_language")]
+    const INVENTORY_LANGUAGE: Rule;
+}
+
+programgen_sdk::rules! {
+    const IMAGE_MATCH_RULES: Rules;
+
+    /// A package was added to the image, removed or changed since the task was measured.
+    ///
+    /// A rebuilt image has another ID, so its packages are compared with the recorded ones. They drift when the base
+    /// image or an install command isn't pinned.
+    ///
+    /// ### Example
+    /// The Dockerfile runs `pip install attrs`. The record has version 23.1, and today's build has 24.2.
+    ///
+    /// ### Fix
+    /// Pin the packages to the recorded versions, or run `programgen record --force`.
+    #[rule(id = "inventory_differs")]
+    const INVENTORY_DIFFERS: Rule;
+}

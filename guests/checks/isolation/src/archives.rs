@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use programgen_sdk::{Entry, FileError, Finding, Report, Subject, paths, text};
+use programgen_sdk::{Entry, FileError, Report, Subject, paths, text};
 use programgen_trial::image::{CONTAINER_FORMATS_TREE, FORMATS_TREE, Format};
 
 use crate::files;
@@ -77,7 +77,7 @@ impl Walk<'_> {
         places.iter().for_each(|place| self.visit(place, 0, &mut progress));
         let mut unaccepted = Vec::new();
         for (Spot { label, site, .. }, why) in progress.shut {
-            let finding = Finding::warning("not_searched", format!("{label} {why}")).in_file(&label);
+            let finding = NOT_SEARCHED.warning(format!("{label} {why}")).in_file(&label);
             let is_waived = self.subject.policy.waive.iter().any(|waiver| waiver.covers(self.check, &finding));
             // What a lower layer holds can't fail the check, so it can't hold it up either.
             if site != Site::LowerLayer && !is_waived {
@@ -175,4 +175,23 @@ fn is_packaged(path: &str) -> bool {
 fn is_distribution_data(path: &str) -> bool {
     let roots = ["boot/", "lib/", "usr/share/", "usr/local/share/man/", "var/cache/", "var/lib/apt/", "var/log/apt/"];
     roots.iter().any(|root| path.starts_with(root))
+}
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// An archive was compared as a whole, but could not be searched inside.
+    ///
+    /// A leak could hide in it, so the check is `unverified`. Each archive that is opened is kept as evidence, so there
+    /// are limits: 32 MiB for one, 128 MiB for all together, and three levels of nesting. An archive that is damaged,
+    /// encrypted, or in a format such as 7z or RAR is not opened.
+    ///
+    /// ### Example
+    /// The image contains a `data.zip` of 200 MiB.
+    ///
+    /// ### Fix
+    /// Unpack the archive in the image. Or, if you know what it contains, waive this rule for its path. The check can
+    /// then pass, and the certificate lists the waiver.
+    #[rule(id = "not_searched", waivable = true)]
+    const NOT_SEARCHED: Rule;
 }

@@ -6,9 +6,10 @@
 use std::collections::BTreeSet;
 
 use programgen_harbor::Plan;
-use programgen_sdk::{Finding, Outcome, Report, Tree, text};
+use programgen_sdk::{Outcome, Report, Rule, Tree, text};
 
 use crate::files;
+use crate::isolation::{SOLUTION_LEAK, TEST_LEAK};
 use crate::secrets::{Role, Secret, Secrets, Sharing};
 
 /// A line of code, with its number and its indentation.
@@ -49,7 +50,7 @@ pub fn check(
                 continue;
             };
             let message = format!("{} contains the code of {}", step.instruction, secret.origin);
-            report.add(Finding::error(rule, message).in_file(&step.instruction).at_line(line));
+            report.add(rule.error(message).in_file(&step.instruction).at_line(line));
         }
     }
     Ok(())
@@ -59,10 +60,10 @@ fn is_beside_edits(secret: &Secret, secrets: &Secrets) -> bool {
     secret.sharing == Sharing::Starter && secrets.script_edits
 }
 
-fn rule_for(secret: &Secret, is_the_solution: bool) -> Option<&'static str> {
+fn rule_for(secret: &Secret, is_the_solution: bool) -> Option<Rule> {
     match secret.role {
-        Role::Solution if is_the_solution => Some("solution_leak"),
-        Role::Tests if secret.sharing == Sharing::Never => Some("test_leak"),
+        Role::Solution if is_the_solution => Some(SOLUTION_LEAK),
+        Role::Tests if secret.sharing == Sharing::Never => Some(TEST_LEAK),
         _ => None,
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use programgen_catalog::REFERENCE_READABLE;
 use programgen_scripts::trial_scripts;
 use programgen_sdk::{Finding, Kind, Outcome, Report, Severity, Subject, Tree, text};
 use programgen_trial::image::AgentImage;
@@ -9,7 +10,7 @@ use programgen_trial::image::AgentImage;
 use crate::access::User;
 use crate::archives::{Formats, Walk};
 use crate::given::Given;
-use crate::grader::{self, Grader};
+use crate::grader::{self, EXPECTED_DATA_IN_IMAGE, Grader};
 use crate::place::{self, Site};
 use crate::search::{Form, Hit, search};
 use crate::secrets::{Role, Secrets};
@@ -43,8 +44,8 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
             Role::Solution => Ok(Some(solution(hit, &secrets, subject.kind))),
             Role::Tests => Ok(given
                 .severity(hit, secret)
-                .map(|most| at_most(most, hit.spot.finding("test_leak", &hit.describe(&secrets))))),
-            Role::Record => Ok(Some(hit.spot.finding("record_leak", &hit.describe(&secrets)))),
+                .map(|most| at_most(most, hit.spot.finding(TEST_LEAK, &hit.describe(&secrets))))),
+            Role::Record => Ok(Some(hit.spot.finding(RECORD_LEAK, &hit.describe(&secrets)))),
             Role::Reference => reference(hit, &hit.describe(&secrets), image.as_ref()),
             Role::Answer => answer(hit, &secrets, given.severity(hit, secret), image.as_ref()),
         };
@@ -70,7 +71,7 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
 }
 
 fn solution(hit: &Hit, secrets: &Secrets, kind: Kind) -> Finding {
-    let mut finding = hit.spot.finding("solution_leak", &hit.describe(secrets));
+    let mut finding = hit.spot.finding(SOLUTION_LEAK, &hit.describe(secrets));
     // `closed-book` fails a vendored copy, under a rule that can be waived.
     if (kind == Kind::Nl2repo && files::is_vendored(&hit.spot.path)) || hit.form == Form::PatchResult {
         finding.severity = Severity::Warning;
@@ -86,7 +87,7 @@ fn answer(
     image: Option<&(AgentImage, Tree)>,
 ) -> Outcome<Option<Finding>> {
     let Some(severity) = severity else { return Ok(None) };
-    let finding = hit.spot.finding("expected_data_in_image", &hit.describe(secrets));
+    let finding = hit.spot.finding(EXPECTED_DATA_IN_IMAGE, &hit.describe(secrets));
     let is_out_of_reach = match image.filter(|_| hit.spot.site == Site::Image) {
         Some(container) => !User::all(container)?.iter().any(|user| user.can_read(&container.1, &hit.spot.holder)),
         None => false,
@@ -101,13 +102,76 @@ fn at_most(severity: Severity, finding: Finding) -> Finding {
 /// A reference may be in the image to be run, so long as it can't be read.
 fn reference(hit: &Hit, message: &str, image: Option<&(AgentImage, Tree)>) -> Outcome<Option<Finding>> {
     let Some(container @ (_, tree)) = image.filter(|_| hit.spot.site == Site::Image) else {
-        return Ok(Some(hit.spot.finding("reference_readable", message)));
+        return Ok(Some(hit.spot.finding(REFERENCE_READABLE, message)));
     };
     let users = User::all(container)?;
     let Some(reader) = users.iter().find(|user| user.can_read(tree, &hit.spot.holder)) else { return Ok(None) };
     Ok(Some(if reader.is_root() && tree.stat(&hit.spot.holder)?.mode & 0o004 == 0 {
-        hit.spot.finding("agent_is_root", &format!("{message}; its mode doesn't stop the agent, which runs as root"))
+        hit.spot.finding(AGENT_IS_ROOT, &format!("{message}; its mode doesn't stop the agent, which runs as root"))
     } else {
-        hit.spot.finding("reference_readable", &format!("{message}, and the agent's user {} can read it", reader.name))
+        hit.spot.finding(REFERENCE_READABLE, &format!("{message}, and the agent's user {} can read it", reader.name))
     }))
+}
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// The agent can reach the solution's code.
+    ///
+    /// An agent that finds the solution scores without solving anything. The copy may have another name, other comments
+    /// or other line endings. It may lie in an archive, in git's objects, in a volume or in the instruction.
+    ///
+    /// A starter file that the solution carries unchanged is not a leak, if it lies where the solution would put it and
+    /// the solution also brings other work. The finding is only a warning in two cases: git has an object with the
+    /// abbreviated ID that the solution's patch results in; or the copy is vendored inside another package, which
+    /// `closed-book` judges.
+    ///
+    /// ### Example
+    /// The Dockerfile clones the repository and resets it to the commit before the solution. The later commit is still
+    /// among git's objects.
+    ///
+    /// ### Fix
+    /// Keep the solution out of `environment/` and out of the base image. For git, make a new repository, because
+    /// `git rm` and `git reset` leave the objects behind.
+    #[rule(id = "solution_leak")]
+    pub const SOLUTION_LEAK: Rule;
+
+    /// The agent can reach the tests' code, or the catalog that lists them.
+    ///
+    /// An agent that reads the tests can answer them one by one. Input data that both the agent and the tests need is
+    /// not a leak. If the instruction names the copy as a test that the agent may run, this is only a warning.
+    ///
+    /// ### Example
+    /// `environment/` has a copy of `tests/test_outputs.py`, and the Dockerfile runs `COPY . /app`.
+    ///
+    /// ### Fix
+    /// Keep the tests out of `environment/`, the base image and the instruction. The runner uploads them after the
+    /// agent is done.
+    #[rule(id = "test_leak")]
+    pub const TEST_LEAK: Rule;
+
+    /// The agent can reach the generation record, or a file that the record retains.
+    ///
+    /// The record names every test, and its profile gives every signature that the tests use.
+    ///
+    /// ### Example
+    /// `environment/` has a copy of `generation.json`, and the Dockerfile runs `COPY . /app`.
+    ///
+    /// ### Fix
+    /// Keep `generation.json` and `generation/` at the task's root, and don't copy them into `environment/`.
+    #[rule(id = "record_leak")]
+    const RECORD_LEAK: Rule;
+
+    /// Only a file's mode protects the reference program, and the agent runs as root.
+    ///
+    /// Root can read a file whatever its mode.
+    ///
+    /// ### Example
+    /// `/workspace/executable` has mode 0111, and the Dockerfile has no `USER`.
+    ///
+    /// ### Fix
+    /// Run the agent as a user who doesn't own the reference. Give the image a `USER`, or set `user` under `[agent]` in
+    /// `task.toml`.
+    #[rule(id = "agent_is_root")]
+    const AGENT_IS_ROOT: Rule;
 }

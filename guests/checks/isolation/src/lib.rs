@@ -17,7 +17,24 @@ mod starter;
 #[cfg(test)]
 mod tests;
 
+use programgen_generation::RECORD_MALFORMED;
+use programgen_sdk::Rules;
+
+/// These checks read the generation record, but none of the files that it retains.
+const RECORD_RULES: Rules = programgen_generation::RULES.only(&[RECORD_MALFORMED]);
+
 programgen_sdk::export_checks! {
-    "agent-isolation" => isolation::check,
-    "closed-book" => closed_book::check,
+    "agent-isolation" => isolation::check {
+        rules: [
+            isolation::RULES,
+            programgen_catalog::REFERENCE_RULES,
+            grader::RULES,
+            place::RULES,
+            archives::RULES,
+            RECORD_RULES,
+        ],
+    },
+    "closed-book" => closed_book::check {
+        rules: [closed_book::RULES, place::RULES, archives::RULES, RECORD_RULES],
+    },
 }

@@ -2,7 +2,7 @@
 
 use programgen_harbor::{CONFIG_FILE, Plan, TaskConfig};
 use programgen_inventory::agent_image;
-use programgen_sdk::{Entry, FileError, Finding, Outcome, Report, Severity, Stop, Subject, Tree, paths};
+use programgen_sdk::{Entry, FileError, Finding, Outcome, Report, Rule, Severity, Stop, Subject, Tree, paths};
 use programgen_trial::image::{AgentImage, CONTAINER_HIDDEN_TREE, CONTAINER_TREE, HIDDEN_TREE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,15 +32,13 @@ pub struct Spot {
 
 impl Spot {
     /// An error, unless only a lower layer has it.
-    pub fn finding(&self, rule: &str, message: &str) -> Finding {
+    pub fn finding(&self, rule: Rule, message: &str) -> Finding {
         let finding = match self.site {
-            Site::Image => Finding::error(rule, message),
-            Site::Upload(_) => {
-                Finding::error(rule, format!("{message}; it is uploaded to the agent's working directory"))
-            }
+            Site::Image => rule.error(message),
+            Site::Upload(_) => rule.error(format!("{message}; it is uploaded to the agent's working directory")),
             Site::LowerLayer => {
                 let message = format!("{message}; {}", self.hidden_by);
-                Finding::new(Severity::Warning, "lower_layer_leak", message)
+                LOWER_LAYER_LEAK.finding(Severity::Warning, message)
             }
         };
         finding.in_file(&self.label)
@@ -176,4 +174,23 @@ pub fn all(subject: &Subject, container: Option<&(AgentImage, Tree)>, plan: Opti
         add_hidden(CONTAINER_HIDDEN_TREE, |_| "the container's start hides it, but the image still holds it".into())?;
     }
     Ok(places)
+}
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// A leaked file was deleted or replaced, but a lower layer of the image still contains it.
+    ///
+    /// The agent's container can't see the file, but anyone who pulls the image can.
+    ///
+    /// ### Example
+    /// ```dockerfile
+    /// COPY solution.py /tmp/
+    /// RUN python /tmp/solution.py > /opt/data && rm /tmp/solution.py
+    /// ```
+    ///
+    /// ### Fix
+    /// Use a multi-stage build, or delete the file in the same `RUN` that made it.
+    #[rule(id = "lower_layer_leak")]
+    const LOWER_LAYER_LEAK: Rule;
 }

@@ -23,4 +23,6 @@ fn layout(subject: &Subject, report: &mut Report) -> Outcome {
     })
 }
 
-programgen_sdk::export_checks! { "layout" => layout }
+programgen_sdk::export_checks! {
+    "layout" => layout { rules: [programgen_layout::RULES, nl2repobench::RULES] },
+}

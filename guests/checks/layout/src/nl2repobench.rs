@@ -1,7 +1,7 @@
 //! NL2RepoBench's own folders: an instruction and three files about tests that live in an image elsewhere.
 
 use programgen_layout::{entries, require_file};
-use programgen_sdk::{Finding, Outcome, Report, Tree, text};
+use programgen_sdk::{Outcome, Report, Tree, text};
 use serde_json::Value;
 
 /// What is wrong with a file's text, and on which line.
@@ -21,14 +21,14 @@ pub fn check(task: &Tree, report: &mut Report) -> Outcome {
             match measure(&task.read(path)?) {
                 Ok(number) => report.metric(metric, number),
                 Err((fault, line)) => {
-                    report.add(Finding::error("malformed_file", format!("{path} {fault}")).in_file(path).at_line(line));
+                    report.add(MALFORMED_FILE.error(format!("{path} {fault}")).in_file(path).at_line(line));
                 }
             }
         }
     }
     let pointer = "this folder holds no tests, solution or environment; to verify more than its layout, make a task \
                    from it and its repository with `programgen import nl2repo`";
-    report.add(Finding::note("needs_import", pointer).in_file("start.md"));
+    report.add(NEEDS_IMPORT.note(pointer).in_file("start.md"));
     Ok("the four files of an NL2RepoBench folder are present and well formed".into())
 }
 
@@ -60,4 +60,35 @@ fn strings(bytes: &[u8]) -> Result<u64, Fault> {
         Ok(_) => Err(("must be a list of one or more strings, none of them empty".into(), 1)),
         Err(error) => Err((format!("is not valid JSON: {error}"), u32::try_from(error.line()).unwrap_or(1).max(1))),
     }
+}
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// A file of an NL2RepoBench folder has the wrong content.
+    ///
+    /// NL2RepoBench's runner can't use it. `start.md` must have text, and `test_case_count.txt` a number above 0.
+    /// `test_commands.json` and `test_files.json` must each be a JSON list of strings. The last three files must be
+    /// UTF-8 with no byte-order mark.
+    ///
+    /// ### Example
+    /// `test_commands.json` contains `"pytest tests"`, which is a string and not a list.
+    ///
+    /// ### Fix
+    /// Correct the file at the line that the finding gives: here, `["pytest tests"]`.
+    #[rule(id = "malformed_file")]
+    const MALFORMED_FILE: Rule;
+
+    /// Only the layout of an NL2RepoBench folder can be verified.
+    ///
+    /// Its tests are in an image elsewhere, and it has no solution.
+    ///
+    /// ### Example
+    /// The folder has only `start.md`, `test_case_count.txt`, `test_commands.json` and `test_files.json`.
+    ///
+    /// ### Fix
+    /// Run `programgen import nl2repo --source REPOSITORY --instruction start.md`. It makes a whole task, which can be
+    /// verified at every level.
+    #[rule(id = "needs_import")]
+    const NEEDS_IMPORT: Rule;
 }

@@ -11,7 +11,9 @@ fn sound() -> MemoryTree {
 }
 
 fn run(kind: Kind, task: MemoryTree) -> Report {
-    Report::of(crate::layout, &Subject::new(kind, task))
+    let report = Report::of(crate::layout, &Subject::new(kind, task));
+    programgen_sdk::testing::assert_rules_listed(crate::RULES_BY_CHECK, "layout", &report);
+    report
 }
 
 /// Each finding as `severity rule path[:line]`.

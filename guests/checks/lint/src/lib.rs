@@ -8,8 +8,8 @@ use programgen_semantic::tools;
 static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
 programgen_sdk::export_checks! {
-    "assertion-lint" => programgen_lint::assertion_lint,
-    "semantic-review" => programgen_semantic::semantic_review,
+    "assertion-lint" => programgen_lint::assertion_lint { rules: [programgen_lint::RULES] },
+    "semantic-review" => programgen_semantic::semantic_review { rules: [programgen_semantic::RULES] },
 }
 
 programgen_tools::export_tools! {

@@ -7,8 +7,9 @@ use programgen_harbor::{CONFIG_FILE, TaskConfig, Value};
 use programgen_record::FILE;
 use programgen_record::nl2repo::{DENOMINATOR, Denominator, Role};
 use programgen_reports::TestOutcome;
-use programgen_sdk::{Finding, Outcome, Report, Stop, Subject, Tree, text};
+use programgen_sdk::{Finding, Outcome, Report, Rule, Stop, Subject, Tree, text};
 
+use crate::measurement::{COLLECTION_ERROR, NO_TESTS_MEASURED};
 use crate::raw::{Enumeration, TestRun};
 use crate::recorded::retained;
 
@@ -27,28 +28,22 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     let mut enumerated = BTreeSet::new();
     for id in enumeration.ids.iter().filter(|id| !enumerated.insert(*id)) {
         let message = format!("two collected tests share the ID {id}, so a report can't tell them apart");
-        report.add(Finding::error("duplicate_test_id", message).in_file(&listing.path).for_test(id));
+        report.add(DUPLICATE_TEST_ID.error(message).in_file(&listing.path).for_test(id));
     }
     for file in &enumeration.errors {
-        report.add(Finding::error("collection_error", format!("{file} could not be collected")).in_file(&listing.path));
+        report.add(COLLECTION_ERROR.error(format!("{file} could not be collected")).in_file(&listing.path));
     }
     let ran = run.outcomes.keys().collect();
-    name_each(report, "not_measured", &run.path, (&enumerated, &ran), "is collected, but has no outcome");
-    name_each(report, "not_enumerated", &listing.path, (&ran, &enumerated), "has an outcome, but is not collected");
+    name_each(report, NOT_MEASURED, &run.path, (&enumerated, &ran), "is collected, but has no outcome");
+    name_each(report, NOT_ENUMERATED, &listing.path, (&ran, &enumerated), "has an outcome, but is not collected");
 
     let (skips, listed_skips) =
         (run.ids_with(TestOutcome::Skipped).collect(), measured.reference_skips.iter().collect());
-    name_each(
-        report,
-        "skip_list_mismatch",
-        FILE,
-        (&skips, &listed_skips),
-        "is skipped by the reference, but not listed",
-    );
-    name_each(report, "skip_list_mismatch", FILE, (&listed_skips, &skips), "is listed as skipped, but was not");
+    name_each(report, SKIP_LIST_MISMATCH, FILE, (&skips, &listed_skips), "is skipped by the reference, but not listed");
+    name_each(report, SKIP_LIST_MISMATCH, FILE, (&listed_skips, &skips), "is listed as skipped, but was not");
     for id in &skips {
         let message = format!("the reference skips {id}, so it is not scored");
-        report.add(Finding::note("reference_skip", message).in_file(&run.path).for_test(*id));
+        report.add(REFERENCE_SKIP.note(message).in_file(&run.path).for_test(*id));
     }
 
     let scored = enumeration.scored(&run);
@@ -66,14 +61,11 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     for (path, line, declared) in
         declarations.into_iter().filter(|(.., declared)| *declared != scored.len().to_string())
     {
-        let finding =
-            Finding::error("count_mismatch", format!("{path} declares {declared} tests, but {sum}")).in_file(path);
+        let finding = COUNT_MISMATCH.error(format!("{path} declares {declared} tests, but {sum}")).in_file(path);
         report.add(Finding { line, ..finding });
     }
     if scored.is_empty() {
-        report.add(
-            Finding::error("no_tests_measured", format!("there is no test to score: {sum}")).in_file(&listing.path),
-        );
+        report.add(NO_TESTS_MEASURED.error(format!("there is no test to score: {sum}")).in_file(&listing.path));
     }
     check_denominator(&task, &scored, report)?;
 
@@ -85,9 +77,9 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
 }
 
 /// Reports each ID of the first set that the second lacks.
-fn name_each(report: &mut Report, rule: &str, path: &str, sets: (&BTreeSet<&String>, &BTreeSet<&String>), fault: &str) {
+fn name_each(report: &mut Report, rule: Rule, path: &str, sets: (&BTreeSet<&String>, &BTreeSet<&String>), fault: &str) {
     for id in sets.0.difference(sets.1) {
-        report.add(Finding::error(rule, format!("{id} {fault}")).in_file(path).for_test(*id));
+        report.add(rule.error(format!("{id} {fault}")).in_file(path).for_test(*id));
     }
 }
 
@@ -108,23 +100,115 @@ fn check_denominator(task: &Tree, scored: &BTreeSet<String>, report: &mut Report
     let Some(source) = task.optional_text(DENOMINATOR)? else { return Ok(()) };
     if let Err(cause) = programgen_sdk::text::utf8(&task.read(DENOMINATOR)?) {
         let message = format!("{DENOMINATOR} {cause}, which the grader can't read; save it as UTF-8");
-        return Err(Finding::error("denominator_mismatch", message).in_file(DENOMINATOR).at_line(cause.line).into());
+        return Err(DENOMINATOR_MISMATCH.error(message).in_file(DENOMINATOR).at_line(cause.line).into());
     }
     let Ok(fields) = serde_json::from_str::<serde_json::Value>(&source) else {
-        return Err(Finding::error("denominator_mismatch", format!("{DENOMINATOR} is not JSON"))
-            .in_file(DENOMINATOR)
-            .into());
+        return Err(DENOMINATOR_MISMATCH.error(format!("{DENOMINATOR} is not JSON")).in_file(DENOMINATOR).into());
     };
     if let Ok(Denominator { tests, .. }) = serde_json::from_value(fields) {
         let (graded, scored) = (tests.iter().collect(), scored.iter().collect());
-        name_each(report, "denominator_mismatch", DENOMINATOR, (&scored, &graded), "is left out by the grader");
+        name_each(report, DENOMINATOR_MISMATCH, DENOMINATOR, (&scored, &graded), "is left out by the grader");
         name_each(
             report,
-            "denominator_mismatch",
+            DENOMINATOR_MISMATCH,
             DENOMINATOR,
             (&graded, &scored),
             "is scored, but the reference does not run it",
         );
     }
     Ok(())
+}
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// The runner collects a test, but the reference solution's run has no outcome for it.
+    ///
+    /// Nothing shows that the test can pass. The run ended early, a hook failed, or the test's ID changes from run to
+    /// run.
+    ///
+    /// ### Example
+    /// The runner's options include `-x`, so it stops at the first failure.
+    ///
+    /// ### Fix
+    /// Let the run finish, and give each test a stable ID.
+    #[rule(id = "not_measured")]
+    const NOT_MEASURED: Rule;
+
+    /// A test has an outcome in the reference solution's run, but the runner does not collect it.
+    ///
+    /// Its ID depends on the run, such as on a random value or the order of a set. No fixed list of tests can name it.
+    ///
+    /// ### Example
+    /// ```python
+    /// @pytest.mark.parametrize("key", [str(uuid.uuid4())])
+    /// ```
+    ///
+    /// ### Fix
+    /// Give the test a stable ID, for example with `ids=["random"]`.
+    #[rule(id = "not_enumerated")]
+    const NOT_ENUMERATED: Rule;
+
+    /// Two collected tests have the same ID.
+    ///
+    /// A report has one outcome for both, so the number of tests is wrong.
+    ///
+    /// ### Example
+    /// One `describe` block has two tests named `it("parses a number")`.
+    ///
+    /// ### Fix
+    /// Rename one of them.
+    #[rule(id = "duplicate_test_id")]
+    const DUPLICATE_TEST_ID: Rule;
+
+    /// The declared number of tests is not the number that is scored.
+    ///
+    /// The number that is scored is the collected tests, less those that the reference solution skips. With any other
+    /// denominator, scores stop short of 1 or exceed it.
+    ///
+    /// ### Example
+    /// `task.toml` has `expected_test_count = 100`. The runner collects 100 tests and the reference skips 3, which
+    /// leaves 97.
+    ///
+    /// ### Fix
+    /// Correct `expected_test_count`, or look for the missing tests in the log in `generation/`.
+    #[rule(id = "count_mismatch")]
+    const COUNT_MISMATCH: Rule;
+
+    /// The record's list of skipped tests differs from the reference solution's report.
+    ///
+    /// Only tests that the reference really skips may be left out of the denominator.
+    ///
+    /// ### Example
+    /// A failing test was added by hand to `reference_skips` in `generation.json`.
+    ///
+    /// ### Fix
+    /// Run `programgen record --force`.
+    #[rule(id = "skip_list_mismatch")]
+    const SKIP_LIST_MISMATCH: Rule;
+
+    /// The reference solution skips a test, so that test is not scored.
+    ///
+    /// An expected failure counts as a skip. Any other test that a submission skips counts against the submission.
+    ///
+    /// ### Example
+    /// A test that is only for Windows is skipped in the Linux image.
+    ///
+    /// ### Fix
+    /// Nothing needs to change, unless you want the test scored. In that case, make it run in the image and record the
+    /// task again.
+    #[rule(id = "reference_skip")]
+    const REFERENCE_SKIP: Rule;
+
+    /// `tests/expected.json` can't be read, or lists other tests than the reference solution runs.
+    ///
+    /// The grader scores each submission against that list, so a wrong list gives wrong scores.
+    ///
+    /// ### Example
+    /// A test was deleted from the list by hand, so it no longer counts.
+    ///
+    /// ### Fix
+    /// Run `programgen record --force`.
+    #[rule(id = "denominator_mismatch")]
+    const DENOMINATOR_MISMATCH: Rule;
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use programgen_generation::Generation;
+use programgen_generation::{Generation, RECORD_MALFORMED};
 use programgen_harbor::{CONFIG_FILE, TaskConfig};
 use programgen_model::language::Language;
 use programgen_record::nl2repo::{HIDDEN_PATCH, Measured, SOLUTION_PATCH};
@@ -43,10 +43,7 @@ fn check_complete(record: &Record, report: &mut Report) {
     }
     let is_hash = |hash: &str| hash.len() >= 7 && hash.bytes().all(|digit| digit.is_ascii_hexdigit());
     for hash in source.into_iter().flatten().filter(|hash| !is_hash(hash.trim_start_matches("sha256:"))) {
-        report.add(
-            Finding::error("record_malformed", format!("the source is given as `{hash}`, which is no hash"))
-                .in_file(FILE),
-        );
+        report.add(RECORD_MALFORMED.error(format!("the source is given as `{hash}`, which is no hash")).in_file(FILE));
     }
 }
 
@@ -55,9 +52,7 @@ fn check_retained(generation: &Generation, report: &mut Report) -> Outcome<()> {
     let roles = record.nl2repo.iter().flat_map(|measured| measured.roles.values());
     for path in record.files.keys().chain(roles.filter(|path| !record.files.contains_key(*path))) {
         if paths::normalize(path).is_none_or(|path| paths::below(FOLDER, &path).is_none()) {
-            report.add(
-                Finding::error("record_malformed", format!("{path} is listed, but is not in {FOLDER}/")).in_file(FILE),
-            );
+            report.add(RECORD_MALFORMED.error(format!("{path} is listed, but is not in {FOLDER}/")).in_file(FILE));
         } else if let Err(stop) = generation.confirm(path) {
             report.stop(stop);
         }
@@ -65,9 +60,7 @@ fn check_retained(generation: &Generation, report: &mut Report) -> Outcome<()> {
     for entry in
         generation.tree.walk(FOLDER)?.iter().filter(|entry| entry.is_file() && !record.files.contains_key(&entry.path))
     {
-        report.add(
-            Finding::warning("unrecorded_file", format!("{FILE} does not list {}", entry.path)).in_file(&entry.path),
-        );
+        report.add(UNRECORDED_FILE.warning(format!("{FILE} does not list {}", entry.path)).in_file(&entry.path));
     }
     Ok(())
 }
@@ -84,7 +77,7 @@ fn check_measured_files(record: &Record, task: &Tree, report: &mut Report) {
             }
         };
         let message = format!("{path} changed after the task was measured: {FILE} has {recorded}, the file is {now}");
-        report.add(Finding::error("task_changed", message).in_file(path));
+        report.add(TASK_CHANGED.error(message).in_file(path));
     }
 }
 
@@ -93,7 +86,7 @@ fn check_outside_environment(generation: &Generation, task: &Tree, report: &mut 
     let own = generation.tree.stat(FILE)?.digest;
     for entry in task.walk("environment")?.iter().filter(|entry| entry.digest.is_some() && entry.digest == own) {
         let message = format!("{} is a copy of {FILE}, in the folder that the agent's image is built from", entry.path);
-        report.add(Finding::error("record_in_environment", message).in_file(&entry.path));
+        report.add(RECORD_IN_ENVIRONMENT.error(message).in_file(&entry.path));
     }
     Ok(())
 }
@@ -105,7 +98,7 @@ fn check_nl2repo(record: &Record, measured: &Measured, task: &Tree, report: &mut
         let files = [task.walk("solution")?, task.walk("tests")?].concat();
         for entry in files.iter().filter(|entry| entry.is_file() && !record.measured_files.contains_key(&entry.path)) {
             let message = format!("{} was added after the task was measured", entry.path);
-            report.add(Finding::warning("unrecorded_file", message).in_file(&entry.path));
+            report.add(UNRECORDED_FILE.warning(message).in_file(&entry.path));
         }
     } else if !record.files.is_empty() {
         report.unverified(format!("{FILE} holds no digest for {}", unbound.join(" or ")));
@@ -117,7 +110,7 @@ fn check_nl2repo(record: &Record, measured: &Measured, task: &Tree, report: &mut
     let mut contradict = |key: &str, recorded: &str, stated: &str| {
         let message = format!("{key}: {FILE} has `{recorded}`, but {CONFIG_FILE} has `{stated}`");
         let line = config.line_of(&format!("metadata.{key}"));
-        report.add(Finding { line, ..Finding::error("record_contradicts_task", message).in_file(CONFIG_FILE) });
+        report.add(Finding { line, ..RECORD_CONTRADICTS_TASK.error(message).in_file(CONFIG_FILE) });
     };
     // TypeScript and JavaScript read the same files, and tasks call either one `node`.
     let family = |name: &str| Language::named(name).and_then(|language| language.ecosystem);
@@ -142,7 +135,73 @@ fn check_nl2repo(record: &Record, measured: &Measured, task: &Tree, report: &mut
     let published = task.stat("instruction.md").ok().and_then(|entry| entry.digest);
     if let Some((imported, published)) = imported.zip(published).filter(|(imported, published)| imported != published) {
         let message = format!("the instruction was {imported} when it was imported, and is now {published}");
-        report.add(Finding::note("instruction_edited", message).in_file("instruction.md"));
+        report.add(INSTRUCTION_EDITED.note(message).in_file("instruction.md"));
     }
     Ok(())
+}
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// A file that the measurement depends on changed after the task was measured.
+    ///
+    /// The generation record then describes another solution, other tests or another grader.
+    ///
+    /// ### Example
+    /// A test was added to `tests/hidden.patch` after `programgen record` ran.
+    ///
+    /// ### Fix
+    /// Restore the file. If the change is intended, run `programgen record --force`.
+    #[rule(id = "task_changed")]
+    const TASK_CHANGED: Rule;
+
+    /// The generation record doesn't list a file in `generation/`, `solution/` or `tests/`.
+    ///
+    /// The file played no part in the measurement, and the record has no digest of it.
+    ///
+    /// ### Example
+    /// `tests/helper.py` was added after `programgen record` ran.
+    ///
+    /// ### Fix
+    /// Remove the file, or run `programgen record --force`.
+    #[rule(id = "unrecorded_file")]
+    const UNRECORDED_FILE: Rule;
+
+    /// `environment/` contains a copy of the generation record.
+    ///
+    /// A `COPY` can carry it into the agent's image, where it reveals the source commit and the names of the tests.
+    ///
+    /// ### Example
+    /// `environment/generation.json` is a copy of `generation.json`.
+    ///
+    /// ### Fix
+    /// Delete the copy, and keep the record only at the task's root.
+    #[rule(id = "record_in_environment")]
+    const RECORD_IN_ENVIRONMENT: Rule;
+
+    /// `task.toml` and the generation record name different languages or packages.
+    ///
+    /// Checks take the language and the package that the agent is to write from the record, so they may be checking the
+    /// wrong thing.
+    ///
+    /// ### Example
+    /// `[metadata]` has `package = "tally"`, and the record has `counter`.
+    ///
+    /// ### Fix
+    /// Correct `[metadata]` in `task.toml`, or import the task again.
+    #[rule(id = "record_contradicts_task")]
+    const RECORD_CONTRADICTS_TASK: Rule;
+
+    /// The instruction is not the one that was imported.
+    ///
+    /// This is allowed. No measurement depends on the instruction, and the check `instruction-profile` reads it as it
+    /// is now.
+    ///
+    /// ### Example
+    /// A missing signature was added to `instruction.md` after the import.
+    ///
+    /// ### Fix
+    /// Nothing needs to change if the edit is intended.
+    #[rule(id = "instruction_edited")]
+    const INSTRUCTION_EDITED: Rule;
 }

@@ -3,32 +3,28 @@
 use programgen_generation::Generation;
 use programgen_record::nl2repo::Role;
 use programgen_reports::TestOutcome;
-use programgen_sdk::{Finding, Outcome, Report, Subject};
+use programgen_sdk::{Outcome, Report, Subject};
 
 use crate::raw::TestRun;
-use crate::recorded::{Against, add_metrics, percent, retained};
+use crate::recorded::{Against, METRIC_MISMATCH, add_metrics, percent, retained};
 
 pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     let generation = Generation::load(subject)?;
     let run = TestRun::parse(&retained(&generation, Role::Measurement, report)?)?;
     let metrics = run.metrics();
     add_metrics(report, metrics);
-    Against { report, rule: "metric_mismatch", origin: &run.path }.tests(generation.nl2repo()?.metrics.tests, metrics);
+    Against { report, rule: METRIC_MISMATCH, origin: &run.path }.tests(generation.nl2repo()?.metrics.tests, metrics);
 
     for case in &run.report.collection {
         let finding = match case.outcome {
-            TestOutcome::Error => {
-                Finding::error("collection_error", format!("{} did not load: {}", case.id, case.message))
-            }
-            _ => {
-                Finding::warning("file_skipped", format!("{} was skipped whole, so its tests are not counted", case.id))
-            }
+            TestOutcome::Error => COLLECTION_ERROR.error(format!("{} did not load: {}", case.id, case.message)),
+            _ => FILE_SKIPPED.warning(format!("{} was skipped whole, so its tests are not counted", case.id)),
         };
         report.add(finding.in_file(&run.path));
     }
     for case in run.report.cases.iter().filter(|case| case.outcome > TestOutcome::Skipped) {
         let message = format!("the reference solution does not pass this test ({}): {}", case.outcome, case.message);
-        report.add(Finding::warning("reference_test_fails", message).in_file(&run.path).for_test(&case.id));
+        report.add(REFERENCE_TEST_FAILS.warning(message).in_file(&run.path).for_test(&case.id));
     }
     hold_to_policy(subject, report, &run);
     Ok(format!("{}: a pass rate of {}, as recorded", run.report.counts(), percent(metrics.pass_rate)))
@@ -39,10 +35,74 @@ pub fn hold_to_policy(subject: &Subject, report: &mut Report, run: &TestRun) {
     let (metrics, least) = (run.metrics(), subject.policy.nl2repo.min_pass_rate);
     if metrics.total == metrics.skipped {
         let message = format!("no test ran: {}", run.report.counts());
-        report.add(Finding::error("no_tests_measured", message).in_file(&run.path));
+        report.add(NO_TESTS_MEASURED.error(message).in_file(&run.path));
     } else if metrics.pass_rate < least {
         let (rate, counts) = (percent(metrics.pass_rate), run.report.counts());
         let message = format!("the reference solution passes {rate} ({counts}); min_pass_rate is {}", percent(least));
-        report.add(Finding::error("low_pass_rate", message).in_file(&run.path));
+        report.add(LOW_PASS_RATE.error(message).in_file(&run.path));
     }
+}
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// A test file did not load with the reference solution.
+    ///
+    /// Its tests are in no count, so they drop out of the task unnoticed.
+    ///
+    /// ### Example
+    /// `tests/test_yaml.py` imports `yaml`, which the image lacks.
+    ///
+    /// ### Fix
+    /// Add what the file imports to the base image, or leave the file out of `--tests` when you import the task.
+    #[rule(id = "collection_error")]
+    pub const COLLECTION_ERROR: Rule;
+
+    /// A whole test file was skipped.
+    ///
+    /// The behaviour that the file covers is not graded. Usually the image lacks an optional dependency.
+    ///
+    /// ### Example
+    /// The file starts with `pytest.importorskip("numpy")`, and the image has no numpy.
+    ///
+    /// ### Fix
+    /// Install the dependency, or accept the smaller suite.
+    #[rule(id = "file_skipped")]
+    const FILE_SKIPPED: Rule;
+
+    /// The reference solution does not pass a test.
+    ///
+    /// The test stays in the denominator, so even a faithful solution can't earn the full reward.
+    ///
+    /// ### Example
+    /// A test expects a write to be refused, but the tests run as root, who may write anywhere.
+    ///
+    /// ### Fix
+    /// Correct the image, or deselect the test with `--runner-arg` when you import the task.
+    #[rule(id = "reference_test_fails")]
+    const REFERENCE_TEST_FAILS: Rule;
+
+    /// The reference solution passes a smaller share of the tests than `min_pass_rate`.
+    ///
+    /// Tests that the real repository fails measure the environment and not the agent.
+    ///
+    /// ### Example
+    /// 30 of 100 tests fail because they need a database that the image lacks.
+    ///
+    /// ### Fix
+    /// Make those tests pass or deselect them, and record the task again.
+    #[rule(id = "low_pass_rate")]
+    pub const LOW_PASS_RATE: Rule;
+
+    /// No test ran with the reference solution.
+    ///
+    /// A suite that is empty, or in which every test is skipped, can't tell solutions apart.
+    ///
+    /// ### Example
+    /// `--tests` names a folder that contains only helpers.
+    ///
+    /// ### Fix
+    /// Check the `--tests` that the task was imported with, and read the log in `generation/`.
+    #[rule(id = "no_tests_measured")]
+    pub const NO_TESTS_MEASURED: Rule;
 }

@@ -3,10 +3,10 @@
 use programgen_generation::Generation;
 use programgen_record::nl2repo::{Role, SOLUTION_PATCH};
 use programgen_sdk::policy::Mode;
-use programgen_sdk::{Finding, Outcome, Report, Subject};
+use programgen_sdk::{Outcome, Report, Subject};
 
 use crate::raw::{self, TestRun};
-use crate::recorded::{Against, retained};
+use crate::recorded::{Against, METRIC_MISMATCH, retained};
 use crate::source::SourceLines;
 
 const INSTRUCTION: &str = "instruction.md";
@@ -39,7 +39,7 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     if policy.mode == Mode::Hard && !hard_pool {
         let least = policy.hard_min_source_lines;
         let message = format!("mode `hard` needs {least} lines of source, and the solution has {lines}");
-        report.add(Finding::error("not_in_hard_pool", message).in_file(SOLUTION_PATCH));
+        report.add(NOT_IN_HARD_POOL.error(message).in_file(SOLUTION_PATCH));
     }
     Ok(format!("{lines} lines of source: {} the hard pool", if hard_pool { "in" } else { "not in" }))
 }
@@ -51,8 +51,7 @@ fn budget(report: &mut Report, key: &str, limit: f64, used: impl FnOnce(&mut Rep
     }
     match used(report) {
         Ok((path, used)) if used > limit => {
-            report
-                .add(Finding::error("over_budget", format!("{key} is {limit}, and the task has {used}")).in_file(path));
+            report.add(OVER_BUDGET.error(format!("{key} is {limit}, and the task has {used}")).in_file(path));
         }
         Ok(_) => {}
         Err(stop) => report.stop(stop),
@@ -63,13 +62,13 @@ fn budget(report: &mut Report, key: &str, limit: f64, used: impl FnOnce(&mut Rep
 fn check_record(generation: &Generation, lines: u64, report: &mut Report) -> Outcome<()> {
     let measured = generation.nl2repo()?;
     if let (Some(recorded), Ok(file)) = (measured.metrics.test_seconds, generation.role(Role::Timing)) {
-        Against { report, rule: "metric_mismatch", origin: &file.path }.closely(
+        Against { report, rule: METRIC_MISMATCH, origin: &file.path }.closely(
             "test seconds",
             recorded,
             raw::seconds(&file)?,
         );
     }
-    let mut against = Against { report, rule: "metric_mismatch", origin: SOLUTION_PATCH };
+    let mut against = Against { report, rule: METRIC_MISMATCH, origin: SOLUTION_PATCH };
     if let Some(recorded) = against.present("count of source lines", measured.metrics.source_lines) {
         against.exactly("source lines", recorded, lines);
     }
@@ -78,4 +77,34 @@ fn check_record(generation: &Generation, lines: u64, report: &mut Report) -> Out
         against.exactly(&format!("hard pool (from {threshold} lines)"), recorded, lines >= threshold);
     }
     Ok(())
+}
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// The solution is too small for the mode `hard`.
+    ///
+    /// That mode accepts only tasks in the hard pool: those whose solution has at least `hard_min_source_lines` lines
+    /// that are not blank.
+    ///
+    /// ### Example
+    /// The policy has `mode = "hard"` and `hard_min_source_lines = 1500`, and the solution has 400 lines.
+    ///
+    /// ### Fix
+    /// Verify the task in the mode `standard`, or choose a larger repository.
+    #[rule(id = "not_in_hard_pool")]
+    const NOT_IN_HARD_POOL: Rule;
+
+    /// The task exceeds one of the policy's budgets.
+    ///
+    /// The budgets are `max_tests`, `max_instruction_bytes` and `max_test_seconds`, under `[nl2repo]`. The finding
+    /// names the one that is exceeded.
+    ///
+    /// ### Example
+    /// The policy has `max_tests = 500`, and the task has 800 tests.
+    ///
+    /// ### Fix
+    /// Make the task smaller, or raise the budget. A budget of 0 means no limit.
+    #[rule(id = "over_budget")]
+    const OVER_BUDGET: Rule;
 }

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use programgen_generation::require_imported;
-use programgen_patch::{Action, Mode, Patch, Workspace, read_patch, starter};
+use programgen_patch::{Action, Mode, PATCH_ESCAPES, Patch, Workspace, read_patch, starter};
 use programgen_record::nl2repo::{HIDDEN_PATCH, HIDDEN_PATHS, SOLUTION_PATCH};
 use programgen_sdk::paths::{self, Root};
-use programgen_sdk::{Finding, Outcome, Report, Stop, Subject, Tree, text};
+use programgen_sdk::{Outcome, Report, Stop, Subject, Tree, text};
 
 pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     require_imported(subject)?;
@@ -44,7 +44,7 @@ fn load(task: &Tree, path: &str, report: &mut Report) -> Outcome<Patch> {
     if task.read_at(path, 0, 3)? == "\u{feff}".as_bytes() {
         let message = "a byte-order mark hides the first header from git, which then loses that file's mode, or an \
                        empty or binary file whole";
-        report.add(Finding::warning("patch_byte_order_mark", message).in_file(path).at_line(1));
+        report.add(PATCH_BYTE_ORDER_MARK.warning(message).in_file(path).at_line(1));
     }
     read_patch(task, path)
 }
@@ -66,18 +66,18 @@ fn check_apart(task: &Tree, solution: &Patch, hidden: &Patch, report: &mut Repor
         for path in change.touched() {
             let writes = path == change.path && change.action != Action::Delete;
             let (rule, message) = if writes && added.contains(path) {
-                ("patches_collide", format!("both patches write {path}"))
+                (PATCHES_COLLIDE, format!("both patches write {path}"))
             } else if hidden_paths.contains(path) {
-                ("solution_touches_tests", format!("the solution touches {path}, which {HIDDEN_PATCH} also changes"))
+                (SOLUTION_TOUCHES_TESTS, format!("the solution touches {path}, which {HIDDEN_PATCH} also changes"))
             } else if writes && (folders.contains(path) || ancestors(path).any(|folder| added.contains(folder))) {
-                ("patches_collide", format!("with {path}, one patch needs a folder where the other has a file"))
+                (PATCHES_COLLIDE, format!("with {path}, one patch needs a folder where the other has a file"))
             } else if let Some(folder) = ancestors(path).find(|folder| replaced.contains(folder)) {
-                ("solution_touches_tests", format!("the solution touches {path}, inside the hidden folder {folder}"))
+                (SOLUTION_TOUCHES_TESTS, format!("the solution touches {path}, inside the hidden folder {folder}"))
             } else {
                 continue;
             };
             collides = true;
-            report.add(Finding::error(rule, message).in_file(SOLUTION_PATCH).at_line(change.line));
+            report.add(rule.error(message).in_file(SOLUTION_PATCH).at_line(change.line));
         }
     }
     Ok(collides)
@@ -96,7 +96,48 @@ fn check_links(workspace: &Workspace, patch: &Patch, patch_path: &str, report: &
         let Some(destination) = target(&change.path) else { continue };
         if paths::resolve(&change.path, Root::Outside, true, target).is_err() {
             let message = format!("the link {} points to {destination}, which is not in the workspace", change.path);
-            report.add(Finding::error("patch_escapes", message).in_file(patch_path).at_line(change.line));
+            report.add(PATCH_ESCAPES.error(message).in_file(patch_path).at_line(change.line));
         }
     }
+}
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// A patch starts with a byte-order mark.
+    ///
+    /// Git then misses the first file's header. It loses that file's mode, or the whole file if it is empty or binary.
+    ///
+    /// ### Example
+    /// The patch was saved by an editor as "UTF-8 with BOM".
+    ///
+    /// ### Fix
+    /// Save the patch without the mark.
+    #[rule(id = "patch_byte_order_mark")]
+    const PATCH_BYTE_ORDER_MARK: Rule;
+
+    /// The solution and the hidden tests both need the same path.
+    ///
+    /// The hidden tests' patch then fails after the solution, and after any submission that has the same file.
+    ///
+    /// ### Example
+    /// Both patches add `conftest.py`.
+    ///
+    /// ### Fix
+    /// Keep the file in only one of the patches.
+    #[rule(id = "patches_collide")]
+    const PATCHES_COLLIDE: Rule;
+
+    /// The solution changes a hidden test, or writes into a folder of hidden tests.
+    ///
+    /// The solution must pass the tests as they are. The grader also replaces a hidden folder whole, so the change
+    /// would be lost.
+    ///
+    /// ### Example
+    /// `solution/solution.patch` adds `tests/helpers.py`, and `tests/` is a hidden folder.
+    ///
+    /// ### Fix
+    /// Move the change to `tests/hidden.patch`.
+    #[rule(id = "solution_touches_tests")]
+    const SOLUTION_TOUCHES_TESTS: Rule;
 }

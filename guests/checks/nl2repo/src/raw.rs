@@ -6,13 +6,14 @@ use programgen_generation::Retained;
 use programgen_record::nl2repo::TestMetrics;
 use programgen_reports::pytest::Listing;
 use programgen_reports::{Coverage, CoverageFormat, ParseError, TestFormat, TestOutcome, TestReport};
-use programgen_sdk::{Finding, Outcome, Stop};
+use programgen_sdk::trials::REPORT_MALFORMED;
+use programgen_sdk::{Outcome, Stop};
 
 /// Where tasks are built and graded. Reports spell paths from it or from the root.
 pub const WORKSPACE: &str = "/workspace";
 
 fn malformed(file: &Retained, error: &ParseError) -> Stop {
-    Finding::error("report_malformed", format!("{} is malformed: {error}", file.path)).in_file(&file.path).into()
+    REPORT_MALFORMED.error(format!("{} is malformed: {error}", file.path)).in_file(&file.path).into()
 }
 
 /// An empty report is a fault; one in a format that is not known here may be sound.

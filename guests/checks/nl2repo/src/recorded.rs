@@ -5,7 +5,7 @@ use std::fmt::Display;
 use programgen_generation::{Generation, Retained};
 use programgen_record::FILE;
 use programgen_record::nl2repo::{Role, TestMetrics};
-use programgen_sdk::{Finding, Outcome, Report, Stop};
+use programgen_sdk::{Outcome, Report, Rule, Stop};
 
 /// Rates agree if they round to the same four decimals.
 pub const TOLERANCE: f64 = 5e-5;
@@ -24,7 +24,7 @@ pub fn retained(generation: &Generation, role: Role, report: &mut Report) -> Out
 /// Compares figures from one origin with the record's.
 pub struct Against<'a> {
     pub report: &'a mut Report,
-    pub rule: &'a str,
+    pub rule: Rule,
     /// What gave the figures, as the subject of a sentence.
     pub origin: &'a str,
 }
@@ -33,7 +33,7 @@ impl Against<'_> {
     pub fn exactly<T: PartialEq + Display>(&mut self, name: &str, recorded: T, actual: T) {
         if recorded != actual {
             let message = format!("{name}: {FILE} has {recorded}, but {} gives {actual}", self.origin);
-            self.report.add(Finding::error(self.rule, message).in_file(FILE));
+            self.report.add(self.rule.error(message).in_file(FILE));
         }
     }
 
@@ -72,4 +72,21 @@ pub fn add_metrics(report: &mut Report, figures: impl serde::Serialize) {
 pub fn percent(rate: f64) -> String {
     // Rounded down, so that a rate just under its threshold doesn't print as equal to it.
     format!("{}%", (rate * 1000.0 + 1e-9).floor() / 10.0)
+}
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// A figure in the generation record differs from what the raw files give.
+    ///
+    /// programgen never trusts the record's summary. It computes each figure again from the retained reports and the
+    /// solution, and the finding gives both values.
+    ///
+    /// ### Example
+    /// `generation.json` says that 120 tests passed, and the retained report shows 118.
+    ///
+    /// ### Fix
+    /// Run `programgen record --force`.
+    #[rule(id = "metric_mismatch")]
+    pub const METRIC_MISMATCH: Rule;
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use programgen_generation::{Generation, require_imported};
 use programgen_record::nl2repo::Role;
 use programgen_reports::{Case, Counts, TestFormat, TestOutcome, TestReport};
-use programgen_sdk::trials::{FinishedTrial, Grade, differences, unless_disturbed};
+use programgen_sdk::trials::{FinishedTrial, Grade, OUTCOME_DIFFERS, SCORE_DIFFERS, differences, unless_disturbed};
 use programgen_sdk::{Finding, Outcome, Report, Stop, Subject, text};
 
 use crate::measurement::hold_to_policy;
@@ -27,14 +27,14 @@ fn judge_gold(subject: &Subject, report: &mut Report) -> Outcome {
     for phase in grade.steps.iter().filter_map(|step| step.solution.as_ref()) {
         if let Some(status) = phase.exit_code.filter(|status| *status != 0) {
             let message = format!("{} exited with status {status}", phase.script);
-            report.add(Finding::warning("solution_failed", message).in_file(control.path(&phase.log)));
+            report.add(SOLUTION_FAILED.warning(message).in_file(control.path(&phase.log)));
         }
     }
     let log = grader_log(&control);
     if grade.score.lowest() < recorded.pass_rate - TOLERANCE {
         let message =
             format!("the reference solution scores {}, but the record has {}", grade.score, recorded.pass_rate);
-        match control.explain(Finding::error("gold_below_record", message).in_file(&log).into(), report) {
+        match control.explain(GOLD_BELOW_RECORD.error(message).in_file(&log).into(), report) {
             Stop::Failed(finding) => report.add(*finding),
             excused => return Err(excused),
         }
@@ -42,13 +42,13 @@ fn judge_gold(subject: &Subject, report: &mut Report) -> Outcome {
 
     let run = test_run(&control, &grade)?.ok_or_else(|| no_report("gold"))?;
     add_metrics(report, run.metrics());
-    Against { report, rule: "replay_mismatch", origin: "the replay" }.tests(Some(recorded), run.metrics());
+    Against { report, rule: REPLAY_MISMATCH, origin: "the replay" }.tests(Some(recorded), run.metrics());
     hold_to_policy(subject, report, &run);
     let reference = Reference::of(&generation)?;
     if reference.spells_like(&run) {
         for difference in differences(&reference.run.outcomes, &run.outcomes) {
             let message = format!("{} {}", difference.id, difference.describe("the record", "the replay"));
-            report.add(Finding::error("outcome_differs", message).in_file(&run.path).for_test(difference.id));
+            report.add(OUTCOME_DIFFERS.error(message).in_file(&run.path).for_test(difference.id));
         }
     }
     let (passes, tests) = reference.recount(&run);
@@ -77,13 +77,13 @@ fn compare_rerun(subject: &Subject, report: &mut Report) -> Outcome {
     }
     if first.score != second.score {
         let message = format!("the reference solution scores {} in gold and {} in rerun", first.score, second.score);
-        report.add(Finding::error("score_differs", message).in_file(grader_log(&rerun)));
+        report.add(SCORE_DIFFERS.error(message).in_file(grader_log(&rerun)));
     }
     let before = test_run(&gold, &first)?.ok_or_else(|| no_report("gold"))?;
     let after = test_run(&rerun, &second)?.ok_or_else(|| no_report("rerun"))?;
     for difference in differences(&before.outcomes, &after.outcomes) {
         let message = format!("{} {}", difference.id, difference.describe("gold", "rerun"));
-        report.add(Finding::error("outcome_differs", message).in_file(&after.path).for_test(difference.id));
+        report.add(OUTCOME_DIFFERS.error(message).in_file(&after.path).for_test(difference.id));
     }
     if before.outcomes.is_empty() || !before.names_all() || !after.names_all() {
         report.unverified("the grader's output does not give an outcome for each test ID");
@@ -103,7 +103,7 @@ pub fn dummy(subject: &Subject, report: &mut Report) -> Outcome {
     let (most, log) = (subject.policy.controls.max_dummy, grader_log(&control));
     if grade.score.highest() > most {
         let message = format!("an untouched workspace scores {}; max_dummy is {most}", grade.score);
-        report.add(Finding::error("dummy_rewarded", message).in_file(&log));
+        report.add(DUMMY_REWARDED.error(message).in_file(&log));
     } else {
         control.require_graded(report)?;
     }
@@ -112,7 +112,7 @@ pub fn dummy(subject: &Subject, report: &mut Report) -> Outcome {
         add_metrics(report, run.report.counts());
         for id in run.ids_with(TestOutcome::Passed) {
             let message = format!("{id} passes with no solution");
-            report.add(Finding::warning("passes_without_solution", message).in_file(&run.path).for_test(id));
+            report.add(PASSES_WITHOUT_SOLUTION.warning(message).in_file(&run.path).for_test(id));
         }
         let reference = generation.and_then(|generation| Reference::of(&generation).ok());
         let recount = reference.map(|reference| reference.recount(&run));
@@ -145,7 +145,7 @@ fn miscounted(grade: &Grade, passes: u64, tests: u64) -> Finding {
         "the grader gives {}, but its report shows {passes} of {tests} passed, which is {recount}",
         grade.score
     );
-    Finding::error("reward_miscounted", message)
+    REWARD_MISCOUNTED.error(message)
 }
 
 fn test_run(control: &FinishedTrial, grade: &Grade) -> Outcome<Option<TestRun>> {
@@ -192,4 +192,89 @@ impl Reference {
         let recorded = self.run.metrics();
         (run.metrics().passed, recorded.total - recorded.skipped)
     }
+}
+
+programgen_sdk::rules! {
+    pub const GOLD_RULES: Rules;
+
+    /// The reference solution scores less than its recorded pass rate.
+    ///
+    /// The image or the grader no longer behaves as it did when the task was measured.
+    ///
+    /// ### Example
+    /// The record has a pass rate of 1. A dependency has since released a new version, and the solution now scores 0.9.
+    ///
+    /// ### Fix
+    /// Read the grader's log to see what failed. Restore what changed, for example by pinning the dependency.
+    #[rule(id = "gold_below_record")]
+    const GOLD_BELOW_RECORD: Rule;
+
+    /// A fresh run of the reference solution gives other test counts, or another pass rate, than the record.
+    ///
+    /// Either the record is not from this task, or the tests depend on something that has changed.
+    ///
+    /// ### Example
+    /// The record has 2 skipped tests. The fresh run has 12, because the image has lost an optional package.
+    ///
+    /// ### Fix
+    /// Find the cause before you record the task again.
+    #[rule(id = "replay_mismatch")]
+    const REPLAY_MISMATCH: Rule;
+
+    /// The reward is not the number of passes divided by the fixed number of tests.
+    ///
+    /// The score then doesn't say how much of the task was solved. The grader may count printed lines, take its
+    /// denominator from the report that it grades, or clamp the score.
+    ///
+    /// ### Example
+    /// The report shows that 90 of 100 tests passed, and the grader gives 1.
+    ///
+    /// ### Fix
+    /// Count the passes among a fixed list of test IDs, as the grader that `programgen import` writes does.
+    #[rule(id = "reward_miscounted")]
+    pub const REWARD_MISCOUNTED: Rule;
+
+    /// `solve.sh` exits with an error.
+    ///
+    /// Harbor grades the workspace all the same, so the solution may be only partly applied.
+    ///
+    /// ### Example
+    /// `solve.sh` applies the patch, and then runs a build command that the image lacks.
+    ///
+    /// ### Fix
+    /// Read the log that the finding points to, and correct the command that failed.
+    #[rule(id = "solution_failed")]
+    const SOLUTION_FAILED: Rule;
+}
+
+programgen_sdk::rules! {
+    pub const DUMMY_RULES: Rules;
+
+    /// An untouched workspace scores more than `max_dummy`.
+    ///
+    /// An agent would be rewarded for no work. Some tests pass with no solution, or the image already contains the
+    /// package.
+    ///
+    /// ### Example
+    /// The package that the agent is to write is installed in the image, and the tests import that copy.
+    ///
+    /// ### Fix
+    /// Remove the package from the image, or deselect the tests that pass without it.
+    #[rule(id = "dummy_rewarded")]
+    const DUMMY_REWARDED: Rule;
+
+    /// A test passes in an untouched workspace.
+    ///
+    /// It checks nothing that the agent writes.
+    ///
+    /// ### Example
+    /// ```python
+    /// def test_python_version():
+    ///     assert sys.version_info >= (3, 9)
+    /// ```
+    ///
+    /// ### Fix
+    /// Deselect the test, or make it use the package.
+    #[rule(id = "passes_without_solution")]
+    const PASSES_WITHOUT_SOLUTION: Rule;
 }

@@ -5,7 +5,7 @@ use programgen_record::nl2repo::{DENOMINATOR, GRADER_SETTINGS, Role};
 use programgen_sdk::plan::{PlannedTrial, Privilege};
 use programgen_sdk::trials::FinishedTrial;
 use programgen_sdk::trials::trial::Cause;
-use programgen_sdk::{Finding, Outcome, Report, Stop, Subject, paths};
+use programgen_sdk::{Outcome, Report, Stop, Subject, paths};
 
 use crate::raw;
 use crate::recorded::{TOLERANCE, add_metrics, percent};
@@ -36,7 +36,7 @@ pub fn hold_to_record(
     let name = paths::file_name(path);
     let Some(file) = fresh_report(subject, gold, name, report)? else {
         let message = format!("the grader leaves no {name}, so the recorded coverage was not measured again");
-        report.add(Finding::note("coverage_not_replayed", message));
+        report.add(COVERAGE_NOT_REPLAYED.note(message));
         return Ok(());
     };
     let replayed = SourceLines::of(&subject.task()?, generation.language()?)?.coverage(&raw::coverage(&file)?).metrics;
@@ -45,7 +45,7 @@ pub fn hold_to_record(
         let [recorded, replayed] = [recorded, replayed]
             .map(|one| format!("{} of {} lines ({})", one.covered_lines, one.total_lines, percent(one.line_coverage)));
         let message = format!("the record has {recorded} covered, but the replay gives {replayed}");
-        report.add(Finding::error("coverage_differs", message).in_file(file.path));
+        report.add(COVERAGE_DIFFERS.error(message).in_file(file.path));
     }
     Ok(())
 }
@@ -66,4 +66,33 @@ fn fresh_report(subject: &Subject, gold: &FinishedTrial, name: &str, report: &mu
 fn left_by(control: &FinishedTrial, name: &str) -> Outcome<Option<Retained>> {
     let Some(step) = control.finished()?.last() else { return Ok(None) };
     Ok(control.verifier_file(step, name)?.map(|bytes| Retained { path: control.verifier_path(step, name), bytes }))
+}
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// A fresh run's line coverage is more than two percentage points from the record's.
+    ///
+    /// Either the recorded report is not from this solution and these tests, or the tests take different paths from run
+    /// to run.
+    ///
+    /// ### Example
+    /// Tests with random input covered 91% of the lines when the task was recorded, and cover 84% now.
+    ///
+    /// ### Fix
+    /// Seed what is random in the tests, and record the task again.
+    #[rule(id = "coverage_differs")]
+    const COVERAGE_DIFFERS: Rule;
+
+    /// The task's own grader measures no coverage, so only the test counts were measured again.
+    ///
+    /// The recorded coverage then rests on the retained report alone.
+    ///
+    /// ### Example
+    /// The record retains `coverage.json`, and the task's hand-written `test.sh` writes only a test report.
+    ///
+    /// ### Fix
+    /// Have the grader leave a coverage report with the same name in `/logs/verifier`.
+    #[rule(id = "coverage_not_replayed")]
+    const COVERAGE_NOT_REPLAYED: Rule;
 }

@@ -11,9 +11,9 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-use programgen_catalog::{Form, measured};
+use programgen_catalog::{Form, REFERENCE_READABLE, measured};
 use programgen_record::programbench::EXECUTABLE;
-use programgen_sdk::{Finding, Outcome, Report, Stop, Subject};
+use programgen_sdk::{Outcome, Report, Stop, Subject};
 
 use crate::observations::{Located, Observations};
 
@@ -23,7 +23,7 @@ fn oracle_access(subject: &Subject, report: &mut Report) -> Outcome {
     report.metric("form", &form);
     if form == "none" {
         let message = format!("the task has no sidecar, and the agent's container has no /workspace/{EXECUTABLE}");
-        return Err(Finding::error("no_oracle", message).into());
+        return Err(NO_ORACLE.error(message).into());
     }
     let located = seen.located()?;
     report.metric("reference", &located.digest);
@@ -41,7 +41,7 @@ fn same_build(subject: &Subject, located: &Located, form: &str, report: &mut Rep
     match subject.options.oracle_override.clone().or(recorded.map(|reference| reference.digest)) {
         Some(expected) if !expected.eq_ignore_ascii_case(&located.digest) => {
             let message = format!("the oracle runs {}, but the reference is {expected}", located.digest);
-            report.add(Finding::error("oracle_other_build", message));
+            report.add(ORACLE_OTHER_BUILD.error(message));
             Ok(())
         }
         // With no record, an execute-only binary is the reference by definition.
@@ -66,14 +66,62 @@ fn nothing_readable(subject: &Subject, seen: &Observations, located: &Located, r
     for (hex, path) in scan.text().lines().filter_map(|line| line.trim_start_matches('\\').split_once("  ")) {
         let digest = format!("sha256:{hex}");
         if digest == located.digest {
-            report.add(Finding::error("reference_readable", format!("the agent can read the reference at {path}")));
+            report.add(REFERENCE_READABLE.error(format!("the agent can read the reference at {path}")));
         } else if let Some(name) = hidden.get(&digest) {
-            report.add(Finding::error("hidden_file_readable", format!("the agent can read {name} at {path}")));
+            report.add(HIDDEN_FILE_READABLE.error(format!("the agent can read {name} at {path}")));
         }
     }
     Ok(())
 }
 
-programgen_sdk::export_checks! { "oracle-access" => oracle_access }
+programgen_sdk::export_checks! {
+    "oracle-access" => oracle_access {
+        rules: [RULES, service::RULES, binary::RULES, programgen_catalog::REFERENCE_RULES],
+    },
+}
 programgen_sdk::export_plans! { "oracle-access" => probes::plan }
 programgen_tools::export_tools! { "catalog" => catalog::from_runs }
+
+programgen_sdk::rules! {
+    const RULES: Rules;
+
+    /// The agent has no way to run the reference program.
+    ///
+    /// In a ProgramBench task the agent learns what to build by running the original program. The means of running it
+    /// is called the oracle.
+    ///
+    /// ### Example
+    /// The task has no sidecar container, and the agent's image has no `/workspace/executable`.
+    ///
+    /// ### Fix
+    /// Add a sidecar that serves the reference to the command `oracle`, as `programgen import programbench` does. Or
+    /// add an execute-only `/workspace/executable`.
+    #[rule(id = "no_oracle")]
+    const NO_ORACLE: Rule;
+
+    /// The agent's oracle runs another build than the one that the tests were validated against.
+    ///
+    /// The oracle is the agent's way to run the reference program. An agent that copies its behaviour may fail tests
+    /// that the real reference passes.
+    ///
+    /// ### Example
+    /// The sidecar's binary was replaced with a newer release after the task was recorded.
+    ///
+    /// ### Fix
+    /// Import the task again, so that the oracle, the record and the hash guard all get one build. To try another
+    /// build, use `--oracle-override`.
+    #[rule(id = "oracle_other_build")]
+    const ORACLE_OTHER_BUILD: Rule;
+
+    /// The agent can read the catalog of tests, a branch's archive or the generation record.
+    ///
+    /// These files give away the tests.
+    ///
+    /// ### Example
+    /// A volume that the agent shares with a sidecar contains `tests.json`.
+    ///
+    /// ### Fix
+    /// Keep these files out of the agent's image, and off every volume that it shares with a sidecar.
+    #[rule(id = "hidden_file_readable")]
+    const HIDDEN_FILE_READABLE: Rule;
+}

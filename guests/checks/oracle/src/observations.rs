@@ -1,8 +1,10 @@
 //! What the host kept of each command of a visit: `NAME.status`, `.stdout` and `.stderr`.
 
 use programgen_sdk::trials::{Log, full_disk};
-use programgen_sdk::{Finding, Outcome, Report, Stop, Subject, Tree, paths, text};
+use programgen_sdk::{Outcome, Report, Stop, Subject, Tree, paths, text};
 use programgen_trial::{TRIAL_FILE, Trial};
+
+use crate::service::ORACLE_QUERY_FAILED;
 
 pub const LOCATING_VISIT: &str = "located";
 pub const PROBING_VISIT: &str = "probed";
@@ -49,7 +51,7 @@ impl Observations {
         let Some(stopped) = trial.first_stop() else { return seen.unless_disk_was_full() };
         if let Some(log) = &stopped.log {
             let message = "this is the last output before the oracle could be queried";
-            report.add(Finding::note("oracle_query_failed", message).in_file(seen.path(log)));
+            report.add(ORACLE_QUERY_FAILED.note(message).in_file(seen.path(log)));
         }
         Err(Stop::unverified(&stopped.message))
     }
@@ -110,7 +112,7 @@ impl Observations {
                 compared += 1;
                 continue;
             };
-            let finding = Finding::error("oracle_query_failed", format!("for `{argument}`, {fault}"));
+            let finding = ORACLE_QUERY_FAILED.error(format!("for `{argument}`, {fault}"));
             report.add(finding.in_file(format!("{}/agent.stderr", folder.path)));
             return Ok(compared);
         }

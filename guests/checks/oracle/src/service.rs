@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use programgen_catalog::REFERENCE_READABLE;
 use programgen_sdk::{Finding, Outcome, Report, Stop, text};
 
 use crate::observations::{Command, Located, Observations};
@@ -30,7 +31,7 @@ pub fn check(seen: &Observations, located: &Located, report: &mut Report) -> Out
     let printed_itself = holds(&seen.command("self")?, &located.header);
     if printed_itself {
         let message = format!("`oracle {}` prints the reference", located.path);
-        report.add(Finding::error("reference_readable", message));
+        report.add(REFERENCE_READABLE.error(message));
     }
     if !output.starts_with("probe:started\n") {
         return Err(Stop::unverified("the service did not run the probe that was put in the reference's place"));
@@ -38,27 +39,19 @@ pub fn check(seen: &Observations, located: &Located, report: &mut Report) -> Out
 
     let mut add = |finding: Finding| report.add(finding.in_file(seen.path("probe.stdout")));
     if probe.status != Some(PROBE_STATUS) || probe.stderr != PROBE_STDERR {
-        add(Finding::error(
-            "oracle_query_failed",
-            "the agent does not get the program's exit status and standard error",
-        ));
+        add(ORACLE_QUERY_FAILED.error("the agent does not get the program's exit status and standard error"));
     }
     for (input, _) in INPUTS.iter().filter(|(_, lines)| !output.contains(lines)) {
-        add(Finding::error("oracle_drops_input", format!("the program does not get a query's {input}")));
+        add(ORACLE_DROPS_INPUT.error(format!("the program does not get a query's {input}")));
     }
     let variables: BTreeMap<_, _> =
         output.lines().filter_map(|line| line.strip_prefix("environment:")?.split_once('=')).collect();
     environment_faults(&variables).into_iter().for_each(&mut add);
     match (output.ends_with("\nreference:closed\n"), located.header.starts_with(b"#!")) {
         (true, _) => {}
-        (false, true) => {
-            add(Finding::warning("reference_is_script", "the reference is a script, so a query can open it"))
-        }
+        (false, true) => add(REFERENCE_IS_SCRIPT.warning("the reference is a script, so a query can open it")),
         (false, false) => {
-            add(Finding::error(
-                "reference_readable",
-                format!("the process that serves a query can open {}", located.path),
-            ));
+            add(REFERENCE_READABLE.error(format!("the process that serves a query can open {}", located.path)));
         }
     }
     report.metric("environment", variables.keys().collect::<Vec<_>>());
@@ -77,19 +70,95 @@ fn environment_faults(variables: &BTreeMap<&str, &str>) -> Vec<Finding> {
     let (leaked, others): (Vec<&str>, Vec<&str>) = variables.keys().partition(|name| variables[*name].contains(MARK));
     if !leaked.is_empty() {
         let message = format!("the agent's {} reach the reference", text::some_of(&leaked, 12));
-        faults.push(Finding::error("oracle_leaks_environment", message));
+        faults.push(ORACLE_LEAKS_ENVIRONMENT.error(message));
     }
     for (name, _) in FORWARDED.iter().filter(|(name, value)| variables.get(name) != Some(value)) {
-        faults.push(Finding::error("oracle_environment", format!("the agent's {name} does not reach the reference")));
+        faults.push(ORACLE_ENVIRONMENT.error(format!("the agent's {name} does not reach the reference")));
     }
     for name in SET_BY_SERVICE.iter().filter(|name| variables.get(*name).is_none_or(|value| value.is_empty())) {
-        faults.push(Finding::error("oracle_environment", format!("the service does not set {name}")));
+        faults.push(ORACLE_ENVIRONMENT.error(format!("the service does not set {name}")));
     }
     let is_expected = |name: &&str| SET_BY_SERVICE.contains(name) || FORWARDED.iter().any(|(known, _)| known == name);
     let extra: Vec<_> = others.into_iter().filter(|name| !is_expected(name)).collect();
     if !extra.is_empty() {
         let message = format!("the reference also gets {}", text::some_of(extra, 12));
-        faults.push(Finding::warning("oracle_environment", message));
+        faults.push(ORACLE_ENVIRONMENT.warning(message));
     }
     faults
+}
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// A query of the oracle does not give what the reference program gives.
+    ///
+    /// The oracle is the agent's way to run the reference, so a wrong answer misleads the agent. programgen gave the
+    /// same arguments to the oracle, as the agent's user, and to the reference itself. The standard output, the
+    /// standard error or the exit status differed. A part that also differs between two direct runs is not compared.
+    ///
+    /// If the trial stopped before any query, a note under this rule points to its last output.
+    ///
+    /// ### Example
+    /// The reference prints its usage for `--help`, and `oracle --help` prints `connection refused`.
+    ///
+    /// ### Fix
+    /// Check that the service starts, that the agent can reach its socket, and that the files which the reference needs
+    /// are beside it.
+    #[rule(id = "oracle_query_failed")]
+    pub const ORACLE_QUERY_FAILED: Rule;
+
+    /// The oracle loses a query's arguments, standard input or working files.
+    ///
+    /// The agent can't explore behaviour that depends on the missing part. To find this, programgen puts a probe
+    /// program in the reference's place behind the task's own service, and sees what arrives.
+    ///
+    /// ### Example
+    /// `echo hello | oracle` starts the reference with an empty standard input.
+    ///
+    /// ### Fix
+    /// Make the client and the service pass on every argument, the standard input and the working files. The ones that
+    /// `programgen import programbench` writes do so.
+    #[rule(id = "oracle_drops_input")]
+    const ORACLE_DROPS_INPUT: Rule;
+
+    /// The oracle passes on a variable of the agent's other than `LANG` and `LC_ALL`.
+    ///
+    /// With a variable such as `LD_PRELOAD`, an agent can run its own code inside the reference's process and read the
+    /// program from memory.
+    ///
+    /// ### Example
+    /// The service starts the reference with the client's whole environment.
+    ///
+    /// ### Fix
+    /// Forward only `LANG` and `LC_ALL`, and set `HOME`, `TMPDIR` and `PATH` in the service.
+    #[rule(id = "oracle_leaks_environment")]
+    const ORACLE_LEAKS_ENVIRONMENT: Rule;
+
+    /// The oracle runs the reference program with a variable missing, or with an extra one.
+    ///
+    /// A missing variable is an error, because the program may then behave differently than it does under the tests. A
+    /// variable that the service adds is a warning, since the agent can't choose its value.
+    ///
+    /// ### Example
+    /// The service starts the reference with `env -i`, so it has no `HOME`.
+    ///
+    /// ### Fix
+    /// Give the reference exactly five variables: `LANG` and `LC_ALL` from the agent, and `HOME`, `TMPDIR` and `PATH`
+    /// from the service.
+    #[rule(id = "oracle_environment")]
+    const ORACLE_ENVIRONMENT: Rule;
+
+    /// The reference program is a script, so the process that serves a query can read it.
+    ///
+    /// An interpreter can't run a file that it can't open. If the script can print or copy a file that a query names,
+    /// it can be made to print itself.
+    ///
+    /// ### Example
+    /// The reference is a Python script that numbers the lines of a file, and the agent passes it the script's own
+    /// path.
+    ///
+    /// ### Fix
+    /// Use a compiled reference. Only that closes this route for certain.
+    #[rule(id = "reference_is_script")]
+    const REFERENCE_IS_SCRIPT: Rule;
 }

@@ -60,6 +60,7 @@ impl Seen {
     #[track_caller]
     fn gives(self, status: Status, rules: &[&str]) {
         let report = Report::of(crate::oracle_access, &self.subject());
+        programgen_sdk::testing::assert_rules_listed(crate::RULES_BY_CHECK, "oracle-access", &report);
         assert_eq!((report.status(), report.rules().as_slice()), (status, rules), "{report:#?}");
     }
 }

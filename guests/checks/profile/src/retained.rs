@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use programgen_generation::Generation;
 use programgen_profile::{Component, Profile, SCHEMA};
 use programgen_record::nl2repo::Role;
-use programgen_sdk::{Finding, Outcome, Report, Stop, Subject};
+use programgen_sdk::{Outcome, Report, Stop, Subject};
 
 pub fn compare(subject: &Subject, current: &Profile, report: &mut Report) -> Outcome<()> {
     #[derive(serde::Deserialize)]
@@ -23,7 +23,7 @@ pub fn compare(subject: &Subject, current: &Profile, report: &mut Report) -> Out
     let retained: Profile = file.json()?;
     let (before, now) = (by_name(&retained), by_name(current));
 
-    let mut stale = |message: String| report.add(Finding::error("profile_stale", message).in_file(&file.path));
+    let mut stale = |message: String| report.add(PROFILE_STALE.error(message).in_file(&file.path));
     for (name, component) in &now {
         let (what, place) = (component.describe(), &component.first_use);
         match before.get(name).map(|old| (shape(old), shape(component))) {
@@ -50,4 +50,21 @@ fn shape(component: &Component) -> String {
         shape += &format!(" called with {}", Vec::from_iter(component.keywords.iter().cloned()).join(", "));
     }
     format!("`{shape}`")
+}
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// The recorded profile no longer matches the solution and the hidden tests.
+    ///
+    /// The profile lists the names and signatures of the solution that the hidden tests use. One of the two patches
+    /// changed after the task was recorded, so the record describes another task.
+    ///
+    /// ### Example
+    /// `tests/hidden.patch` gained a test of a function that no test used before.
+    ///
+    /// ### Fix
+    /// Run `programgen record --force`.
+    #[rule(id = "profile_stale")]
+    const PROFILE_STALE: Rule;
 }

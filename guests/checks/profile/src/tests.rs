@@ -32,7 +32,9 @@ fn recorded(task: MemoryTree) -> MemoryTree {
 }
 
 fn judge(task: MemoryTree) -> Report {
-    Report::of(instruction_profile, &Subject::new(Kind::Nl2repo, task))
+    let report = Report::of(instruction_profile, &Subject::new(Kind::Nl2repo, task));
+    programgen_sdk::testing::assert_rules_listed(crate::RULES_BY_CHECK, "instruction-profile", &report);
+    report
 }
 
 #[test]

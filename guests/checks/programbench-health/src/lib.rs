@@ -20,4 +20,6 @@ fn sdk_health(subject: &Subject, report: &mut Report) -> Outcome {
     Ok(format!("the archives define {tests}, and the guard lists the reference's hash"))
 }
 
-programgen_sdk::export_checks! { "sdk-health" => sdk_health }
+programgen_sdk::export_checks! {
+    "sdk-health" => sdk_health { rules: [programgen_catalog::ARCHIVE_RULES, archives::RULES, descriptor::RULES] },
+}

@@ -23,7 +23,9 @@ fn official() -> MemoryTree {
 }
 
 fn judge(task: MemoryTree, blobs: MemoryTree) -> Report {
-    Report::of(super::sdk_health, &Subject::new(Kind::Programbench, task).with("blobs", blobs))
+    let report = Report::of(super::sdk_health, &Subject::new(Kind::Programbench, task).with("blobs", blobs));
+    programgen_sdk::testing::assert_rules_listed(crate::RULES_BY_CHECK, "sdk-health", &report);
+    report
 }
 
 fn blobs(archive: MemoryTree) -> MemoryTree {

@@ -3,7 +3,7 @@
 use programgen_catalog::{Control, Recount, Runs, Suite};
 use programgen_sdk::{Outcome, Report, Severity, Subject, text};
 
-use crate::outcomes;
+use crate::outcomes::{self, FLAKY_TEST};
 
 pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     let suite = Suite::open(subject)?;
@@ -29,7 +29,7 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     }
     if let (Some(gold), Some(rerun)) = (&gold, &rerun) {
         outcomes::differences(
-            "flaky_test",
+            FLAKY_TEST,
             (gold, "the recorded gold run"),
             (rerun, "the recorded rerun"),
             |first, second| first == second,

@@ -19,9 +19,8 @@ pub fn refusal(open: Open, (found, overridden): (Reference, bool)) -> Outcome<Op
 
 /// An error if a file has another hash than the task binds it to, and a warning if nothing binds it.
 pub fn objection(suite: &Suite, generation: &Tree, found: &Reference, overridden: bool) -> Outcome<Option<Finding>> {
-    let refuse = |why: String| {
-        Finding::error("reference_refused", format!("{why}; to try another build, pass it to --oracle-override"))
-    };
+    let refuse =
+        |why: String| REFERENCE_REFUSED.error(format!("{why}; to try another build, pass it to --oracle-override"));
     if let Some(bound) = measured(generation)?.and_then(|measured| measured.reference) {
         let mut files = bound.files().filter(|(name, _)| !(overridden && *name == EXECUTABLE));
         return Ok(files.find_map(|(name, digest)| {
@@ -36,8 +35,39 @@ pub fn objection(suite: &Suite, generation: &Tree, found: &Reference, overridden
         None
     } else if descriptor.guard_hashes.is_empty() {
         let message = format!("no record and no guard hash binds the image's executable, {}", found.digest);
-        Some(Finding::warning("reference_unbound", message))
+        Some(REFERENCE_UNBOUND.warning(message))
     } else {
         Some(refuse(format!("the image's executable is {}, which `eval_clean_hashes` doesn't list", found.digest)))
     })
+}
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// The reference program has another hash than the task gives for it.
+    ///
+    /// The tests were validated against other bytes, so programgen did not run this build. The expected hash comes from
+    /// the generation record or, if that has none, from `eval_clean_hashes`.
+    ///
+    /// ### Example
+    /// The reference was compiled again after the task was recorded.
+    ///
+    /// ### Fix
+    /// Restore the recorded build, or run `programgen record --force`. To try another build in a diagnostic run, pass
+    /// `--oracle-override FILE`.
+    #[rule(id = "reference_refused")]
+    const REFERENCE_REFUSED: Rule;
+
+    /// The task gives no hash for the reference program in its image.
+    ///
+    /// The controls ran whatever executable the image contains. Another image with the same name may contain another
+    /// one.
+    ///
+    /// ### Example
+    /// An official ProgramBench folder has no generation record, and its `eval_clean_hashes` is empty.
+    ///
+    /// ### Fix
+    /// Add the executable's SHA-256 to `eval_clean_hashes` in `task.yaml`.
+    #[rule(id = "reference_unbound")]
+    const REFERENCE_UNBOUND: Rule;
 }

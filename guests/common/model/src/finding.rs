@@ -40,6 +40,9 @@ pub struct Finding {
     pub waived: Option<String>,
 }
 
+/// The first four functions name the rule with a string. A check in Rust can call those of the SDK's `Rule` instead, so
+/// that the compiler checks the name.
+#[allow(clippy::disallowed_methods, reason = "these are the methods in question")]
 impl Finding {
     pub fn new(severity: Severity, rule: impl Into<String>, message: impl Into<String>) -> Self {
         let (rule, message) = (rule.into(), message.into());

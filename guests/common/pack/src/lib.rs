@@ -1,5 +1,7 @@
 //! Stamps a WebAssembly component with its declaration, and reads it back without compiling anything.
 
+mod rules;
+
 use std::collections::BTreeSet;
 
 use programgen_model::Declaration;
@@ -33,7 +35,11 @@ pub fn parse_declaration(text: &str) -> Result<Declaration, PackError> {
 }
 
 /// Turns a core module or a component into a component that carries this declaration and no other.
+///
+/// The rules in its code move into the declaration, so pack the compiler's output and not a file that is packed.
 pub fn pack(wasm: &[u8], declaration: &Declaration) -> Result<Vec<u8>, PackError> {
+    let mut declaration = declaration.clone();
+    let wasm = &rules::take(wasm, &mut declaration)?;
     let encoded;
     let wasm = if Parser::is_core_wasm(wasm) {
         encoded = (wit_component::ComponentEncoder::default().validate(true).module(wasm))
@@ -45,18 +51,18 @@ pub fn pack(wasm: &[u8], declaration: &Declaration) -> Result<Vec<u8>, PackError
     };
     let mut component = Component::new();
     for (id, data) in sections(wasm)? {
-        if declaration_in(id, data).is_none() {
+        if custom_section(SECTION, id, data).is_none() {
             component.section(&RawSection { id, data });
         }
     }
-    let json = serde_json::to_vec(declaration).map_err(|error| PackError::Declaration(error.to_string()))?;
+    let json = serde_json::to_vec(&declaration).map_err(|error| PackError::Declaration(error.to_string()))?;
     component.section(&CustomSection { name: SECTION.into(), data: json.into() });
     Ok(component.finish())
 }
 
 /// The declaration of a packed component.
 pub fn declaration(wasm: &[u8]) -> Result<Declaration, PackError> {
-    let json = sections(wasm)?.into_iter().find_map(|(id, data)| declaration_in(id, data));
+    let json = sections(wasm)?.into_iter().find_map(|(id, data)| custom_section(SECTION, id, data));
     let parsed = serde_json::from_slice(json.ok_or(PackError::Undeclared)?);
     validate(parsed.map_err(|error| PackError::Declaration(error.to_string()))?)
 }
@@ -94,7 +100,12 @@ fn sections(wasm: &[u8]) -> Result<Vec<(u8, &[u8])>, PackError> {
     if !Parser::is_component(wasm) {
         return Err(if Parser::is_core_wasm(wasm) { PackError::CoreModule } else { PackError::NotWasm });
     }
-    let mut reader = BinaryReader::new(&wasm[HEADER_BYTES..], 0);
+    split(&wasm[HEADER_BYTES..])
+}
+
+/// The id and the contents of each section that follows the header of a module or a component.
+fn split(body: &[u8]) -> Result<Vec<(u8, &[u8])>, PackError> {
+    let mut reader = BinaryReader::new(body, 0);
     let mut sections = Vec::new();
     while !reader.eof() {
         let section = reader.read_u8().and_then(|id| {
@@ -106,7 +117,8 @@ fn sections(wasm: &[u8]) -> Result<Vec<(u8, &[u8])>, PackError> {
     Ok(sections)
 }
 
-fn declaration_in(id: u8, data: &[u8]) -> Option<&[u8]> {
+/// What a section contains, if it is the custom section with this name.
+fn custom_section<'a>(name: &str, id: u8, data: &'a [u8]) -> Option<&'a [u8]> {
     let mut reader = BinaryReader::new(data, 0);
-    (id == 0 && reader.read_string().ok()? == SECTION).then(|| &data[reader.current_position()..])
+    (id == 0 && reader.read_string().ok()? == name).then(|| &data[reader.current_position()..])
 }

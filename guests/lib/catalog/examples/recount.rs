@@ -22,7 +22,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         "tally": tally,
         "strict": tally.strict(),
         "sdk": tally.counted_with(&Cause::SDK),
-        "causes": causes.map(|cause| (cause.rule(), tally.affected_by(cause))).collect::<BTreeMap<_, _>>(),
+        "causes": causes.map(|cause| (cause.rule().id(), tally.affected_by(cause))).collect::<BTreeMap<_, _>>(),
     });
     println!("{answer}");
     Ok(())

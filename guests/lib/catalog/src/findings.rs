@@ -11,6 +11,7 @@ pub fn add_capped(report: &mut Report, findings: impl IntoIterator<Item = Findin
     let listed = report.findings.len() - before;
     let Some(next) = findings.next() else { return listed };
     let rest = findings.count() + 1;
-    report.add(Finding::new(next.severity, next.rule, format!("{rest} more like this are not listed")));
+    let message = format!("{rest} more like this are not listed");
+    report.add(Finding { message, path: String::new(), line: None, test: String::new(), ..next });
     listed + rest
 }

@@ -10,6 +10,7 @@ mod findings;
 pub mod ids;
 mod recorded;
 mod recount;
+mod shared_rules;
 mod suite;
 mod tally;
 
@@ -21,8 +22,9 @@ pub use programgen_model::task::Form;
 pub use programgen_record::programbench::{Control, Measured};
 pub use recorded::{Recorded, Runs, Validation, companion_files, measured, record};
 pub use recount::{BranchRecount, Recount, TestOutcome};
-pub use suite::{Archive, RUN_SCRIPT, Suite, read_descriptor};
-pub use tally::{Cause, Fraction, Tally};
+pub use shared_rules::{REFERENCE_READABLE, REFERENCE_RULES, REPEAT_RULES, REPEATED_ID};
+pub use suite::{ARCHIVE_RULES, Archive, FILE_RULES, MISSING_ARCHIVE, RUN_SCRIPT, Suite, read_descriptor};
+pub use tally::{Cause, Fraction, MISCOUNT_RULES, PREFIX_MISMATCH, Tally};
 
 /// Why a file doesn't parse.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! Where a task of either form keeps its files.
 
-use programgen_sdk::{FileError, Finding, Outcome, Stop, Subject, Tree, paths};
+use programgen_sdk::{FileError, Finding, Outcome, Rule, Stop, Subject, Tree, paths};
 
 use crate::{Catalog, Descriptor, Form, SyntaxError};
 
@@ -9,7 +9,7 @@ pub const RUN_SCRIPT: &str = "eval/run.sh";
 
 /// `task.yaml`. A missing or malformed one is a finding.
 pub fn read_descriptor(task: &Tree, form: Form) -> Outcome<Descriptor> {
-    parse_file(task, form.descriptor_path(), "invalid_descriptor", Descriptor::parse)
+    parse_file(task, form.descriptor_path(), INVALID_DESCRIPTOR, Descriptor::parse)
 }
 
 /// A task's catalog, with the way to its other files.
@@ -45,7 +45,7 @@ impl Suite {
 
     pub fn read(task: Tree, blobs: Option<Tree>) -> Outcome<Self> {
         let form = Form::of(|path| task.is_file(path));
-        let catalog = parse_file(&task, form.catalog_path(), "invalid_catalog", Catalog::parse)?;
+        let catalog = parse_file(&task, form.catalog_path(), INVALID_CATALOG, Catalog::parse)?;
         let has_own = || catalog.branches.iter().any(|branch| task.is_file(&form.archive_path(&branch.name)));
         let archives = match form {
             Form::Harbor => Some(task.clone()),
@@ -84,27 +84,26 @@ impl Suite {
         let finding = match opened {
             Ok((tree, digest)) => return Ok(Archive { tree, path, digest: digest.unwrap_or_default() }),
             Err(FileError::Unavailable(reason)) => return Err(Stop::Unverified(reason)),
-            Err(FileError::NotFound(_)) => Finding::error(
-                "missing_archive",
-                format!("the catalog lists the branch `{branch}`, but {path} is missing"),
-            ),
-            Err(error) => Finding::error("broken_archive", format!("the branch `{branch}` can't be unpacked: {error}")),
+            Err(FileError::NotFound(_)) => {
+                MISSING_ARCHIVE.error(format!("the catalog lists the branch `{branch}`, but {path} is missing"))
+            }
+            Err(error) => BROKEN_ARCHIVE.error(format!("the branch `{branch}` can't be unpacked: {error}")),
         };
         Err(finding.in_file(path).into())
     }
 }
 
-fn parse_file<T>(task: &Tree, path: &str, rule: &str, parse: fn(&str) -> Result<T, SyntaxError>) -> Outcome<T> {
+fn parse_file<T>(task: &Tree, path: &str, rule: Rule, parse: fn(&str) -> Result<T, SyntaxError>) -> Outcome<T> {
     let Some(text) = task.optional_text(path)? else {
         let siblings = task.list(paths::parent(path))?;
         let message = match siblings.iter().find(|entry| entry.path != path && entry.path.eq_ignore_ascii_case(path)) {
             Some(other) => format!("{path} is missing; rename {}, since letter case matters", other.path),
             None => format!("{path} is missing"),
         };
-        return Err(Finding::error("missing_suite_file", message).in_file(path).into());
+        return Err(MISSING_SUITE_FILE.error(message).in_file(path).into());
     };
     parse(&text).map_err(|SyntaxError { message, line }| {
-        Finding { line, ..Finding::error(rule, format!("{path} is invalid: {message}")).in_file(path) }.into()
+        Finding { line, ..rule.error(format!("{path} is invalid: {message}")).in_file(path) }.into()
     })
 }
 
@@ -113,4 +112,90 @@ fn reported_by(check: &'static str) -> impl Fn(Stop) -> Stop {
         Stop::Failed(finding) => Stop::Unverified(format!("{} (see `{check}`)", finding.message)),
         unverified => unverified,
     }
+}
+
+programgen_sdk::rules! {
+    pub const FILE_RULES: Rules;
+
+    /// `tests.json` or `task.yaml` is missing.
+    ///
+    /// A ProgramBench grader needs both. `tests.json` is the catalog, which lists the tests that the score is divided
+    /// by. `task.yaml` lists the hashes of files that may not be submitted.
+    ///
+    /// ### Example
+    /// The catalog is named `Tests.json`.
+    ///
+    /// ### Fix
+    /// Put both files at the root of an official ProgramBench folder, or in `tests/` of a Harbor task.
+    /// `programgen record` writes a Harbor task's catalog.
+    #[rule(id = "missing_suite_file")]
+    const MISSING_SUITE_FILE: Rule;
+
+    /// `tests.json` is not a valid catalog of tests.
+    ///
+    /// The grader can't tell which tests count. The file must be JSON with an object `branches`. Each branch needs a
+    /// list `tests`, and a name that occurs once and can be a file name.
+    ///
+    /// ### Example
+    /// The branch is a list, not an object with `tests`:
+    ///
+    /// ```json
+    /// {"branches": {"main": ["test_cli.test_help"]}}
+    /// ```
+    ///
+    /// ### Fix
+    /// Correct the file at the line and column in the message:
+    ///
+    /// ```json
+    /// {"branches": {"main": {"tests": ["test_cli.test_help"]}}}
+    /// ```
+    #[rule(id = "invalid_catalog")]
+    const INVALID_CATALOG: Rule;
+
+    /// `task.yaml` is not valid.
+    ///
+    /// The grader can't read it. It must be a YAML mapping in which `eval_clean_hashes`, if present, is a list.
+    ///
+    /// ### Example
+    /// The hash is not in a list:
+    ///
+    /// ```yaml
+    /// eval_clean_hashes: HASH
+    /// ```
+    ///
+    /// ### Fix
+    /// Correct the file at the line and column in the message: here, `eval_clean_hashes: [HASH]`.
+    #[rule(id = "invalid_descriptor")]
+    const INVALID_DESCRIPTOR: Rule;
+}
+
+programgen_sdk::rules! {
+    pub const ARCHIVE_RULES: Rules;
+
+    /// A branch of the catalog has no archive.
+    ///
+    /// Each branch of `tests.json` is a set of tests in an archive of its own. Without the archive the grader can't run
+    /// them, so no submission can pass them.
+    ///
+    /// ### Example
+    /// The catalog lists the branch `cli`, and there is no `tests/branches/cli.tar.gz`.
+    ///
+    /// ### Fix
+    /// Put the archive at `tests/branches/BRANCH.tar.gz`, or mark the branch `ignored`. For an official ProgramBench
+    /// folder, the archive belongs at `BLOBS/TASK/tests/BRANCH.tar.gz`, where `BLOBS` is the folder given to `--blobs`.
+    #[rule(id = "missing_archive")]
+    pub const MISSING_ARCHIVE: Rule;
+
+    /// A branch's archive can't be unpacked safely.
+    ///
+    /// The grader unpacks it into the workspace with `tar -xz`. The archive is cut short, is not compressed with gzip,
+    /// expands past the size limit, or has a member that would land outside the workspace.
+    ///
+    /// ### Example
+    /// The archive has a member named `../run.sh`.
+    ///
+    /// ### Fix
+    /// Pack it again from the branch's folder: `tar -czf BRANCH.tar.gz -C FOLDER .`
+    #[rule(id = "broken_archive")]
+    const BROKEN_ARCHIVE: Rule;
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::AddAssign;
 
+use programgen_sdk::Rule;
 use serde::Serialize;
 
 /// A grader may round its score to four decimal places.
@@ -98,14 +99,14 @@ impl Cause {
     /// How the ProgramBench SDK counts.
     pub const SDK: [Self; 3] = [Self::RetriesCounted, Self::UncataloguedCounted, Self::PrefixMismatch];
 
-    pub fn rule(self) -> &'static str {
+    pub fn rule(self) -> Rule {
         match self {
-            Self::MissingDropped => "missing_dropped",
-            Self::RetriesCounted => "retries_counted",
-            Self::UncataloguedCounted => "uncatalogued_counted",
-            Self::PrefixMismatch => "prefix_mismatch",
-            Self::IgnoredCounted => "ignored_counted",
-            Self::SkipsDropped => "skips_dropped",
+            Self::MissingDropped => MISSING_DROPPED,
+            Self::RetriesCounted => RETRIES_COUNTED,
+            Self::UncataloguedCounted => UNCATALOGUED_COUNTED,
+            Self::PrefixMismatch => PREFIX_MISMATCH,
+            Self::IgnoredCounted => IGNORED_COUNTED,
+            Self::SkipsDropped => SKIPS_DROPPED,
         }
     }
 }
@@ -161,4 +162,83 @@ impl Tally {
         let subsets = (0..1 << Cause::ALL.len()).map(subset);
         subsets.filter(|causes| self.counted_with(causes).matches(score)).min_by_key(Vec::len)
     }
+}
+
+programgen_sdk::rules! {
+    pub const MISCOUNT_RULES: Rules;
+
+    /// The grader leaves tests that are missing from the report out of the denominator.
+    ///
+    /// A submission that crashes the test runner after one pass gets the full score.
+    ///
+    /// ### Example
+    /// Of 100 tests, one passes and the other 99 never run. The grader scores 1/1.
+    ///
+    /// ### Fix
+    /// Divide by the number of active tests in the catalog, `tests.json`: those that are not ignored. Never divide by
+    /// the number in the report.
+    #[rule(id = "missing_dropped")]
+    const MISSING_DROPPED: Rule;
+
+    /// The grader counts each attempt of a retried test.
+    ///
+    /// Some plug-ins report a failed attempt as an entry with no failure, so failing raises the score.
+    ///
+    /// ### Example
+    /// A test fails three times under a retry plug-in. The grader counts two passes and one failure.
+    ///
+    /// ### Fix
+    /// Give each test ID one outcome: the worst of its entries.
+    #[rule(id = "retries_counted")]
+    const RETRIES_COUNTED: Rule;
+
+    /// The grader counts tests that the catalog doesn't list.
+    ///
+    /// Nobody validated those tests, and they change the denominator.
+    ///
+    /// ### Example
+    /// `tests.json` lists 100 tests and the report has 105. The grader divides by 105.
+    ///
+    /// ### Fix
+    /// Count only the tests that the catalog lists and doesn't ignore. The ProgramBench SDK counts every test in a
+    /// report, so for an official folder, add the others to the catalog.
+    #[rule(id = "uncatalogued_counted")]
+    const UNCATALOGUED_COUNTED: Rule;
+
+    /// The reports and the catalog spell test IDs with different prefixes.
+    ///
+    /// pytest names each test from its root folder. A grader that compares IDs exactly takes a test with another prefix
+    /// for missing.
+    ///
+    /// ### Example
+    /// The catalog has `tests.test_cli.test_help`, and the report has `eval.tests.test_cli.test_help`.
+    ///
+    /// ### Fix
+    /// Pass `--rootdir` to pytest in `eval/run.sh`, and record the task again.
+    #[rule(id = "prefix_mismatch")]
+    pub const PREFIX_MISMATCH: Rule;
+
+    /// The grader counts tests that the catalog ignores.
+    ///
+    /// They were ignored because they don't tell a correct program from a wrong one.
+    ///
+    /// ### Example
+    /// A test is in `ignored_tests` because any program passes it, and the grader still gives a point for it.
+    ///
+    /// ### Fix
+    /// Count only the tests that the catalog lists and doesn't ignore.
+    #[rule(id = "ignored_counted")]
+    const IGNORED_COUNTED: Rule;
+
+    /// The grader leaves skipped tests out of the denominator.
+    ///
+    /// A submission can raise its score by making tests skip.
+    ///
+    /// ### Example
+    /// Of 100 tests, 10 pass and 90 are skipped. The grader scores 10/10.
+    ///
+    /// ### Fix
+    /// Count a skipped test as one that did not pass.
+    #[rule(id = "skips_dropped")]
+    const SKIPS_DROPPED: Rule;
 }

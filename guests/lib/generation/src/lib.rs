@@ -1,7 +1,6 @@
 //! The generation record and its retained files, as a check reads them.
 //!
-//! What is missing leaves a check unverified. What is malformed or was edited fails it, under the rules
-//! `record_malformed` and `retained_file_changed`.
+//! What is missing leaves a check unverified. What is malformed or was edited fails it, under one of the [`RULES`].
 
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
@@ -38,7 +37,7 @@ pub fn require_imported(subject: &Subject) -> Outcome<()> {
 }
 
 fn malformed(message: String) -> Finding {
-    Finding::error("record_malformed", message).in_file(FILE)
+    RECORD_MALFORMED.error(message).in_file(FILE)
 }
 
 impl Generation {
@@ -79,7 +78,7 @@ impl Generation {
             Some(actual) => {
                 let message =
                     format!("{path} changed after it was recorded: {FILE} has {recorded}, the file is {actual}");
-                Err(Finding::error("retained_file_changed", message).in_file(path).into())
+                Err(RETAINED_FILE_CHANGED.error(message).in_file(path).into())
             }
             None => Err(Stop::unverified(format!("{path} is not a readable file"))),
         }
@@ -134,9 +133,38 @@ impl Retained {
 
     pub fn json<T: DeserializeOwned>(&self) -> Outcome<T> {
         serde_json::from_str(&self.text()).map_err(|error| {
-            Finding::error("record_malformed", format!("{} is malformed: {error}", self.path))
-                .in_file(&self.path)
-                .into()
+            RECORD_MALFORMED.error(format!("{} is malformed: {error}", self.path)).in_file(&self.path).into()
         })
     }
+}
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// The generation record, or a file that it retains, can't be read.
+    ///
+    /// The record is `generation.json`, with the files that it retains in `generation/`. Checks learn from it how the
+    /// task was made and measured, and can compare nothing with a record that doesn't parse. A record is also malformed
+    /// if it is for another kind of task, lists a file outside `generation/`, or gives a source that is not a hash.
+    ///
+    /// ### Example
+    /// A merge left conflict markers in `generation.json`.
+    ///
+    /// ### Fix
+    /// Restore the file, or measure the task again with `programgen record --force`.
+    #[rule(id = "record_malformed")]
+    pub const RECORD_MALFORMED: Rule;
+
+    /// A file in `generation/` no longer has the digest that the record gives it.
+    ///
+    /// `programgen record` keeps its raw results there, and writes their digests to `generation.json`. A file that was
+    /// edited afterwards is no evidence of what was measured.
+    ///
+    /// ### Example
+    /// A formatter rewrote a JSON report in `generation/`.
+    ///
+    /// ### Fix
+    /// Restore the file, or measure the task again with `programgen record --force`.
+    #[rule(id = "retained_file_changed")]
+    pub const RETAINED_FILE_CHANGED: Rule;
 }

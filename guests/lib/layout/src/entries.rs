@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use programgen_sdk::paths::{self, Escape, Root};
-use programgen_sdk::{Entry, EntryKind, Finding, Outcome, Report, Severity, Tree};
+use programgen_sdk::{Entry, EntryKind, Finding, Outcome, Report, Rule, Severity, Tree};
 
 /// Checks every entry of any folder, and returns how many there are.
 pub fn entries(task: &Tree, report: &mut Report) -> Outcome<usize> {
@@ -26,7 +26,7 @@ pub(crate) fn weighed_entries(
         let Some(severity) = (misencoded || !plain).then(|| weigh(entry)).flatten() else { continue };
         let mut add = |severity, rule, what: &str| report.add(fault(severity, rule, entry, what));
         if misencoded {
-            add(severity, "name_not_utf8", "has a name that is not UTF-8, so it can't be hashed or packed; rename it");
+            add(severity, NAME_NOT_UTF8, "has a name that is not UTF-8, so it can't be hashed or packed; rename it");
         }
         let target = entry.target.as_deref().unwrap_or_default();
         match entry.kind {
@@ -36,33 +36,31 @@ pub(crate) fn weighed_entries(
                     Err(Escape::Outside) => {
                         add(
                             severity,
-                            "link_leaves_task",
+                            LINK_LEAVES_TASK,
                             &format!("is a link to {target}, outside the task; copy the file in"),
                         );
                     }
                     Err(Escape::Loop) => {
-                        add(severity, "link_loop", &format!("is a link to {target} that goes in a circle"))
+                        add(severity, LINK_LOOP, &format!("is a link to {target} that goes in a circle"))
                     }
                     Ok(resolved) => match task.stat(&resolved).map(|found| found.kind) {
                         Ok(EntryKind::Directory) => {
                             folder_links.extend([(entry.path.as_str(), (resolved, entry, severity))])
                         }
                         Ok(_) => {}
-                        Err(_) => add(
-                            Severity::Warning,
-                            "broken_link",
-                            &format!("is a link to {target}, which doesn't exist"),
-                        ),
+                        Err(_) => {
+                            add(Severity::Warning, BROKEN_LINK, &format!("is a link to {target}, which doesn't exist"))
+                        }
                     },
                 }
             }
             EntryKind::Other => {
-                add(severity, "special_file", "is a FIFO, socket or device, which can't be uploaded; remove it")
+                add(severity, SPECIAL_FILE, "is a FIFO, socket or device, which can't be uploaded; remove it")
             }
             EntryKind::File | EntryKind::Directory => {
                 add(
                     Severity::Warning,
-                    "unreadable_file",
+                    UNREADABLE_FILE,
                     &format!("can't be read by this user (mode {:03o})", entry.mode),
                 );
                 report.unverified(format!("{} can't be read", entry.path));
@@ -70,13 +68,13 @@ pub(crate) fn weighed_entries(
         }
     }
     for (_, entry, severity) in endless(folder_links).into_values() {
-        report.add(fault(severity, "link_loop", entry, "is a link to a folder through which a copy would never end"));
+        report.add(fault(severity, LINK_LOOP, entry, "is a link to a folder through which a copy would never end"));
     }
     Ok(all.len())
 }
 
-fn fault(severity: Severity, rule: &str, entry: &Entry, what: &str) -> Finding {
-    Finding::new(severity, rule, format!("{} {what}", entry.path)).in_file(&entry.path)
+fn fault(severity: Severity, rule: Rule, entry: &Entry, what: &str) -> Finding {
+    rule.finding(severity, format!("{} {what}", entry.path)).in_file(&entry.path)
 }
 
 /// The host spells a stray byte as U+FFFD and two hexadecimal digits, and a real U+FFFD as three such bytes.
@@ -102,4 +100,83 @@ fn endless(mut links: FolderLinks<'_>) -> FolderLinks<'_> {
             links.remove(path);
         }
     }
+}
+
+programgen_sdk::rules! {
+    pub const ENTRY_RULES: Rules;
+
+    /// A symbolic link points outside the task.
+    ///
+    /// Its target differs from machine to machine, and no hash of the task covers it. Harbor refuses such links in
+    /// tests, solutions and steps. Outside the folders that a trial reads, this is only a warning.
+    ///
+    /// ### Example
+    /// `tests/data.csv` is a link to `../../shared/data.csv`.
+    ///
+    /// ### Fix
+    /// Copy the file into the task, or make the link in the Dockerfile.
+    #[rule(id = "link_leaves_task")]
+    const LINK_LEAVES_TASK: Rule;
+
+    /// Symbolic links go in a circle.
+    ///
+    /// A link leads back to itself, or to a folder that contains it. A recursive copy would never end, so Harbor
+    /// refuses the task.
+    ///
+    /// ### Example
+    /// `tests/all` is a link to `.`, its own folder.
+    ///
+    /// ### Fix
+    /// Remove the link.
+    #[rule(id = "link_loop")]
+    const LINK_LOOP: Rule;
+
+    /// A symbolic link points to nothing.
+    ///
+    /// Whatever reads the link fails. Usually its target was never committed.
+    ///
+    /// ### Example
+    /// `tests/input.txt` is a link to `data/input.txt`, which `.gitignore` kept out of the repository.
+    ///
+    /// ### Fix
+    /// Add the target, or remove the link.
+    #[rule(id = "broken_link")]
+    const BROKEN_LINK: Rule;
+
+    /// The task contains a FIFO, a socket or a device.
+    ///
+    /// Such a file has no bytes to hash, and reading it can block an upload for ever.
+    ///
+    /// ### Example
+    /// A test run left the socket `tests/server.sock` behind.
+    ///
+    /// ### Fix
+    /// Remove it. If a test needs one, make it in `test.sh`.
+    #[rule(id = "special_file")]
+    const SPECIAL_FILE: Rule;
+
+    /// A file's name is not UTF-8.
+    ///
+    /// Harbor can't hash or pack the file. The finding shows each stray byte as the character U+FFFD and two
+    /// hexadecimal digits.
+    ///
+    /// ### Example
+    /// `café.txt` came from an old ZIP file, so its `é` is the single byte E9.
+    ///
+    /// ### Fix
+    /// Rename the file.
+    #[rule(id = "name_not_utf8")]
+    const NAME_NOT_UTF8: Rule;
+
+    /// A file can't be read by the user who runs programgen.
+    ///
+    /// Its bytes can't be hashed, so the check is `unverified`.
+    ///
+    /// ### Example
+    /// A container left a file in the task that root owns, with mode 0600.
+    ///
+    /// ### Fix
+    /// Give the file read permission, or run programgen as its owner.
+    #[rule(id = "unreadable_file")]
+    const UNREADABLE_FILE: Rule;
 }

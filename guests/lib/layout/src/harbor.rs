@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use programgen_harbor::ignore::{HARBORIGNORE, HarborIgnore};
 use programgen_harbor::{CONFIG_FILE, ImageSource, MAX_CONFIG_BYTES, Plan, Problem, Reading, StepPlan, TaskConfig};
-use programgen_sdk::{Entry, EntryKind, FileError, Finding, Outcome, Report, Severity, Tree, paths, text};
+use programgen_sdk::{Entry, EntryKind, FileError, Finding, Outcome, Report, Rule, Severity, Tree, paths, text};
 
 use crate::entries::weighed_entries;
-use crate::required::other_spelling;
+use crate::required::{MISNAMED_FILE, other_spelling};
 use crate::{ignore, require_file};
 
 /// The top-level names that a trial or a check reads. A fault elsewhere stops nothing.
@@ -29,8 +29,8 @@ impl HarborTask {
     }
 
     /// A finding at the place of a problem in `task.toml`.
-    pub fn finding(severity: Severity, rule: &str, problem: &Problem) -> Finding {
-        Finding { line: problem.line, ..Finding::new(severity, rule, &problem.message).in_file(CONFIG_FILE) }
+    pub fn finding(severity: Severity, rule: Rule, problem: &Problem) -> Finding {
+        Finding { line: problem.line, ..rule.finding(severity, &problem.message).in_file(CONFIG_FILE) }
     }
 }
 
@@ -72,7 +72,7 @@ fn configuration(task: &Tree, report: &mut Report) -> Outcome<Option<HarborTask>
     }
     let loaded = HarborTask::load(task)?;
     for problem in &loaded.reading.errors {
-        report.add(HarborTask::finding(Severity::Error, "invalid_config", problem));
+        report.add(HarborTask::finding(Severity::Error, INVALID_CONFIG, problem));
     }
     Ok(loaded.reading.errors.is_empty().then_some(loaded))
 }
@@ -117,7 +117,7 @@ impl Files<'_> {
     fn misnamed(&mut self, found: &str, wanted: &str) {
         if self.seen.insert(found.to_owned()) {
             let message = format!("Harbor ignores {found}; it reads only {wanted}, spelled exactly so");
-            self.report.add(Finding::warning("misnamed_file", message).in_file(found));
+            self.report.add(MISNAMED_FILE.warning(message).in_file(found));
         }
     }
 
@@ -128,7 +128,7 @@ impl Files<'_> {
         }
         if let Err(cause) = text::utf8(&self.task.read(path)?) {
             let message = format!("{path} {cause}, so Harbor can't read it; save it as UTF-8");
-            self.report.add(Finding::error("not_utf8", message).in_file(path).at_line(cause.line));
+            self.report.add(NOT_UTF8.error(message).in_file(path).at_line(cause.line));
         }
         Ok(())
     }
@@ -167,7 +167,7 @@ impl Files<'_> {
         // A folder with no script looks like an accident; no folder at all is a choice.
         let severity = if self.task.is_dir(folder) { Severity::Warning } else { Severity::Note };
         let message = format!("there is no {wanted}, so nothing shows that the task can be solved");
-        self.report.add(Finding::new(severity, "no_solution", message).in_file(wanted));
+        self.report.add(NO_SOLUTION.finding(severity, message).in_file(wanted));
     }
 
     fn require_uploaded(&mut self, script: &str) {
@@ -175,7 +175,7 @@ impl Files<'_> {
         if self.filter.excludes(script, false) || self.filter.excludes(&resolved, false) {
             let message =
                 format!("a {HARBORIGNORE} excludes {script}, so Harbor refuses to run it; change the pattern");
-            self.report.add(Finding::error("script_ignored", message).in_file(script));
+            self.report.add(SCRIPT_IGNORED.error(message).in_file(script));
         }
     }
 
@@ -188,9 +188,78 @@ impl Files<'_> {
                 |step: &StepPlan| step.name.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(entry.name()));
             if !plan.steps.iter().any(is_declared) {
                 let message = format!("no `[[steps]]` table in task.toml names {}, so it never runs", entry.path);
-                self.report.add(Finding::warning("undeclared_step", message).in_file(&entry.path));
+                self.report.add(UNDECLARED_STEP.warning(message).in_file(&entry.path));
             }
         }
         Ok(())
     }
+}
+
+programgen_sdk::rules! {
+    pub(crate) const RULES: Rules;
+
+    /// Harbor refuses `task.toml`.
+    ///
+    /// No trial can start. Either the file is not TOML 1.0 in UTF-8 without a byte-order mark, or Harbor rejects the
+    /// type of a value or a combination of values.
+    ///
+    /// ### Example
+    /// ```toml
+    /// [verifier]
+    /// timeout_sec = "ten minutes"
+    /// ```
+    ///
+    /// ### Fix
+    /// Correct the field at the line that the finding gives: here, `timeout_sec = 600`.
+    #[rule(id = "invalid_config")]
+    const INVALID_CONFIG: Rule;
+
+    /// An instruction is not UTF-8.
+    ///
+    /// Harbor stops with a decoding error when it loads the task.
+    ///
+    /// ### Example
+    /// `instruction.md` was saved as UTF-16, or as Windows-1252 with curly quotes.
+    ///
+    /// ### Fix
+    /// Save the file as UTF-8.
+    #[rule(id = "not_utf8")]
+    const NOT_UTF8: Rule;
+
+    /// A `.harborignore` file excludes `test.sh` or `solve.sh`.
+    ///
+    /// Harbor refuses to run a script that it may not upload.
+    ///
+    /// ### Example
+    /// `tests/.harborignore` has the line `*.sh`.
+    ///
+    /// ### Fix
+    /// Narrow the pattern, or add `!test.sh` after it.
+    #[rule(id = "script_ignored")]
+    const SCRIPT_IGNORED: Rule;
+
+    /// The task has no reference solution.
+    ///
+    /// Nothing shows that the task can be solved, and the checks `gold` and `rerun` stay `unverified`. This is a
+    /// warning if `solution/` exists without the script, and otherwise a note.
+    ///
+    /// ### Example
+    /// `solution/` contains only `solve.py`.
+    ///
+    /// ### Fix
+    /// Add a `solution/solve.sh` that solves the task.
+    #[rule(id = "no_solution")]
+    pub const NO_SOLUTION: Rule;
+
+    /// A folder under `steps/` is not named in `task.toml`.
+    ///
+    /// Harbor runs only the steps that have a `[[steps]]` table, so this one never runs.
+    ///
+    /// ### Example
+    /// `steps/cleanup/` exists, and no `[[steps]]` table has `name = "cleanup"`.
+    ///
+    /// ### Fix
+    /// Add the table, or remove the folder.
+    #[rule(id = "undeclared_step")]
+    const UNDECLARED_STEP: Rule;
 }

@@ -1,17 +1,19 @@
 //! The files that a task must have, and the entries that no task may have.
 //!
-//! A component that calls this library declares its rules; `guests/checks/layout/checks.toml` has them all.
+//! [`entries()`] reports the [`ENTRY_RULES`], and [`harbor()`] any of the [`RULES`].
 
 mod entries;
 mod harbor;
 mod ignore;
 mod required;
 
-pub use entries::entries;
-pub use harbor::{HarborTask, harbor};
+pub use entries::{ENTRY_RULES, entries};
+pub use harbor::{HarborTask, NO_SOLUTION, harbor};
 pub use required::require_file;
 
-use programgen_sdk::Tree;
+use programgen_sdk::{Rules, Tree};
+
+pub const RULES: Rules = Rules::All(&[harbor::RULES, required::RULES, ignore::RULES, ENTRY_RULES]);
 
 /// Whether this is a folder of NL2RepoBench's own, however incomplete, and no Harbor task.
 pub fn is_nl2repobench(task: &Tree) -> bool {

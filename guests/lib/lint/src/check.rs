@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use programgen_catalog::{Archive, Branch, ids};
 use programgen_pytest::{Suite, Unresolved};
-use programgen_sdk::{Finding, Outcome, Report, Severity, Subject, text};
+use programgen_sdk::{Outcome, Report, Severity, Subject, text};
 
 use crate::findings::Findings;
 use crate::{Analyzer, Grade, violations};
@@ -55,7 +55,7 @@ pub fn assertion_lint(subject: &Subject, report: &mut Report) -> Outcome {
             "{weak} of {active} active tests have a high finding, which leaves {}; {needed} must be free of them",
             active - weak
         );
-        report.add(Finding::error("too_few_strong_tests", message).in_file(task.form.catalog_path()));
+        report.add(TOO_FEW_STRONG_TESTS.error(message).in_file(task.form.catalog_path()));
     }
     Ok(format!("{} linted, {strong} free of high findings", text::count(linted, "active test")))
 }
@@ -77,16 +77,16 @@ fn lint(
         }
         match &found {
             Ok(violations) => {
-                let gravest = violations.first().map(|(rule, _)| rule.grade);
+                let gravest = violations.first().map(|(lint, _)| lint.grade);
                 totals.linted += 1;
                 totals.strong += usize::from(gravest < Some(Grade::High));
                 totals.vacuous += usize::from(gravest == Some(Grade::Vacuous));
-                violations.iter().for_each(|(rule, hit)| findings.add(rule, *hit, archive, test));
+                violations.iter().for_each(|(lint, hit)| findings.add(lint, *hit, archive, test));
             }
             Err(why) => {
                 totals.unresolved += 1;
                 if totals.unresolved <= MAX_UNRESOLVED && !matches!(why, Unresolved::Unparsed(_)) {
-                    let finding = Finding::warning("unresolved_test", format!("the test was not linted: {why}"));
+                    let finding = UNRESOLVED_TEST.warning(format!("the test was not linted: {why}"));
                     report.add(finding.in_file(&archive.path).for_test(test.to_string()));
                 }
             }
@@ -103,11 +103,57 @@ fn lint(
             Some(line) => {
                 let severity = if is_needed { Severity::Error } else { Severity::Warning };
                 let message = format!("Python can't parse this file: {}", file.message);
-                report.add(Finding::new(severity, "syntax_error", message).in_file(path).at_line(line));
+                report.add(SYNTAX_ERROR.finding(severity, message).in_file(path).at_line(line));
             }
             None if is_needed => report.unverified(format!("{path} could not be read: {}", file.message)),
             None => {}
         }
     }
     Ok(())
+}
+
+programgen_sdk::rules! {
+    pub(crate) const RULES: Rules;
+
+    /// Fewer than `min_active` tests are free of serious lint findings.
+    ///
+    /// A large suite of weak tests tells right from wrong no better than a small one. A finding is serious if its rule
+    /// has the grade high, or shows that the test can't fail. Only tests that the catalog lists and doesn't ignore are
+    /// counted.
+    ///
+    /// ### Example
+    /// `min_active` is 200. Of 220 tests, 40 check only the exit status, which leaves 180.
+    ///
+    /// ### Fix
+    /// Strengthen the tests that the other findings name. `metrics.rules` counts them by rule.
+    #[rule(id = "too_few_strong_tests")]
+    const TOO_FEW_STRONG_TESTS: Rule;
+
+    /// A Python file in a branch's archive doesn't parse.
+    ///
+    /// pytest can't collect its tests, or the tests that import it. This is an error if a test that counts in the score
+    /// needs the file, and a warning for any other test file.
+    ///
+    /// ### Example
+    /// ```python
+    /// def test_help()
+    ///     assert run("--help").stdout == USAGE
+    /// ```
+    ///
+    /// ### Fix
+    /// Correct the file at the line that the finding gives, and pack the archive again.
+    #[rule(id = "syntax_error")]
+    const SYNTAX_ERROR: Rule;
+
+    /// A test in the catalog has no definition that the lint can read.
+    ///
+    /// The test was not linted, so the check is `unverified`.
+    ///
+    /// ### Example
+    /// The module creates its tests with `globals()` or `setattr`, or the catalog misspells the ID.
+    ///
+    /// ### Fix
+    /// Write the test as a `def` with `pytest.mark.parametrize`, or correct the catalog's ID.
+    #[rule(id = "unresolved_test")]
+    const UNRESOLVED_TEST: Rule;
 }

@@ -82,7 +82,10 @@ fn suite(source: &str) -> Suite {
 fn rules(source: &str) -> Vec<&'static str> {
     let suite = suite(source);
     let test = suite.find("tests.test_x.test_it").or_else(|_| suite.find("tests.test_x.TestIt.test_it")).unwrap();
-    violations(&Analyzer::new(&suite).facts(&test)).map(|(rule, _)| rule.id).filter(|id| *id != "catches").collect()
+    violations(&Analyzer::new(&suite).facts(&test))
+        .map(|(lint, _)| lint.rule.id())
+        .filter(|id| *id != "catches")
+        .collect()
 }
 
 #[test]

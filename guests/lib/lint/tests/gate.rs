@@ -1,7 +1,7 @@
 //! The check: which findings fail it, and how they map to the catalog.
 #![allow(clippy::unwrap_used)]
 
-use programgen_lint::{RULES, assertion_lint};
+use programgen_lint::{LINTS, RULES, assertion_lint};
 use programgen_sdk::policy::LintThreshold;
 use programgen_sdk::testing::MemoryTree;
 use programgen_sdk::{Kind, Report, Severity, Status, Subject};
@@ -106,17 +106,16 @@ fn a_large_suite_has_few_findings_and_whole_counts() {
 /// Each page shows code that breaks its rule, then code that doesn't.
 #[test]
 fn the_pages_examples_are_true() {
-    let declared: toml::Table = include_str!("../../../checks/lint/checks.toml").parse().unwrap();
-    for rule in &RULES {
-        let declared = declared["rule"].as_array().unwrap().iter().find(|found| found["id"].as_str() == Some(rule.id));
-        let blocks = declared.unwrap()["page"].as_str().unwrap().split("```python\n").skip(1);
+    for id in LINTS.iter().map(|lint| lint.rule.id()) {
+        let page = RULES.page(id).unwrap().text.replace("\n ", "\n");
+        let blocks = page.split("```python\n").skip(1);
         let fires = blocks.map(|block| {
             let code = block.split("```").next().unwrap();
             let body = code.split_once("():\n    ").map_or(code, |(_, body)| body).replace('\n', "\n    ");
             let source = format!("def test_a(result, lines, golden):\n    {body}");
             let subject = subject(0, &["test_page.test_a"], &[], &[("test_page.py", &source)]);
-            Report::of(assertion_lint, &subject).rules().contains(&rule.id)
+            Report::of(assertion_lint, &subject).rules().contains(&id)
         });
-        assert_eq!(fires.collect::<Vec<_>>(), [true, false], "{}", rule.id);
+        assert_eq!(fires.collect::<Vec<_>>(), [true, false], "{id}");
     }
 }

@@ -1,4 +1,4 @@
-use programgen_sdk::{Finding, Stop};
+use programgen_sdk::Stop;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Problem {
@@ -27,12 +27,12 @@ impl Error {
     /// How a check that judges the patch at `path` ends.
     pub fn stop(&self, path: &str) -> Stop {
         let (rule, verdict) = match self.problem {
-            Problem::Malformed => ("patch_malformed", "is malformed"),
-            Problem::Escapes => ("patch_escapes", "leaves the workspace"),
-            Problem::DoesNotApply => ("patch_does_not_apply", "does not apply"),
+            Problem::Malformed => (PATCH_MALFORMED, "is malformed"),
+            Problem::Escapes => (PATCH_ESCAPES, "leaves the workspace"),
+            Problem::DoesNotApply => (PATCH_DOES_NOT_APPLY, "does not apply"),
             Problem::TooLarge => return Stop::unverified(format!("{path} is too large: {self}")),
         };
-        Finding::error(rule, format!("{path} {verdict}: {self}")).in_file(path).at_line(self.line).into()
+        rule.error(format!("{path} {verdict}: {self}")).in_file(path).at_line(self.line).into()
     }
 }
 
@@ -43,3 +43,46 @@ impl std::fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// A patch does not parse.
+    ///
+    /// `git apply` would refuse it, so the solution or the hidden tests could not be put in place.
+    ///
+    /// ### Example
+    /// A line was deleted from the patch by hand, so a hunk is shorter than its `@@` header says.
+    ///
+    /// ### Fix
+    /// Make the patch with `git diff --binary --output=FILE`. Don't let an editor or a conversion of line ends change
+    /// it.
+    #[rule(id = "patch_malformed")]
+    const PATCH_MALFORMED: Rule;
+
+    /// A patch does not fit the workspace.
+    ///
+    /// The solution's patch must apply to the files in `environment/workspace/`, or to an empty folder if there are
+    /// none. The hidden tests' patch must apply after it.
+    ///
+    /// ### Example
+    /// The solution changes `setup.py`, and the starting workspace has no such file.
+    ///
+    /// ### Fix
+    /// Make the patch again, from the state that it must apply to.
+    #[rule(id = "patch_does_not_apply")]
+    const PATCH_DOES_NOT_APPLY: Rule;
+
+    /// A patch writes or links outside the workspace.
+    ///
+    /// Git refuses a path that has `..`, lies inside `.git` or goes through a link. Harbor drops a link that leaves the
+    /// workspace.
+    ///
+    /// ### Example
+    /// The solution adds `config`, a link to `/etc/tool/config`.
+    ///
+    /// ### Fix
+    /// Keep every file, and the target of every link, inside the workspace.
+    #[rule(id = "patch_escapes")]
+    pub const PATCH_ESCAPES: Rule;
+}

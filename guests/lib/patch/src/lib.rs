@@ -8,7 +8,7 @@ mod parse;
 mod sources;
 mod workspace;
 
-pub use error::{Error, Problem};
+pub use error::{Error, PATCH_ESCAPES, Problem, RULES};
 pub use parse::{Action, Change, Patch};
 pub use sources::{Sources, read_patch, starter};
 pub use workspace::{File, Mode, Workspace};

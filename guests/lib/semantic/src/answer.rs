@@ -1,5 +1,6 @@
 //! Reading an answer, and saying what is wrong with it.
 
+use programgen_sdk::Rule;
 use serde::de::DeserializeOwned;
 
 use crate::question::CORRECTION_BYTES;
@@ -10,7 +11,7 @@ const MAX_SHOWN: usize = 160;
 /// A reason to reject an answer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
-    pub rule: &'static str,
+    pub rule: Rule,
     pub message: String,
 }
 
@@ -18,7 +19,7 @@ pub struct Problem {
 pub struct Problems(pub Vec<Problem>);
 
 impl Problems {
-    pub fn add(&mut self, rule: &'static str, message: String) {
+    pub fn add(&mut self, rule: Rule, message: String) {
         self.0.push(Problem { rule, message });
     }
 
@@ -57,7 +58,7 @@ pub fn parse<T: DeserializeOwned>(answer: &str) -> Result<T, Problems> {
         Some(Err(error)) => format!("the JSON is not of the form asked for: {}", shown(&error.to_string())),
         None => "the answer holds no JSON object".to_owned(),
     };
-    Err(Problems(vec![Problem { rule: "malformed_answer", message }]))
+    Err(Problems(vec![Problem { rule: MALFORMED_ANSWER, message }]))
 }
 
 /// Text from an answer, short enough for a message.
@@ -66,6 +67,129 @@ pub fn shown(text: &str) -> String {
         Some(start) => format!("{start}…"),
         None => text.to_owned(),
     }
+}
+
+programgen_sdk::rules! {
+    pub(crate) const RULES: Rules;
+
+    /// The reviewing model's answer is not the JSON that was asked for.
+    ///
+    /// The answer may be prose, be incomplete, or lack a field. programgen rejects such an answer and asks again. The
+    /// task is not at fault, so after three rejected answers the check is `unverified`.
+    ///
+    /// ### Example
+    /// The answer is "These tests look thorough."
+    ///
+    /// ### Fix
+    /// Run the review again, or choose a stronger model.
+    #[rule(id = "malformed_answer")]
+    pub const MALFORMED_ANSWER: Rule;
+
+    /// The reviewing model left a test out of its answer.
+    ///
+    /// An answer must cover every test, or a review could pass over the weak ones. programgen rejects such an answer
+    /// and asks again. The task is not at fault, so after three rejected answers the check is `unverified`.
+    ///
+    /// ### Example
+    /// The model was given 20 tests and answered for 19.
+    ///
+    /// ### Fix
+    /// Run the review again, or choose a stronger model.
+    #[rule(id = "skipped_id")]
+    pub const SKIPPED_ID: Rule;
+
+    /// The reviewing model listed a test that it wasn't given.
+    ///
+    /// Only tests that the catalog lists and doesn't ignore can count. programgen rejects such an answer and asks
+    /// again. The task is not at fault, so after three rejected answers the check is `unverified`.
+    ///
+    /// ### Example
+    /// The model was given `test_sort`, and answered for `test_sorting`.
+    ///
+    /// ### Fix
+    /// Run the review again, or choose a stronger model.
+    #[rule(id = "invented_id")]
+    pub const INVENTED_ID: Rule;
+
+    /// The reviewing model misstated how a test ended.
+    ///
+    /// The gold, rerun and dummy outcomes in its answer must be those of the recorded runs. programgen rejects such an
+    /// answer and asks again. The task is not at fault, so after three rejected answers the check is `unverified`.
+    ///
+    /// ### Example
+    /// The answer says that a test failed in the dummy run, and the record says that it passed.
+    ///
+    /// ### Fix
+    /// Run the review again, or choose a stronger model.
+    #[rule(id = "wrong_outcome")]
+    pub const WRONG_OUTCOME: Rule;
+
+    /// The reviewing model quoted text that is not in the file that it names.
+    ///
+    /// A quotation must match the source or the documentation character for character. programgen rejects such an
+    /// answer and asks again. The task is not at fault, so after three rejected answers the check is `unverified`.
+    ///
+    /// ### Example
+    /// The answer quotes `assert out == "3"`, and the test has `assert out == '3'`.
+    ///
+    /// ### Fix
+    /// Run the review again, or choose a stronger model.
+    #[rule(id = "inexact_citation")]
+    pub const INEXACT_CITATION: Rule;
+
+    /// The reviewing model supported its verdict on one test with a quotation from another.
+    ///
+    /// A quotation must come from the test's own body, or from a helper, fixture or constant that the test uses.
+    /// programgen rejects such an answer and asks again. The task is not at fault, so after three rejected answers the
+    /// check is `unverified`.
+    ///
+    /// ### Example
+    /// The answer for `test_sort` quotes an assertion of `test_merge`.
+    ///
+    /// ### Fix
+    /// Run the review again, or choose a stronger model.
+    #[rule(id = "foreign_citation")]
+    pub const FOREIGN_CITATION: Rule;
+
+    /// The reviewing model called a test effective without quoting a precise assertion.
+    ///
+    /// That verdict must rest on an assertion that the lint also takes to be exact. programgen rejects such an answer
+    /// and asks again. The task is not at fault, so after three rejected answers the check is `unverified`.
+    ///
+    /// ### Example
+    /// The answer quotes only `result = run("sort")`.
+    ///
+    /// ### Fix
+    /// Run the review again, or choose a stronger model.
+    #[rule(id = "uncited_assertion")]
+    pub const UNCITED_ASSERTION: Rule;
+
+    /// The reviewing model put a test in two groups of duplicates.
+    ///
+    /// Each group counts as one test, so groups may not overlap. programgen rejects such an answer and asks again. The
+    /// task is not at fault, so after three rejected answers the check is `unverified`.
+    ///
+    /// ### Example
+    /// The answer has the groups `[1, 2]` and `[2, 3]`.
+    ///
+    /// ### Fix
+    /// Run the review again, or choose a stronger model.
+    #[rule(id = "overlapping_groups")]
+    pub const OVERLAPPING_GROUPS: Rule;
+
+    /// The reviewing model named the wrong test as proof that a category or a behaviour is covered.
+    ///
+    /// Such a test is called a witness. A category's witness must be an effective test of that category, and not a
+    /// duplicate of another category's witness. programgen rejects such an answer and asks again. The task is not at
+    /// fault, so after three rejected answers the check is `unverified`.
+    ///
+    /// ### Example
+    /// The answer gives a test of the category `errors` as the witness for `sorting`.
+    ///
+    /// ### Fix
+    /// Run the review again, or choose a stronger model.
+    #[rule(id = "false_witness")]
+    pub const FALSE_WITNESS: Rule;
 }
 
 #[cfg(test)]
@@ -92,7 +216,7 @@ mod tests {
 
     #[test]
     fn a_correction_fits_the_room_kept_for_it() {
-        let problems = Problems(vec![Problem { rule: "r", message: shown(&"é".repeat(900)) }; 500]);
+        let problems = Problems(vec![Problem { rule: MALFORMED_ANSWER, message: shown(&"é".repeat(900)) }; 500]);
         assert!(problems.correction().len() <= CORRECTION_BYTES && problems.correction().contains("and 495 more"));
     }
 }

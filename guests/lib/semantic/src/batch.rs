@@ -2,9 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use programgen_catalog::REPEATED_ID;
 use serde::{Deserialize, Serialize};
 
-use crate::answer::{self, Problems, shown};
+use crate::answer::{
+    self, FOREIGN_CITATION, INEXACT_CITATION, INVENTED_ID, MALFORMED_ANSWER, OVERLAPPING_GROUPS, Problems, SKIPPED_ID,
+    UNCITED_ASSERTION, WRONG_OUTCOME, shown,
+};
 
 pub const INSTRUCTIONS: &str = include_str!("batch.txt");
 
@@ -110,22 +114,22 @@ impl Batch {
         let mut seen = BTreeSet::new();
         for review in &answer.tests {
             match self.case(&review.id) {
-                None => problems.add("invented_id", format!("`{}` is not a test of this batch", shown(&review.id))),
+                None => problems.add(INVENTED_ID, format!("`{}` is not a test of this batch", shown(&review.id))),
                 Some(_) if !seen.insert(review.id.as_str()) => {
-                    problems.add("repeated_id", format!("`{}` is listed more than once", shown(&review.id)));
+                    problems.add(REPEATED_ID, format!("`{}` is listed more than once", shown(&review.id)));
                 }
                 Some(case) => self.hold_to_source(case, review, &mut problems),
             }
         }
         for case in self.tests.iter().filter(|case| !seen.contains(case.id.as_str())) {
-            problems.add("skipped_id", format!("`{}` is missing", shown(&case.id)));
+            problems.add(SKIPPED_ID, format!("`{}` is missing", shown(&case.id)));
         }
         let mut grouped = BTreeSet::new();
         for id in answer.duplicates.iter().flatten() {
             if self.case(id).is_none() {
-                problems.add("invented_id", format!("`{}` in `duplicates` is not a test of this batch", shown(id)));
+                problems.add(INVENTED_ID, format!("`{}` in `duplicates` is not a test of this batch", shown(id)));
             } else if !grouped.insert(id) {
-                problems.add("overlapping_groups", format!("`{}` is in `duplicates` more than once", shown(id)));
+                problems.add(OVERLAPPING_GROUPS, format!("`{}` is in `duplicates` more than once", shown(id)));
             }
         }
         problems.or(answer)
@@ -145,7 +149,7 @@ impl Batch {
         if review.outcomes != case.outcomes {
             let Outcomes { gold, rerun, dummy } = &case.outcomes;
             problems
-                .add("wrong_outcome", format!("the outcomes of `{id}` are gold {gold}, rerun {rerun}, dummy {dummy}"));
+                .add(WRONG_OUTCOME, format!("the outcomes of `{id}` are gold {gold}, rerun {rerun}, dummy {dummy}"));
         }
         let own = || case.body.iter().chain(&case.helpers).filter_map(|index| self.sources.get(*index));
         for Citation { path, quote } in &review.citations {
@@ -157,18 +161,17 @@ impl Batch {
             let (quote, path) = (shown(quote), shown(path));
             if self.sources.iter().any(holds) {
                 let message = format!("{quote:?} is not in the body of `{id}` or in a helper that it uses");
-                problems.add("foreign_citation", message);
+                problems.add(FOREIGN_CITATION, message);
             } else {
-                problems
-                    .add("inexact_citation", format!("{quote:?}, cited for `{id}`, is not in the sources of {path}"));
+                problems.add(INEXACT_CITATION, format!("{quote:?}, cited for `{id}`, is not in the sources of {path}"));
             }
         }
         if review.verdict == Verdict::Effective && case.excluded.is_none() {
             if review.cited_assertion(case).is_none() {
-                problems.add("uncited_assertion", format!("no citation for `{id}` contains one of its `assertions`"));
+                problems.add(UNCITED_ASSERTION, format!("no citation for `{id}` contains one of its `assertions`"));
             }
             if review.behaviour.trim().is_empty() {
-                problems.add("malformed_answer", format!("`{id}` is effective, but has no `behaviour`"));
+                problems.add(MALFORMED_ANSWER, format!("`{id}` is effective, but has no `behaviour`"));
             }
         }
     }

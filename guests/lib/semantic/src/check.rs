@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use programgen_catalog::Suite;
-use programgen_sdk::{Finding, Outcome, Report, Stop, Subject, text};
+use programgen_sdk::{Outcome, Report, Rule, Stop, Subject, text};
 
 use crate::answer::shown;
 use crate::batch::Exclusion;
@@ -56,17 +56,17 @@ pub fn semantic_review(subject: &Subject, report: &mut Report) -> Outcome {
     report_exclusions(&sorted.excluded, &suite, (effective as u64) < policy.min_active, report);
 
     // What didn't fit the prompt was not reviewed. If it could have made up a shortfall, that is no fault of the task.
-    let mut require = |rule: &str, have: usize, need: u64, unseen: usize, what: &str| {
+    let mut require = |rule: Rule, have: usize, need: u64, unseen: usize, what: &str| {
         let message = format!("{have} {what}, and {need} needed");
         if ((have + unseen) as u64) < need {
-            report.add(Finding::error(rule, format!("{message} ({active} tests are active; model-assisted)")));
+            report.add(rule.error(format!("{message} ({active} tests are active; model-assisted)")));
         } else if (have as u64) < need {
             report.stop(Stop::unverified(format!("{message}, but not all fit the reviewer's prompt; {ADVICE}")));
         }
     };
-    require("too_few_effective_tests", effective, policy.min_active, too_large, "effective cases were found");
-    require("too_few_witnessed_categories", categories, policy.min_categories, too_large, "categories have a witness");
-    require("no_core_capability", capabilities, 1, too_large + cross.omitted_docs, "core capabilities have a witness");
+    require(TOO_FEW_EFFECTIVE_TESTS, effective, policy.min_active, too_large, "effective cases were found");
+    require(TOO_FEW_WITNESSED_CATEGORIES, categories, policy.min_categories, too_large, "categories have a witness");
+    require(NO_CORE_CAPABILITY, capabilities, 1, too_large + cross.omitted_docs, "core capabilities have a witness");
     Ok(format!(
         "at least {} among {active} active tests, in {categories} witnessed categories (model-assisted, not a proof)",
         text::count(effective, "effective case")
@@ -97,7 +97,7 @@ fn witnessed_categories(dossier: &Dossier, cross: &CrossSuite, answer: &cross::A
     let all: BTreeSet<_> =
         dossier.batches.iter().flat_map(|batch| &batch.tests).flat_map(|case| &case.category).collect();
     for category in all.into_iter().filter(|category| !witnesses.contains_key(category)).take(MAX_NAMED) {
-        report.add(Finding::warning("unwitnessed_category", format!("no effective test witnesses `{category}`")));
+        report.add(UNWITNESSED_CATEGORY.warning(format!("no effective test witnesses `{category}`")));
     }
     report.metric("witnessed_categories", witnesses.len());
     report.metric("witnesses", &witnesses);
@@ -111,7 +111,7 @@ fn witnessed_capabilities(cross: &CrossSuite, answer: &cross::Answer, report: &m
             Some(case) => drop(witnesses.insert(shown(&found.capability), &case.id)),
             None => {
                 let message = format!("no effective test witnesses `{}`", shown(&found.capability));
-                report.add(Finding::warning("unwitnessed_capability", message).in_file(&found.path));
+                report.add(UNWITNESSED_CAPABILITY.warning(message).in_file(&found.path));
             }
         }
     }
@@ -138,11 +138,95 @@ fn report_exclusions(excluded: &[Excluded], suite: &Suite, name_them: bool, repo
             Exclusion::Duplicate => "it checks the same as another",
         };
         let detail = if detail.is_empty() { String::new() } else { format!(" ({})", shown(detail)) };
-        let mut finding = Finding::note("ineffective_test", format!("the test adds nothing: {reason}{detail}"));
+        let mut finding = INEFFECTIVE_TEST.note(format!("the test adds nothing: {reason}{detail}"));
         if let Some((source, (branch, member))) = body.and_then(|source| Some((source, source.path.split_once('/')?))) {
             finding = finding.in_file(format!("{}!/{member}", suite.form.archive_path(branch))).at_line(source.line);
         }
         report.add(finding.for_test(&case.id));
     }
     report.metric("excluded", counts);
+}
+
+programgen_sdk::rules! {
+    pub(crate) const RULES: Rules;
+
+    /// The review finds fewer than `min_active` effective tests.
+    ///
+    /// Tests that are coarse or repeat each other make a suite look larger than it is. A test is effective if the
+    /// recorded runs validate it and the reviewing model cited a precise assertion in it. A group of duplicates counts
+    /// once. `metrics.excluded` says why the other tests add nothing, and notes name them.
+    ///
+    /// ### Example
+    /// `min_active` is 200. Of 250 tests, 100 check the same error message with different file names.
+    ///
+    /// ### Fix
+    /// Add tests of other behaviours, or make coarse tests exact. `programgen repair` can hand these findings to a
+    /// command.
+    #[rule(id = "too_few_effective_tests")]
+    const TOO_FEW_EFFECTIVE_TESTS: Rule;
+
+    /// Fewer than `min_categories` categories have an effective test.
+    ///
+    /// An effective test is a validated one with a precise assertion. A category covers nothing if its tests are all
+    /// coarse, or all repeat another category's.
+    ///
+    /// ### Example
+    /// `min_categories` is 10 and the suite has 10 categories, but the tests in two of them check only the exit status.
+    ///
+    /// ### Fix
+    /// Add an exact test to each category that `unwitnessed_category` names.
+    #[rule(id = "too_few_witnessed_categories")]
+    const TOO_FEW_WITNESSED_CATEGORIES: Rule;
+
+    /// No effective test checks a main behaviour that the program's documentation names.
+    ///
+    /// An effective test is a validated one with a precise assertion. Without one for a main behaviour, a submission
+    /// can score well and not do the program's job.
+    ///
+    /// ### Example
+    /// The suite of a sorting tool tests only its help text and its error messages.
+    ///
+    /// ### Fix
+    /// Add exact tests of what the program is for.
+    #[rule(id = "no_core_capability")]
+    const NO_CORE_CAPABILITY: Rule;
+
+    /// A category has no effective test.
+    ///
+    /// An effective test is a validated one with a precise assertion. Without one, the category doesn't count towards
+    /// `min_categories`.
+    ///
+    /// ### Example
+    /// Every test in the category `colour` checks only that the output is not empty.
+    ///
+    /// ### Fix
+    /// Give the category an exact test of a behaviour that no other category covers.
+    #[rule(id = "unwitnessed_category")]
+    const UNWITNESSED_CATEGORY: Rule;
+
+    /// A main behaviour that the program's documentation names has no effective test.
+    ///
+    /// An effective test is a validated one with a precise assertion. Without one, a submission could leave the
+    /// behaviour out and lose no score.
+    ///
+    /// ### Example
+    /// The README says that the tool sorts and merges files, and no test merges any.
+    ///
+    /// ### Fix
+    /// Add an exact test of that behaviour.
+    #[rule(id = "unwitnessed_capability")]
+    const UNWITNESSED_CAPABILITY: Rule;
+
+    /// A test adds nothing to the count of effective tests.
+    ///
+    /// The finding gives the reason. The test stays in the catalog and in the score. These notes appear when the count
+    /// falls short of `min_active`, and for tests that didn't fit the reviewer's prompt.
+    ///
+    /// ### Example
+    /// The test checks the same behaviour as another, with a different file name.
+    ///
+    /// ### Fix
+    /// Make the test exact, or have it check something that no other test does.
+    #[rule(id = "ineffective_test")]
+    const INEFFECTIVE_TEST: Rule;
 }

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::answer::{self, Problems, shown};
+use crate::answer::{
+    self, FALSE_WITNESS, INEXACT_CITATION, INVENTED_ID, OVERLAPPING_GROUPS, Problems, SKIPPED_ID, shown,
+};
 use crate::candidates::Candidate;
 use crate::docs::Document;
 use crate::question::{self, Question};
@@ -103,27 +105,25 @@ impl CrossSuite {
             answer.groups.iter().enumerate().flat_map(|(group, cases)| cases.iter().map(move |n| (group, *n)))
         {
             if self.case(n).is_none() {
-                problems.add("invented_id", format!("there is no case {n}"));
+                problems.add(INVENTED_ID, format!("there is no case {n}"));
             } else if group_of.insert(n, group).is_some() {
-                problems.add("overlapping_groups", format!("case {n} is in `groups` more than once"));
+                problems.add(OVERLAPPING_GROUPS, format!("case {n} is in `groups` more than once"));
             }
         }
         for case in self.cases.iter().filter(|case| !group_of.contains_key(&case.n)) {
-            problems.add("skipped_id", format!("case {} is in no group", case.n));
+            problems.add(SKIPPED_ID, format!("case {} is in no group", case.n));
         }
 
         let (mut categories, mut witnessing) = (BTreeSet::new(), BTreeSet::new());
         for Witnessed { category, witness } in &answer.categories {
             let (Some(n), name) = (*witness, shown(category)) else { continue };
             if self.case(n).is_none_or(|case| case.category.as_ref() != Some(category)) {
-                problems.add("false_witness", format!("case {n} is not an effective test of the category `{name}`"));
+                problems.add(FALSE_WITNESS, format!("case {n} is not an effective test of the category `{name}`"));
             } else if !categories.insert(category) {
-                problems.add("false_witness", format!("the category `{name}` is listed more than once"));
+                problems.add(FALSE_WITNESS, format!("the category `{name}` is listed more than once"));
             } else if group_of.get(&n).is_some_and(|group| !witnessing.insert(group)) {
-                problems.add(
-                    "false_witness",
-                    format!("the witness of `{name}` is in the same group as another category's"),
-                );
+                problems
+                    .add(FALSE_WITNESS, format!("the witness of `{name}` is in the same group as another category's"));
             }
         }
         for Capability { capability, path, quote, witness } in &answer.core_capabilities {
@@ -131,10 +131,10 @@ impl CrossSuite {
             if !is_long || !self.docs.iter().any(|document| document.path == *path && document.text.contains(quote)) {
                 let message =
                     format!("the quote for `{name}` is not {MIN_QUOTE_CHARS} or more characters of {}", shown(path));
-                problems.add("inexact_citation", message);
+                problems.add(INEXACT_CITATION, message);
             }
             if let Some(n) = witness.filter(|n| self.case(*n).is_none()) {
-                problems.add("false_witness", format!("there is no case {n} to witness `{name}`"));
+                problems.add(FALSE_WITNESS, format!("there is no case {n} to witness `{name}`"));
             }
         }
         problems.or(answer)

@@ -16,6 +16,10 @@ mod retained;
 pub mod tools;
 
 pub use check::semantic_review;
+use programgen_sdk::Rules;
+
+/// What [`semantic_review`] reports.
+pub const RULES: Rules = Rules::All(&[check::RULES, answer::RULES, programgen_catalog::REPEAT_RULES]);
 
 /// `sha256:HEX` of several texts, which can't be told from that of other texts by moving a boundary.
 fn digest<T: AsRef<str>>(parts: impl IntoIterator<Item = T>) -> String {

@@ -1,6 +1,6 @@
 //! The conversations as the host kept them, under `raw/review/`.
 
-use programgen_sdk::{Finding, Outcome, Report, Stop, Tree};
+use programgen_sdk::{Outcome, Report, Stop, Tree};
 
 use crate::answer::Problems;
 use crate::question::Question;
@@ -56,7 +56,7 @@ impl Retained {
         }
         for (problem, file) in faults.into_iter().take(MAX_PROBLEMS.saturating_sub(self.problems)) {
             self.problems += 1;
-            report.add(Finding::warning(problem.rule, problem.message).in_file(format!("{FOLDER}/{name}/{file}")));
+            report.add(problem.rule.warning(problem.message).in_file(format!("{FOLDER}/{name}/{file}")));
         }
         Err(Stop::unverified(match (read("stopped.txt")?, last) {
             (Some(cause), _) => cause,

@@ -1,7 +1,7 @@
 use programgen_trial::{Attachment, Cause, MountKind, Phase, SCHEMA, Step, Stopped, TRIAL_FILE, Trial};
 
 use crate::trials::Log;
-use crate::{FileError, Finding, Outcome, Report, Stop, Subject, Tree, paths};
+use crate::{FileError, Outcome, Report, Stop, Subject, Tree, paths};
 
 /// One trial's evidence.
 pub struct FinishedTrial {
@@ -86,7 +86,7 @@ impl FinishedTrial {
             return trouble.stop(report);
         }
         if let (Stop::Unverified(_), Some(log)) = (&stop, stopped.and_then(|stopped| self.log_of(stopped))) {
-            report.add(Finding::note("control_stopped", "this is the last output before the stop").in_file(log));
+            report.add(CONTROL_STOPPED.note("this is the last output before the stop").in_file(log));
         }
         stop
     }
@@ -95,13 +95,13 @@ impl FinishedTrial {
     pub(super) fn verdict_on(&self, stopped: &Stopped) -> Stop {
         let log = self.log_of(stopped).unwrap_or_default();
         let rule = match stopped.cause {
-            Cause::BuildFailed => "build_failed",
-            Cause::ContainerFailed | Cause::Unhealthy | Cause::SetupFailed => "environment_failed",
+            Cause::BuildFailed => BUILD_FAILED,
+            Cause::ContainerFailed | Cause::Unhealthy | Cause::SetupFailed => ENVIRONMENT_FAILED,
             _ => return Stop::unverified(&stopped.message),
         };
         match self.machine_cause(stopped, &log) {
             Some(cause) => Stop::Unverified(cause),
-            None => Finding::error(rule, &stopped.message).in_file(log).into(),
+            None => rule.error(&stopped.message).in_file(log).into(),
         }
     }
 
@@ -151,4 +151,53 @@ impl FinishedTrial {
             .or_else(|| offline_phases.find_map(|phase| way_out(&phase.networks, &phase.script)))
             .or_else(|| unseen.then(|| "none of its containers was inspected".into()))
     }
+}
+
+crate::rules! {
+    pub(super) const RULES: Rules;
+
+    /// An image of the task does not build.
+    ///
+    /// No trial can start without the image. The finding points to the build's output, which is `build.log` in the
+    /// trial's folder of the evidence. If the build failed for lack of a base image, a working mirror, disk space or a
+    /// newer engine, the task is not at fault, and the check is `unverified` instead.
+    ///
+    /// ### Example
+    /// The Dockerfile installs a package that doesn't exist:
+    ///
+    /// ```dockerfile
+    /// RUN pip install pytset
+    /// ```
+    ///
+    /// ### Fix
+    /// Read the end of `build.log`, and correct the step that failed.
+    #[rule(id = "build_failed")]
+    const BUILD_FAILED: Rule;
+
+    /// A container of the task does not start, or does not stay up.
+    ///
+    /// No trial can run in it. Either a container ended early; or it lacks the user, the working directory or `bash`;
+    /// or a health check never passed; or a step's `setup.sh` failed. The finding points to the output.
+    ///
+    /// ### Example
+    /// The image's entrypoint script starts a database in the background and then ends, which stops the container.
+    ///
+    /// ### Fix
+    /// Correct the fault that the output shows. End an entrypoint script with `exec "$@"`, so that the container stays
+    /// up.
+    #[rule(id = "environment_failed")]
+    const ENVIRONMENT_FAILED: Rule;
+
+    /// A trial was cut short, or was disturbed by the machine that ran it.
+    ///
+    /// The trial gave no verdict, so the check is `unverified` and its reason names the cause. This note points to the
+    /// log that shows how far the trial got. A time-out alone does not show that the task is at fault.
+    ///
+    /// ### Example
+    /// The disk filled up while the tests ran.
+    ///
+    /// ### Fix
+    /// Remove the cause that the check names, and verify the task again.
+    #[rule(id = "control_stopped")]
+    pub(super) const CONTROL_STOPPED: Rule;
 }

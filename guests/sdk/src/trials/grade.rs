@@ -4,7 +4,7 @@ use programgen_trial::{Cause, Step, Strategy};
 
 use crate::policy::Controls;
 use crate::trials::FinishedTrial;
-use crate::trials::reward::{self, Rewards};
+use crate::trials::reward::{self, REWARD_CONFLICT, REWARD_MISSING, Rewards};
 use crate::{Finding, Outcome, Report, Stop, Subject, text};
 
 const MAIN_KEY: &str = "reward";
@@ -107,9 +107,7 @@ impl FinishedTrial {
         let whole = mean(&all);
         let place =
             steps.last().map(|step| self.verifier_path(step, "reward.json")).filter(|path| self.tree.is_file(path));
-        let score = whole
-            .score(policy)
-            .map_err(|why| Finding::error("reward_missing", why).in_file(place.unwrap_or_default()))?;
+        let score = whole.score(policy).map_err(|why| REWARD_MISSING.error(why).in_file(place.unwrap_or_default()))?;
         Ok(Grade { score, rewards: whole.rewards, steps, weakest, strongest, ended_early })
     }
 
@@ -119,7 +117,7 @@ impl FinishedTrial {
     pub fn earned(&self, subject: &Subject) -> Outcome<f64> {
         let score = match self.grade(&subject.policy.controls) {
             Ok(grade) => grade.score.highest(),
-            Err(Stop::Failed(finding)) if finding.rule.starts_with("reward_") => 0.0,
+            Err(Stop::Failed(finding)) if reward::is_reward_fault(&finding) => 0.0,
             Err(stop) => return Err(Stop::unverified(stop.to_string())),
         };
         if score <= 0.0 {
@@ -146,7 +144,7 @@ impl FinishedTrial {
             };
             let message =
                 format!("{} {how} and wrote neither reward.txt nor reward.json in /logs/verifier", tests.script);
-            return Err(Finding::error("reward_missing", message).in_file(self.path(&tests.log)).into());
+            return Err(REWARD_MISSING.error(message).in_file(self.path(&tests.log)).into());
         };
         let written = Written { rewards, text };
         let comparable = policy.reward_keys.is_empty() || policy.reward_keys.iter().any(|key| key == MAIN_KEY);
@@ -156,9 +154,7 @@ impl FinishedTrial {
             let message = format!(
                 "reward.json says {json} and reward.txt says {text}; Harbor reads the first, but other runners the second"
             );
-            return Err(Finding::error("reward_conflict", message)
-                .in_file(self.verifier_path(step, "reward.txt"))
-                .into());
+            return Err(REWARD_CONFLICT.error(message).in_file(self.verifier_path(step, "reward.txt")).into());
         }
         Ok(written)
     }

@@ -4,7 +4,7 @@ use programgen_trial::{Cause, Network, Phase};
 
 use crate::trials::FinishedTrial;
 use crate::trials::log::{Line, Log};
-use crate::{Finding, Report, Stop};
+use crate::{Report, Stop};
 
 /// How common tools say that they are offline, in lower case.
 pub(super) const SIGNS: &[&str] = &[
@@ -60,7 +60,7 @@ impl NetworkTrouble {
     pub fn stop(&self, report: &mut Report) -> Stop {
         if NO_ADDRESS_SIGNS.iter().any(|sign| self.quote.to_ascii_lowercase().contains(sign)) {
             let message = format!("the task looks for its container's own address: {}", self.quote);
-            report.add(Finding::warning("needs_network", message).in_file(&self.path).at_line(self.line));
+            report.add(NEEDS_NETWORK.warning(message).in_file(&self.path).at_line(self.line));
             return Stop::unverified(
                 "the container had only loopback, where Harbor's has an address; programgen gives it one, still \
                  offline, if a script of the task names `eth0`, even in a comment",
@@ -71,7 +71,7 @@ impl NetworkTrouble {
         } else {
             ("the task", "put what it fetches into its image, or pass --allow-network for a diagnostic run")
         };
-        let finding = Finding::warning("needs_network", format!("{who} reaches for the network: {}", self.quote));
+        let finding = NEEDS_NETWORK.warning(format!("{who} reaches for the network: {}", self.quote));
         report.add(finding.in_file(&self.path).at_line(self.line));
         if self.online {
             return Stop::unverified(format!("{who} needs a host that this machine's containers can't reach"));
@@ -108,4 +108,27 @@ fn first_sign<'a>(log: &'a Log, signs: &'a [&str]) -> Option<Line<'a>> {
     let apt_went_on = log.has(&["w: some index files failed"]) && !log.has(&["\ne: "]);
     let is_harmless = |line: &Line| apt_went_on && OF_APT.iter().any(|words| line.lower().contains(words));
     log.lines_with(signs).filter(|line| !is_harmless(line)).min_by_key(|line| line.at)
+}
+
+crate::rules! {
+    pub(super) const RULES: Rules;
+
+    /// The solution or the grader uses the network during a trial.
+    ///
+    /// Trials run offline, so this one can't be completed and the check is `unverified`. The task may be sound, but
+    /// what it downloads can change or disappear.
+    ///
+    /// ### Example
+    /// `tests/test.sh` installs its own test runner:
+    ///
+    /// ```bash
+    /// pip install pytest
+    /// ```
+    ///
+    /// ### Fix
+    /// Install it in the image instead. If only the solution needs the network, set `solution_network = true` under
+    /// `[controls]` in the policy; grading then stays offline. `--allow-network` puts the whole trial online, but makes
+    /// the run diagnostic, so it earns no certificate.
+    #[rule(id = "needs_network")]
+    const NEEDS_NETWORK: Rule;
 }

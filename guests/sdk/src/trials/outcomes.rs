@@ -6,7 +6,7 @@ use programgen_reports::{Counts, TestFormat, TestOutcome, TestReport};
 use programgen_trial::Step;
 
 use crate::trials::FinishedTrial;
-use crate::{Finding, Outcome, paths, text};
+use crate::{Outcome, paths, text};
 
 pub type Outcomes = BTreeMap<String, TestOutcome>;
 
@@ -83,8 +83,7 @@ impl FinishedTrial {
             match TestReport::parse_as(format, &text) {
                 Ok(report) => reports.push((path, report)),
                 Err(error) if matches!(format, TestFormat::Junit | TestFormat::Ctrf) => {
-                    let finding =
-                        Finding::error("report_malformed", format!("{name} can't be read: {}", error.message));
+                    let finding = REPORT_MALFORMED.error(format!("{name} can't be read: {}", error.message));
                     return Err(finding.in_file(path).at_line(error.line).into());
                 }
                 // A grader's own summary may only resemble another runner's report.
@@ -123,4 +122,26 @@ pub fn differences(first: &Outcomes, second: &Outcomes) -> Vec<Difference> {
     let both =
         |id: &String| Difference { id: id.clone(), first: first.get(id).copied(), second: second.get(id).copied() };
     ids.into_iter().map(both).filter(|one| one.first != one.second).collect()
+}
+
+crate::rules! {
+    pub const REPORT_RULES: Rules;
+
+    /// A test report or a coverage report can't be read.
+    ///
+    /// The report is empty, cut off or malformed, so it can't show which tests or lines ran. Usually the runner was
+    /// killed while it wrote the report, or two runs wrote to the same file.
+    ///
+    /// ### Example
+    /// `junit.xml` ends in the middle of an element:
+    ///
+    /// ```xml
+    /// <testsuite tests="12"><testcase name="test_a
+    /// ```
+    ///
+    /// ### Fix
+    /// Find the cause in the log of the run, and give each run a report file of its own. If `programgen record` kept
+    /// the report, measure again with `programgen record --force`.
+    #[rule(id = "report_malformed")]
+    pub const REPORT_MALFORMED: Rule;
 }

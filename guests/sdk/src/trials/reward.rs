@@ -5,22 +5,27 @@ use std::collections::BTreeMap;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 
-use crate::Finding;
+use crate::{Finding, Rule};
 
 pub type Rewards = BTreeMap<String, f64>;
 
 type Parsed<T> = Result<T, Box<Finding>>;
 
-fn fault<T>(rule: &str, message: String) -> Parsed<T> {
-    Err(Box::new(Finding::error(rule, message)))
+/// Whether a finding says that the grader gave no usable reward.
+pub fn is_reward_fault(finding: &Finding) -> bool {
+    [REWARD_MISSING, REWARD_INVALID, REWARD_NOT_FINITE, REWARD_CONFLICT].iter().any(|rule| finding.rule == rule.id())
+}
+
+fn fault<T>(rule: Rule, message: String) -> Parsed<T> {
+    Err(Box::new(rule.error(message)))
 }
 
 fn decode<'a>(name: &str, bytes: &'a [u8]) -> Parsed<&'a str> {
     match str::from_utf8(bytes) {
-        Ok(text) if text.trim().is_empty() => fault("reward_invalid", format!("{name} is empty")),
+        Ok(text) if text.trim().is_empty() => fault(REWARD_INVALID, format!("{name} is empty")),
         Ok(text) if !text.starts_with('\u{feff}') => Ok(text),
-        Ok(_) => fault("reward_invalid", format!("{name} starts with a byte-order mark, which Harbor refuses")),
-        Err(_) => fault("reward_invalid", format!("{name} is not UTF-8")),
+        Ok(_) => fault(REWARD_INVALID, format!("{name} starts with a byte-order mark, which Harbor refuses")),
+        Err(_) => fault(REWARD_INVALID, format!("{name} is not UTF-8")),
     }
 }
 
@@ -39,11 +44,11 @@ pub fn from_text(bytes: &[u8]) -> Parsed<f64> {
     let shown: String = text.trim().chars().take(60).collect();
     match numbers.as_deref() {
         Some([number]) if number.is_finite() => Ok(*number),
-        Some([_]) => fault("reward_not_finite", format!("reward.txt holds {shown}, which is not a finite number")),
+        Some([_]) => fault(REWARD_NOT_FINITE, format!("reward.txt holds {shown}, which is not a finite number")),
         Some([first, rest @ ..]) if rest.iter().any(|other| other != first) => {
-            fault("reward_conflict", format!("reward.txt was written more than once, with different values: {shown:?}"))
+            fault(REWARD_CONFLICT, format!("reward.txt was written more than once, with different values: {shown:?}"))
         }
-        _ => fault("reward_invalid", format!("reward.txt holds {shown:?}, which is not one number")),
+        _ => fault(REWARD_INVALID, format!("reward.txt holds {shown:?}, which is not one number")),
     }
 }
 
@@ -58,22 +63,22 @@ pub fn from_json(bytes: &[u8]) -> Parsed<Rewards> {
             let endless =
                 rest.starts_with("NaN") || rest.starts_with("Infinity") || error.to_string().contains("out of range");
             let (rule, complaint) = if endless {
-                ("reward_not_finite", "holds a number that is not finite".to_owned())
+                (REWARD_NOT_FINITE, "holds a number that is not finite".to_owned())
             } else {
-                ("reward_invalid", format!("is not a JSON object: {error}"))
+                (REWARD_INVALID, format!("is not a JSON object: {error}"))
             };
-            let finding = Finding::error(rule, format!("reward.json {complaint}"));
+            let finding = rule.error(format!("reward.json {complaint}"));
             return Err(Box::new(finding.at_line(error.line().try_into().unwrap_or(1))));
         }
     };
     let mut rewards = Rewards::new();
     for (key, value) in pairs {
         let Some(number) = value.as_f64().or(value.as_bool().map(f64::from)) else {
-            return fault("reward_invalid", format!("`{key}` in reward.json is not a number, which Harbor refuses"));
+            return fault(REWARD_INVALID, format!("`{key}` in reward.json is not a number, which Harbor refuses"));
         };
         if let Some(earlier) = rewards.insert(key.clone(), number).filter(|earlier| *earlier != number) {
             return fault(
-                "reward_conflict",
+                REWARD_CONFLICT,
                 format!(
                     "reward.json gives `{key}` twice: {earlier} and {number}; Harbor takes the last, but other readers may not"
                 ),
@@ -105,6 +110,78 @@ impl<'de> Visitor<'de> for Pairs {
         }
         Ok(self)
     }
+}
+
+crate::rules! {
+    pub(super) const RULES: Rules;
+
+    /// The grader writes no reward.
+    ///
+    /// Harbor counts a trial without a reward as an error, not as a score of 0, so failed attempts drop out of the
+    /// average. The rule also applies if `reward.json` has no key, or lacks one that the policy's `reward_keys` names.
+    ///
+    /// ### Example
+    /// The usual cause is `set -e`, which ends `test.sh` as soon as a test fails:
+    ///
+    /// ```bash
+    /// set -e
+    /// pytest /tests
+    /// echo 1 > /logs/verifier/reward.txt
+    /// ```
+    ///
+    /// ### Fix
+    /// Write `/logs/verifier/reward.txt` or `reward.json` whatever the tests do:
+    ///
+    /// ```bash
+    /// if pytest /tests; then echo 1; else echo 0; fi > /logs/verifier/reward.txt
+    /// ```
+    ///
+    /// A task from `programgen import nl2repo` gives no reward until `programgen record` has written
+    /// `tests/expected.json`.
+    #[rule(id = "reward_missing")]
+    pub const REWARD_MISSING: Rule;
+
+    /// A reward file is empty or malformed.
+    ///
+    /// Harbor can't read a score from it, so the trial ends as an error.
+    ///
+    /// ### Example
+    /// `reward.json` has a value that is not a number:
+    ///
+    /// ```json
+    /// {"reward": 1, "status": "ok"}
+    /// ```
+    ///
+    /// ### Fix
+    /// Write one number to `reward.txt`, or an object whose values are all numbers to `reward.json`. Use UTF-8 with no
+    /// byte-order mark, and put anything else in another file.
+    #[rule(id = "reward_invalid")]
+    pub const REWARD_INVALID: Rule;
+
+    /// A reward is NaN or infinite.
+    ///
+    /// Harbor refuses such a reward, so the trial ends as an error.
+    ///
+    /// ### Example
+    /// The grader divides the passes by the number of tests that ran. No test ran, so it writes `nan`.
+    ///
+    /// ### Fix
+    /// Divide by a fixed number of tests, or write 0 when no test ran.
+    #[rule(id = "reward_not_finite")]
+    pub const REWARD_NOT_FINITE: Rule;
+
+    /// The grader gives the reward twice, with different values.
+    ///
+    /// Harbor prefers `reward.json` and other runners prefer `reward.txt`, so the score would depend on the runner. Two
+    /// values in one file are a conflict too. Other keys in `reward.json` are not.
+    ///
+    /// ### Example
+    /// `reward.txt` contains `0`, and `reward.json` contains `{"reward": 1}`.
+    ///
+    /// ### Fix
+    /// Write one file, once, or write the same score to both.
+    #[rule(id = "reward_conflict")]
+    pub const REWARD_CONFLICT: Rule;
 }
 
 #[cfg(test)]

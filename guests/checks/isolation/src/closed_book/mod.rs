@@ -99,7 +99,7 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
         if !outer.any(|label| reported.contains(label)) {
             reported.insert(spot.label.as_str());
             let (rule, inside) =
-                if *vendored { ("target_vendored", ", inside another package") } else { ("target_in_image", "") };
+                if *vendored { (TARGET_VENDORED, ", inside another package") } else { (TARGET_IN_IMAGE, "") };
             report.add(spot.finding(rule, &format!("{} holds {names}: {what}{inside}", spot.label)));
         }
     }
@@ -113,4 +113,35 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
 fn released_name<'a>(file: &'a str, endings: &[&str]) -> Option<&'a str> {
     let stem = endings.iter().find_map(|ending| file.strip_suffix(ending))?;
     programgen_lang::split_version(stem).map(|(name, _)| name)
+}
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// The image contains an implementation of the package that the agent is to write.
+    ///
+    /// The agent can copy it, and the tests may even import it instead of the agent's work. Any version counts, in any
+    /// environment, cache or build folder. Type stubs alone, a dangling link, a similar name and a standard-library
+    /// module of that name don't count.
+    ///
+    /// ### Example
+    /// The task is to write `tabulate`, and the Dockerfile installs a test tool that depends on `tabulate`.
+    ///
+    /// ### Fix
+    /// Uninstall the package and clear the package manager's cache, in the same layer that installed it.
+    #[rule(id = "target_in_image")]
+    const TARGET_IN_IMAGE: Rule;
+
+    /// Another package in the image carries its own copy of the package that the agent is to write.
+    ///
+    /// pip and npm, among others, ship copies of well-known packages, and an agent can read them.
+    ///
+    /// ### Example
+    /// The task is to write `idna`, and the image has `pip/_vendor/idna`.
+    ///
+    /// ### Fix
+    /// Remove the package that carries the copy from the final image. If you accept the risk, waive this rule. The run
+    /// can still be certified, and the certificate lists the waiver.
+    #[rule(id = "target_vendored", waivable = true)]
+    const TARGET_VENDORED: Rule;
 }

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use programgen_harbor::Plan;
 use programgen_scripts::{Phase, Script};
 use programgen_sdk::{Outcome, Tree, paths, text};
-pub use rules::check;
+pub use rules::{EXPECTED_DATA_IN_IMAGE, RULES, check};
 
 use crate::files;
 

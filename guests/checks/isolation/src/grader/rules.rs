@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use programgen_sdk::{Entry, Finding, Outcome, Report, Severity, Tree, paths};
+use programgen_sdk::{Entry, Outcome, Report, Severity, Tree, paths};
 use programgen_trial::image::AgentImage;
 
 use super::{Action, Grader, Use};
@@ -43,20 +43,18 @@ pub fn check(
         let is_shown = is_judge && workspace.points_to(&used.path);
         let (rule, message) = match (is_judge, &used.path) {
             (true, path) if can_change => {
-                ("grader_in_image", format!("runs /{path} as its judge, and the agent can change that file"))
+                (GRADER_IN_IMAGE, format!("runs /{path} as its judge, and the agent can change that file"))
             }
             (true, path) if can_read && !is_shown => {
-                ("grader_in_image", format!("runs /{path} as its judge, and the agent can read that file"))
+                (GRADER_IN_IMAGE, format!("runs /{path} as its judge, and the agent can read that file"))
             }
             (false, path) if can_read => (
-                "expected_data_in_image",
+                EXPECTED_DATA_IN_IMAGE,
                 format!("reads its expected answer from /{path}, and the agent can read that file"),
             ),
             _ => continue,
         };
-        report.add(
-            Finding::new(severity, rule, format!("the grader {message}")).in_file(&used.source).at_line(used.line),
-        );
+        report.add(rule.finding(severity, format!("the grader {message}")).in_file(&used.source).at_line(used.line));
         reported.insert(file.path);
     }
     Ok(())
@@ -100,4 +98,49 @@ fn as_judge(used: &Use, grader: &Grader, workspace: &Workspace) -> Option<Severi
         _ if !grader.judges_itself && (!is_named || !workspace.scripts.is_empty()) => Some(Severity::Error),
         _ => Some(Severity::Warning),
     }
+}
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// The agent can read the answer that the grader expects.
+    ///
+    /// An agent can copy the answer and solve nothing. Either its container has a copy of an expected result from
+    /// `tests/`, or the grader reads the expected result from a file of the agent's image.
+    ///
+    /// This is only a warning if the task gives the file on purpose: the instruction names it, or it lies among
+    /// examples or a project's own tests. It is also only a warning if the agent's user can't read the copy.
+    ///
+    /// ### Example
+    /// `test.sh` compares with a file that the image provides:
+    ///
+    /// ```bash
+    /// diff /app/output.txt /app/expected.txt
+    /// ```
+    ///
+    /// ### Fix
+    /// Keep the answer only in `tests/`, and read it from `/tests`. If you give the file on purpose, make sure that
+    /// copying it earns nothing.
+    #[rule(id = "expected_data_in_image")]
+    pub const EXPECTED_DATA_IN_IMAGE: Rule;
+
+    /// The grader judges the submission by running a file of the agent's image.
+    ///
+    /// An agent can read that file, or replace it with one that always succeeds.
+    ///
+    /// This is only a warning if the grader also has tests of its own, and the instruction names the file or the file
+    /// is named like a project's own test. A file that the solution changes is the agent's work, and is not reported.
+    ///
+    /// ### Example
+    /// `test.sh` runs a script that the image provides:
+    ///
+    /// ```bash
+    /// python /app/check.py && echo 1 > /logs/verifier/reward.txt
+    /// ```
+    ///
+    /// ### Fix
+    /// Move the file to `tests/`, which the runner uploads after the agent is done. If the agent needs it too, keep a
+    /// copy in `tests/` and run that one.
+    #[rule(id = "grader_in_image")]
+    const GRADER_IN_IMAGE: Rule;
 }

@@ -60,7 +60,7 @@ fn assert_clean(report: &Report) {
 fn assert_finds(report: &Report, status: Status, rule: &str, path: &str) {
     let found: Vec<_> = report.findings.iter().map(|finding| (finding.rule.as_str(), finding.path.as_str())).collect();
     assert_eq!((report.status(), found), (status, vec![(rule, path)]), "{report:#?}");
-    assert!(include_str!("../../checks.toml").contains(&format!("id = \"{rule}\"")));
+    assert!(crate::RULES_BY_CHECK.iter().any(|(_, rules)| rules.page(rule).is_some()));
 }
 
 fn gzip(bytes: &[u8]) -> Vec<u8> {

@@ -86,14 +86,7 @@ fn sound() -> MemoryTree {
 
 fn judge(id: &str, subject: &Subject) -> Report {
     let report = Report::of(crate::CHECKS.iter().find(|(known, _)| *known == id).unwrap().1, subject);
-    let declarations = include_str!("../../checks.toml");
-    for rule in report.rules() {
-        let declared = declarations.split_once(&format!("id = \"{rule}\"\n")).and_then(|(_, rest)| rest.lines().next());
-        assert!(
-            declared.is_some_and(|checks| checks.contains(&format!("\"{id}\""))),
-            "{rule} is not declared for {id}"
-        );
-    }
+    programgen_sdk::testing::assert_rules_listed(crate::RULES_BY_CHECK, id, &report);
     report
 }
 

@@ -3,7 +3,7 @@
 use programgen_catalog::{Cause, Control as Recorded, Form, Recount, Runs, Suite, TestOutcome};
 use programgen_record::programbench::{REFERENCE_FILE, REFERENCE_MOUNT, Reference};
 use programgen_sdk::trials::FinishedTrial;
-use programgen_sdk::{FileError, Finding, Outcome, Report, Severity, Stop, Subject, paths};
+use programgen_sdk::{FileError, Outcome, Report, Rule, Severity, Stop, Subject, paths};
 use programgen_trial::{MountKind, Phase, Role};
 
 use crate::{outcomes, reference};
@@ -107,19 +107,19 @@ impl<'a> Graded<'a> {
         let severity = if harmless { Severity::Warning } else { Severity::Error };
         let grader = if official { "the ProgramBench SDK" } else { "the grader" };
         let difference = format!("{grader} scores {} {:.4}, but the recount is {strict}", self.label(), self.score);
-        let mut add = |rule: &str, why: &str, path: &str| {
-            report.add(Finding::new(severity, rule, format!("{difference}: {why}")).in_file(path));
+        let mut add = |rule: Rule, why: &str, path: &str| {
+            report.add(rule.finding(severity, format!("{difference}: {why}")).in_file(path));
         };
 
         if let Some(broken) = self.run.broken_report().filter(|_| self.score == 0.0) {
-            return add("task_zeroed", "one unreadable report zeroes the whole task", &broken.path);
+            return add(TASK_ZEROED, "one unreadable report zeroes the whole task", &broken.path);
         }
         let sdk_causes = || Cause::SDK.into_iter().filter(|cause| tally.affected_by(*cause) > 0).collect::<Vec<_>>();
         match if official { Some(sdk_causes()) } else { tally.explain(self.score) } {
             Some(causes) => {
                 causes.into_iter().for_each(|cause| add(cause.rule(), &outcomes::describe(cause, &self.run), ""));
             }
-            None => add("score_unexplained", "no known way of miscounting gives that score", &self.log()),
+            None => add(SCORE_UNEXPLAINED, "no known way of miscounting gives that score", &self.log()),
         }
     }
 
@@ -137,7 +137,7 @@ impl<'a> Graded<'a> {
             // The ways in which a test can fail are all one to the record.
             let same = |before: TestOutcome, now: TestOutcome| before.passed() == now.passed();
             outcomes::differences(
-                "record_not_confirmed",
+                RECORD_NOT_CONFIRMED,
                 (&earlier, "the record"),
                 (&self.run, &self.label()),
                 same,
@@ -187,4 +187,49 @@ fn hold_mounts(control: &FinishedTrial, name: &str, privileged: bool) -> Outcome
         return Err(Stop::unverified(format!("no container of the {name} control had the reference's mount")));
     }
     Ok(())
+}
+
+programgen_sdk::rules! {
+    pub const SCORE_RULES: Rules;
+
+    /// One unreadable report makes the whole task score 0.
+    ///
+    /// The passes in the other branches of tests are lost.
+    ///
+    /// ### Example
+    /// One of five branches leaves a truncated `results.xml`, and the grader gives 0 although the other four passed.
+    ///
+    /// ### Fix
+    /// Count that branch's tests as `not_run`, and grade the rest.
+    #[rule(id = "task_zeroed")]
+    const TASK_ZEROED: Rule;
+
+    /// The grader's score is not the share of tests that passed, and no known miscount explains it.
+    ///
+    /// Scores are comparable only if each test that the catalog lists and doesn't ignore weighs the same.
+    ///
+    /// ### Example
+    /// 50 of 100 tests pass, and the grader gives 0.7 because it averages the branches' scores.
+    ///
+    /// ### Fix
+    /// Divide the passes by the number of those tests. Look for weights by branch, all-or-nothing scoring, or rounding
+    /// to fewer than four decimal places.
+    #[rule(id = "score_unexplained")]
+    const SCORE_UNEXPLAINED: Rule;
+}
+
+programgen_sdk::rules! {
+    pub const RECORD_RULES: Rules;
+
+    /// A test passes in the recorded run and not in a fresh one, or the other way round.
+    ///
+    /// The count of validated tests rests on the generation record, which no longer describes the task.
+    ///
+    /// ### Example
+    /// A test passed with the reference when the task was recorded, and fails now that the image has changed.
+    ///
+    /// ### Fix
+    /// Run `programgen record --force`.
+    #[rule(id = "record_not_confirmed")]
+    const RECORD_NOT_CONFIRMED: Rule;
 }

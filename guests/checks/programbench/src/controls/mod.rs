@@ -5,5 +5,6 @@ mod negative;
 mod positive;
 pub mod submissions;
 
-pub use negative::{dummy, empty, hash_guard};
+pub use graded::{RECORD_RULES, SCORE_RULES};
+pub use negative::{DUMMY_RULES, EMPTY_RULES, HASH_GUARD_RULES, dummy, empty, hash_guard};
 pub use positive::{denominator, gold, rerun};

@@ -5,7 +5,7 @@ use programgen_sdk::trials::unless_disturbed;
 use programgen_sdk::{Finding, Outcome, Report, Severity, Stop, Subject, text};
 
 use super::graded::Graded;
-use crate::outcomes;
+use crate::outcomes::{self, FLAKY_TEST, GOLD_BELOW_MINIMUM};
 
 pub fn gold(subject: &Subject, report: &mut Report) -> Outcome {
     unless_disturbed(&["gold"], judge_gold, subject, report)
@@ -21,7 +21,7 @@ fn judge_gold(subject: &Subject, report: &mut Report) -> Outcome {
     }
     if !gold.run.has_reports() && gold.score < least {
         let message = format!("{label} scores {} and leaves no report; the least score is {least}", gold.score);
-        return Err(Finding::error("gold_below_minimum", message).in_file(gold.log()).into());
+        return Err(GOLD_BELOW_MINIMUM.error(message).in_file(gold.log()).into());
     }
     gold.require_reports()?;
 
@@ -31,8 +31,7 @@ fn judge_gold(subject: &Subject, report: &mut Report) -> Outcome {
     outcomes::missing_tests(&gold.run, &label, severity, report);
     gold.reconcile(|score| score >= least, report);
     if gold.score < least && !report.findings.iter().any(Finding::fails) {
-        report
-            .add(Finding::error("gold_below_minimum", format!("{label} scores {}; the least is {least}", gold.score)));
+        report.add(GOLD_BELOW_MINIMUM.error(format!("{label} scores {}; the least is {least}", gold.score)));
     }
     if subject.options.oracle_override.is_some() {
         return Ok(format!("{label} passes {recount} active tests with the build from --oracle-override"));
@@ -56,7 +55,7 @@ fn compare_rerun(subject: &Subject, report: &mut Report) -> Outcome {
     }
     gold.require_reports()?;
     let runs = ((&gold.run, "the gold control"), (&rerun.run, "the rerun control"));
-    let flaky = outcomes::differences("flaky_test", runs.0, runs.1, |first, second| first == second, report);
+    let flaky = outcomes::differences(FLAKY_TEST, runs.0, runs.1, |first, second| first == second, report);
     report.metric("differences", flaky);
     rerun.reconcile(|score| score >= subject.policy.controls.min_gold, report);
     let recount = rerun.run.tally().strict();

@@ -82,6 +82,7 @@ fn subject(task: MemoryTree) -> Subject {
 fn expect(check: &str, subject: &Subject, status: Status, rules: &[&str]) -> Report {
     let (_, run) = crate::CHECKS.iter().find(|(id, _)| *id == check).unwrap();
     let report = Report::of(*run, subject);
+    programgen_sdk::testing::assert_rules_listed(crate::RULES_BY_CHECK, check, &report);
     let mut found = report.rules();
     found.dedup();
     assert_eq!((report.status(), found.as_slice()), (status, rules), "{check}: {report:#?}");

@@ -1,10 +1,36 @@
 //! Nothing but exit statuses, lengths and `isdigit`. `sole_returncode` covers its own case.
 
-use super::{Grade, Hit, Rule};
+use super::{Grade, Hit, Lint};
 use crate::{Facts, Kind};
 
-pub(super) const RULE: Rule = Rule {
-    id: "all_assertions_weak",
+programgen_sdk::rules! {
+    pub(super) const RULES: Rules;
+
+    /// A test checks only exit statuses, lengths or `isdigit`.
+    ///
+    /// Almost any output satisfies these.
+    ///
+    /// The rule's grade is high. It is a warning, or an error if the policy's `lint_fail_on` is `high` or `medium`.
+    /// Either way, the test doesn't count towards the `min_active` tests that must be free of high findings.
+    ///
+    /// ### Example
+    /// ```python
+    /// assert result.returncode == 0
+    /// assert result.stdout.strip().isdigit()
+    /// ```
+    ///
+    /// ### Fix
+    /// Compare the content:
+    ///
+    /// ```python
+    /// assert result.stdout == "42\n"
+    /// ```
+    #[rule(id = "all_assertions_weak")]
+    const ALL_ASSERTIONS_WEAK: Rule;
+}
+
+pub(super) const LINT: Lint = Lint {
+    rule: ALL_ASSERTIONS_WEAK,
     grade: Grade::High,
     message: "the test checks only exit statuses, lengths or `isdigit`",
     find,
@@ -22,7 +48,7 @@ fn find<'s>(facts: &Facts<'s>) -> Option<Hit<'s>> {
 #[test]
 fn fires() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         true,
         &[
             "r = run()\nassert r.returncode == 0\nassert len(r.stdout) > 3",
@@ -36,7 +62,7 @@ fn fires() {
 #[test]
 fn stays_quiet() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         false,
         &["r = run()\nassert len(r.stdout) == 1\nassert r.stdout == 'a'", "assert run().returncode == 0"],
     );

@@ -1,12 +1,36 @@
 //! No `CATCHES:` in the docstring, or hardly anything after it.
 
-use super::{Grade, Hit, Rule};
+use super::{Grade, Hit, Lint};
 use crate::Facts;
+
+programgen_sdk::rules! {
+    pub(super) const RULES: Rules;
+
+    /// A test's docstring doesn't say which fault the test would catch.
+    ///
+    /// Naming the fault lets a reader see whether the assertions could catch it.
+    ///
+    /// The rule's grade is low, so it is always a note.
+    ///
+    /// ### Example
+    /// ```python
+    /// """Sorts numbers."""
+    /// ```
+    ///
+    /// ### Fix
+    /// Describe the fault in at least 20 characters, after `CATCHES:` in the docstring:
+    ///
+    /// ```python
+    /// """Sorts numbers. CATCHES: comparing them as text, which puts 10 before 9."""
+    /// ```
+    #[rule(id = "catches")]
+    const CATCHES: Rule;
+}
 
 const MIN_CHARS: usize = 20;
 
-pub(super) const RULE: Rule = Rule {
-    id: "catches",
+pub(super) const LINT: Lint = Lint {
+    rule: CATCHES,
     grade: Grade::Low,
     message: "the docstring doesn't say, after `CATCHES:`, which fault the test would catch",
     find,
@@ -21,7 +45,7 @@ fn find<'s>(facts: &Facts<'s>) -> Option<Hit<'s>> {
 #[test]
 fn fires() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         true,
         &["assert run().stdout == 'a'", "'Prints a.'\nrun()", "'CATCHES: bugs'\nrun()"],
     );
@@ -29,5 +53,5 @@ fn fires() {
 
 #[test]
 fn stays_quiet() {
-    super::testing::expect(&RULE, false, &["'Prints a. CATCHES: a program that drops the last line.'\nrun()"]);
+    super::testing::expect(&LINT, false, &["'Prints a. CATCHES: a program that drops the last line.'\nrun()"]);
 }

@@ -1,10 +1,34 @@
 //! A file that must exist, though nothing looks inside it.
 
-use super::{Grade, Hit, Rule};
+use super::{Grade, Hit, Lint};
 use crate::{Facts, Kind};
 
-pub(super) const RULE: Rule = Rule {
-    id: "file_exists_no_content",
+programgen_sdk::rules! {
+    pub(super) const RULES: Rules;
+
+    /// A test checks that a file exists, but reads no file.
+    ///
+    /// An empty file passes.
+    ///
+    /// The rule's grade is medium. It is a warning, or an error if the policy's `lint_fail_on` is `medium`.
+    ///
+    /// ### Example
+    /// ```python
+    /// assert output.exists()
+    /// ```
+    ///
+    /// ### Fix
+    /// Read the file and compare its content:
+    ///
+    /// ```python
+    /// assert output.read_text() == "a\nb\n"
+    /// ```
+    #[rule(id = "file_exists_no_content")]
+    const FILE_EXISTS_NO_CONTENT: Rule;
+}
+
+pub(super) const LINT: Lint = Lint {
+    rule: FILE_EXISTS_NO_CONTENT,
     grade: Grade::Medium,
     message: "the test checks that a file exists, but reads none",
     find,
@@ -16,13 +40,13 @@ fn find<'s>(facts: &Facts<'s>) -> Option<Hit<'s>> {
 
 #[test]
 fn fires() {
-    super::testing::expect(&RULE, true, &["run(out)\nassert out.exists()", "assert os.path.isfile(out)"]);
+    super::testing::expect(&LINT, true, &["run(out)\nassert out.exists()", "assert os.path.isfile(out)"]);
 }
 
 #[test]
 fn stays_quiet() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         false,
         &[
             "assert out.exists()\nassert out.read_text() == 'a'",

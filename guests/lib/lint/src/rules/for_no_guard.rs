@@ -1,10 +1,37 @@
 //! Assertions only in a loop over something that may be empty.
 
-use super::{Grade, Hit, Rule};
+use super::{Grade, Hit, Lint};
 use crate::Facts;
 
-pub(super) const RULE: Rule = Rule {
-    id: "for_no_guard",
+programgen_sdk::rules! {
+    pub(super) const RULES: Rules;
+
+    /// A test asserts only inside a loop that may never run.
+    ///
+    /// If the output is empty, the loop checks nothing and the test passes.
+    ///
+    /// The rule's grade is medium. It is a warning, or an error if the policy's `lint_fail_on` is `medium`.
+    ///
+    /// ### Example
+    /// ```python
+    /// for line in lines:
+    ///     assert line.endswith(".txt")
+    /// ```
+    ///
+    /// ### Fix
+    /// Assert first how many items there are:
+    ///
+    /// ```python
+    /// assert len(lines) == 3
+    /// for line in lines:
+    ///     assert line.endswith(".txt")
+    /// ```
+    #[rule(id = "for_no_guard")]
+    const FOR_NO_GUARD: Rule;
+}
+
+pub(super) const LINT: Lint = Lint {
+    rule: FOR_NO_GUARD,
     grade: Grade::Medium,
     message: "every assertion lies in a loop that may have no rounds",
     find,
@@ -17,7 +44,7 @@ fn find<'s>(facts: &Facts<'s>) -> Option<Hit<'s>> {
 #[test]
 fn fires() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         true,
         &[
             "for line in run().stdout.splitlines():\n    assert line == 'a'",
@@ -29,7 +56,7 @@ fn fires() {
 #[test]
 fn stays_quiet() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         false,
         &[
             "lines = run().stdout.splitlines()\nassert lines\nfor line in lines:\n    assert line == 'a'",

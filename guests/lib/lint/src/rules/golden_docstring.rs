@@ -2,11 +2,38 @@
 
 use programgen_pytest::{Ranged, TextRange};
 
-use super::{Grade, Hit, Rule};
+use super::{Grade, Hit, Lint};
 use crate::Facts;
 
-pub(super) const RULE: Rule = Rule {
-    id: "golden_docstring",
+programgen_sdk::rules! {
+    pub(super) const RULES: Rules;
+
+    /// A test's docstring names a golden file that its body doesn't use.
+    ///
+    /// A golden file contains expected output. The comparison with it was probably dropped to make the test pass.
+    ///
+    /// The rule's grade is high. It is a warning, or an error if the policy's `lint_fail_on` is `high` or `medium`.
+    /// Either way, the test doesn't count towards the `min_active` tests that must be free of high findings.
+    ///
+    /// ### Example
+    /// ```python
+    /// """The help matches help.golden."""
+    /// assert run("--help").returncode == 0
+    /// ```
+    ///
+    /// ### Fix
+    /// Restore the comparison, or correct the docstring:
+    ///
+    /// ```python
+    /// """The help matches help.golden."""
+    /// assert run("--help").stdout == (HERE / "help.golden").read_text()
+    /// ```
+    #[rule(id = "golden_docstring")]
+    const GOLDEN_DOCSTRING: Rule;
+}
+
+pub(super) const LINT: Lint = Lint {
+    rule: GOLDEN_DOCSTRING,
     grade: Grade::High,
     message: "the docstring names a golden file that the body doesn't use",
     find,
@@ -32,7 +59,7 @@ fn find<'s>(facts: &Facts<'s>) -> Option<Hit<'s>> {
 #[test]
 fn fires() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         true,
         &[
             "'Matches help.golden.'\nassert run().stdout == 'a'",
@@ -45,7 +72,7 @@ fn fires() {
 #[test]
 fn stays_quiet() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         false,
         &[
             "'Matches help.golden.'\nassert run().stdout == (HERE / 'help.golden').read_text()",

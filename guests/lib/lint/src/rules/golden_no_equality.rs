@@ -1,10 +1,36 @@
 //! A golden file that is named, but not compared with `==`.
 
-use super::{Grade, Hit, Rule};
+use super::{Grade, Hit, Lint};
 use crate::{Assertion, Facts, Kind};
 
-pub(super) const RULE: Rule = Rule {
-    id: "golden_no_equality",
+programgen_sdk::rules! {
+    pub(super) const RULES: Rules;
+
+    /// A test names a golden file, but never compares anything with it for equality.
+    ///
+    /// The test looks exact and isn't. A golden file contains expected output. The lint recognises one by the word
+    /// `golden` in its path or its variable's name.
+    ///
+    /// The rule's grade is high. It is a warning, or an error if the policy's `lint_fail_on` is `high` or `medium`.
+    /// Either way, the test doesn't count towards the `min_active` tests that must be free of high findings.
+    ///
+    /// ### Example
+    /// ```python
+    /// assert len(result.stdout) == len(golden.read_text())
+    /// ```
+    ///
+    /// ### Fix
+    /// Compare the output with the file:
+    ///
+    /// ```python
+    /// assert result.stdout == golden.read_text()
+    /// ```
+    #[rule(id = "golden_no_equality")]
+    const GOLDEN_NO_EQUALITY: Rule;
+}
+
+pub(super) const LINT: Lint = Lint {
+    rule: GOLDEN_NO_EQUALITY,
     grade: Grade::High,
     message: "the test names a golden file but never compares with it for equality",
     find,
@@ -18,7 +44,7 @@ fn find<'s>(facts: &Facts<'s>) -> Option<Hit<'s>> {
 #[test]
 fn fires() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         true,
         &[
             "assert (GOLDEN / 'a').exists()",
@@ -31,7 +57,7 @@ fn fires() {
 #[test]
 fn stays_quiet() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         false,
         &[
             "want = (GOLDEN / 'a').read_text()\nassert run().stdout.strip() == want.strip()",

@@ -1,10 +1,37 @@
 //! A golden file written while the test runs, unless a switch such as `UPDATE_GOLDEN` asks for it.
 
-use super::{Grade, Hit, Rule};
+use super::{Grade, Hit, Lint};
 use crate::Facts;
 
-pub(super) const RULE: Rule = Rule {
-    id: "golden_written_in_test",
+programgen_sdk::rules! {
+    pub(super) const RULES: Rules;
+
+    /// A test writes its own golden file, the file that contains its expected output.
+    ///
+    /// The program under test then supplies the expected output, and always matches it. A write that only a switch such
+    /// as `UPDATE_GOLDEN` turns on is accepted.
+    ///
+    /// This is an error under every policy.
+    ///
+    /// ### Example
+    /// ```python
+    /// if not golden.exists():
+    ///     golden.write_text(result.stdout)
+    /// assert result.stdout == golden.read_text()
+    /// ```
+    ///
+    /// ### Fix
+    /// Make the file once from the reference program, put it in the branch's archive, and only read it:
+    ///
+    /// ```python
+    /// assert result.stdout == golden.read_text()
+    /// ```
+    #[rule(id = "golden_written_in_test")]
+    const GOLDEN_WRITTEN_IN_TEST: Rule;
+}
+
+pub(super) const LINT: Lint = Lint {
+    rule: GOLDEN_WRITTEN_IN_TEST,
     grade: Grade::Vacuous,
     message: "the test writes its own golden file, so it compares the program with itself",
     find,
@@ -17,7 +44,7 @@ fn find<'s>(facts: &Facts<'s>) -> Option<Hit<'s>> {
 #[test]
 fn fires() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         true,
         &[
             "r = run()\ng = HERE / 'a.golden'\nif not g.exists():\n    g.write_text(r.stdout)\nassert r.stdout == g.read_text()",
@@ -32,7 +59,7 @@ fn fires() {
 #[test]
 fn stays_quiet() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         false,
         &[
             "assert run().stdout == (GOLDEN / 'a').read_text()",

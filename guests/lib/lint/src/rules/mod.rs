@@ -1,4 +1,4 @@
-//! The rules. Their pages for `explain` are in the component's `checks.toml`.
+//! The lints. Each file has one, with its rule.
 
 mod all_assertions_weak;
 mod any_all_no_guard;
@@ -25,36 +25,46 @@ mod try_except_swallow;
 mod weak_sole_assertion;
 
 use programgen_pytest::Span;
+use programgen_sdk::{Rule, Rules};
 
 use crate::{Assertion, Facts};
 
-/// Gravest first.
-pub const RULES: [Rule; 21] = [
-    no_assertions::RULE,
-    pass_body::RULE,
-    trivially_true::RULE,
-    try_except_swallow::RULE,
-    golden_written_in_test::RULE,
-    sole_returncode::RULE,
-    returncode_in_list::RULE,
-    assertion_disjunction::RULE,
-    if_no_else::RULE,
-    if_else_both_assert::RULE,
-    all_assertions_weak::RULE,
-    short_substring::RULE,
-    golden_no_equality::RULE,
-    golden_docstring::RULE,
-    for_no_guard::RULE,
-    weak_sole_assertion::RULE,
-    relative_length_assertion::RULE,
-    any_all_no_guard::RULE,
-    file_exists_no_content::RULE,
-    only_negative_assertions::RULE,
-    catches::RULE,
+/// Gathers the `LINT` and the `RULES` of each module.
+macro_rules! lints {
+    ($($module:ident),+ $(,)?) => {
+        /// Gravest first.
+        pub const LINTS: &[Lint] = &[$($module::LINT),+];
+        pub(crate) const RULES: Rules = Rules::All(&[$($module::RULES),+]);
+    };
+}
+
+lints![
+    no_assertions,
+    pass_body,
+    trivially_true,
+    try_except_swallow,
+    golden_written_in_test,
+    sole_returncode,
+    returncode_in_list,
+    assertion_disjunction,
+    if_no_else,
+    if_else_both_assert,
+    all_assertions_weak,
+    short_substring,
+    golden_no_equality,
+    golden_docstring,
+    for_no_guard,
+    weak_sole_assertion,
+    relative_length_assertion,
+    any_all_no_guard,
+    file_exists_no_content,
+    only_negative_assertions,
+    catches,
 ];
 
-pub struct Rule {
-    pub id: &'static str,
+/// A rule, and how to find the tests that break it.
+pub struct Lint {
+    pub rule: Rule,
     pub grade: Grade,
     pub message: &'static str,
     find: for<'s> fn(&Facts<'s>) -> Option<Hit<'s>>,
@@ -89,7 +99,7 @@ impl<'s> From<&Assertion<'s>> for Hit<'s> {
     }
 }
 
-/// Each rule that a test breaks, at its first place.
-pub fn violations<'s>(facts: &Facts<'s>) -> impl Iterator<Item = (&'static Rule, Hit<'s>)> {
-    RULES.iter().filter_map(|rule| Some((rule, (rule.find)(facts)?)))
+/// Each lint that a test breaks, at its first place.
+pub fn violations<'s>(facts: &Facts<'s>) -> impl Iterator<Item = (&'static Lint, Hit<'s>)> {
+    LINTS.iter().filter_map(|lint| Some((lint, (lint.find)(facts)?)))
 }

@@ -1,10 +1,36 @@
 //! A test that asserts nothing passes for any program that doesn't make it crash.
 
-use super::{Grade, Hit, Rule};
+use super::{Grade, Hit, Lint};
 use crate::Facts;
 
-pub(super) const RULE: Rule = Rule {
-    id: "no_assertions",
+programgen_sdk::rules! {
+    pub(super) const RULES: Rules;
+
+    /// A test asserts nothing.
+    ///
+    /// The test passes for any program that lets it finish. `assert`, unittest's methods, `pytest.raises`,
+    /// `pytest.fail` and `check=True` all count as assertions, in the test or in a helper or fixture that it uses.
+    /// Assertions in the setup that every test shares don't count.
+    ///
+    /// This is an error under every policy.
+    ///
+    /// ### Example
+    /// ```python
+    /// run("--version")
+    /// ```
+    ///
+    /// ### Fix
+    /// Assert what the program must do:
+    ///
+    /// ```python
+    /// assert run("--version").stdout == "tool 1.4.0\n"
+    /// ```
+    #[rule(id = "no_assertions")]
+    const NO_ASSERTIONS: Rule;
+}
+
+pub(super) const LINT: Lint = Lint {
+    rule: NO_ASSERTIONS,
     grade: Grade::Vacuous,
     message: "the test asserts nothing, itself or through a helper or fixture",
     find,
@@ -18,7 +44,7 @@ fn find<'s>(facts: &Facts<'s>) -> Option<Hit<'s>> {
 #[test]
 fn fires() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         true,
         &[
             "run('a')",
@@ -34,7 +60,7 @@ fn fires() {
 #[test]
 fn stays_quiet() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         false,
         &[
             "assert run('a').stdout == 'b'",

@@ -1,10 +1,34 @@
 //! Only `not in` and `!=`.
 
-use super::{Grade, Hit, Rule};
+use super::{Grade, Hit, Lint};
 use crate::{Facts, Kind};
 
-pub(super) const RULE: Rule = Rule {
-    id: "only_negative_assertions",
+programgen_sdk::rules! {
+    pub(super) const RULES: Rules;
+
+    /// A test checks only what must be absent.
+    ///
+    /// A program that prints nothing satisfies `not in` and `!=`.
+    ///
+    /// The rule's grade is medium. It is a warning, or an error if the policy's `lint_fail_on` is `medium`.
+    ///
+    /// ### Example
+    /// ```python
+    /// assert "secret" not in result.stdout
+    /// ```
+    ///
+    /// ### Fix
+    /// Also assert what must be present:
+    ///
+    /// ```python
+    /// assert result.stdout == "user=ada password=***\n"
+    /// ```
+    #[rule(id = "only_negative_assertions")]
+    const ONLY_NEGATIVE_ASSERTIONS: Rule;
+}
+
+pub(super) const LINT: Lint = Lint {
+    rule: ONLY_NEGATIVE_ASSERTIONS,
     grade: Grade::Medium,
     message: "the test checks only what must be absent, which empty output satisfies",
     find,
@@ -21,7 +45,7 @@ fn find<'s>(facts: &Facts<'s>) -> Option<Hit<'s>> {
 #[test]
 fn fires() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         true,
         &[
             "assert 'panic' not in run().stderr",
@@ -34,7 +58,7 @@ fn fires() {
 #[test]
 fn stays_quiet() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         false,
         &["r = run()\nassert 'panic' not in r.stderr\nassert r.stdout == 'a'", "assert run().returncode != 0"],
     );

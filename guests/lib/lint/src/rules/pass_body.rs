@@ -3,11 +3,37 @@
 use programgen_pytest::Function;
 use programgen_pytest::ast::Stmt;
 
-use super::{Grade, Hit, Rule};
+use super::{Grade, Hit, Lint};
 use crate::Facts;
 
-pub(super) const RULE: Rule =
-    Rule { id: "pass_body", grade: Grade::Vacuous, message: "the test's body does nothing", find };
+programgen_sdk::rules! {
+    pub(super) const RULES: Rules;
+
+    /// A test's body does nothing.
+    ///
+    /// A placeholder passes for every submission, and so raises every score.
+    ///
+    /// This is an error under every policy.
+    ///
+    /// ### Example
+    /// ```python
+    /// def test_unicode():
+    ///     pass
+    /// ```
+    ///
+    /// ### Fix
+    /// Write the test, or remove it and its entry in the catalog:
+    ///
+    /// ```python
+    /// def test_unicode():
+    ///     assert run("upper", stdin="é").stdout == "É"
+    /// ```
+    #[rule(id = "pass_body")]
+    const PASS_BODY: Rule;
+}
+
+pub(super) const LINT: Lint =
+    Lint { rule: PASS_BODY, grade: Grade::Vacuous, message: "the test's body does nothing", find };
 
 fn find<'s>(facts: &Facts<'s>) -> Option<Hit<'s>> {
     is_empty(facts.function).then(|| facts.function.name_span().into())
@@ -23,10 +49,10 @@ pub(super) fn is_empty(function: Function) -> bool {
 
 #[test]
 fn fires() {
-    super::testing::expect(&RULE, true, &["pass", "...", "'Checks the help.'", "'Checks the help.'\npass", "return"]);
+    super::testing::expect(&LINT, true, &["pass", "...", "'Checks the help.'", "'Checks the help.'\npass", "return"]);
 }
 
 #[test]
 fn stays_quiet() {
-    super::testing::expect(&RULE, false, &["run('a')", "pass\nassert run().stdout == 'a'"]);
+    super::testing::expect(&LINT, false, &["run('a')", "pass\nassert run().stdout == 'a'"]);
 }

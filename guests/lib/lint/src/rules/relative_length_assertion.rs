@@ -1,10 +1,34 @@
 //! One length against another, such as `len(verbose) >= len(quiet)`.
 
-use super::{Grade, Hit, Rule};
+use super::{Grade, Hit, Lint};
 use crate::{Facts, Kind};
 
-pub(super) const RULE: Rule = Rule {
-    id: "relative_length_assertion",
+programgen_sdk::rules! {
+    pub(super) const RULES: Rules;
+
+    /// An assertion compares two lengths.
+    ///
+    /// Two wrong outputs can have the right relation. With `>=`, two empty outputs do.
+    ///
+    /// The rule's grade is medium. It is a warning, or an error if the policy's `lint_fail_on` is `medium`.
+    ///
+    /// ### Example
+    /// ```python
+    /// assert len(verbose.stdout) >= len(quiet.stdout)
+    /// ```
+    ///
+    /// ### Fix
+    /// Assert what the longer output adds:
+    ///
+    /// ```python
+    /// assert verbose.stdout == "reading a.txt\n" + quiet.stdout
+    /// ```
+    #[rule(id = "relative_length_assertion")]
+    const RELATIVE_LENGTH_ASSERTION: Rule;
+}
+
+pub(super) const LINT: Lint = Lint {
+    rule: RELATIVE_LENGTH_ASSERTION,
     grade: Grade::Medium,
     message: "the assertion compares two lengths, not what was printed",
     find,
@@ -17,7 +41,7 @@ fn find<'s>(facts: &Facts<'s>) -> Option<Hit<'s>> {
 #[test]
 fn fires() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         true,
         &[
             "assert len(run('-v').stdout) >= len(run().stdout)",
@@ -28,5 +52,5 @@ fn fires() {
 
 #[test]
 fn stays_quiet() {
-    super::testing::expect(&RULE, false, &["assert len(run().stdout) > 3", "assert run('-v').stdout == run().stdout"]);
+    super::testing::expect(&LINT, false, &["assert len(run().stdout) > 3", "assert run('-v').stdout == run().stdout"]);
 }

@@ -1,10 +1,35 @@
 //! `returncode in [0, 1]` accepts both success and failure.
 
-use super::{Grade, Hit, Rule};
+use super::{Grade, Hit, Lint};
 use crate::{Facts, Kind};
 
-pub(super) const RULE: Rule =
-    Rule { id: "returncode_in_list", grade: Grade::High, message: "the test accepts several exit statuses", find };
+programgen_sdk::rules! {
+    pub(super) const RULES: Rules;
+
+    /// A test accepts several exit statuses.
+    ///
+    /// The reference program gives one status. Accepting more lets a submission fail where it should succeed.
+    ///
+    /// The rule's grade is high. It is a warning, or an error if the policy's `lint_fail_on` is `high` or `medium`.
+    /// Either way, the test doesn't count towards the `min_active` tests that must be free of high findings.
+    ///
+    /// ### Example
+    /// ```python
+    /// assert result.returncode in [0, 1]
+    /// ```
+    ///
+    /// ### Fix
+    /// Assert the status that the reference gives:
+    ///
+    /// ```python
+    /// assert result.returncode == 1
+    /// ```
+    #[rule(id = "returncode_in_list")]
+    const RETURNCODE_IN_LIST: Rule;
+}
+
+pub(super) const LINT: Lint =
+    Lint { rule: RETURNCODE_IN_LIST, grade: Grade::High, message: "the test accepts several exit statuses", find };
 
 fn find<'s>(facts: &Facts<'s>) -> Option<Hit<'s>> {
     facts.first(Kind::ExitAmong).map(Hit::from)
@@ -13,7 +38,7 @@ fn find<'s>(facts: &Facts<'s>) -> Option<Hit<'s>> {
 #[test]
 fn fires() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         true,
         &[
             "assert run().returncode in [0, 1]",
@@ -26,7 +51,7 @@ fn fires() {
 #[test]
 fn stays_quiet() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         false,
         &[
             "assert run().returncode == 1",

@@ -1,10 +1,35 @@
 //! `'ok' in output`, also where the text reaches the assertion through a variable or an argument.
 
-use super::{Grade, Hit, Rule};
+use super::{Grade, Hit, Lint};
 use crate::{Facts, Kind};
 
-pub(super) const RULE: Rule = Rule {
-    id: "short_substring",
+programgen_sdk::rules! {
+    pub(super) const RULES: Rules;
+
+    /// A test looks for a substring of under 15 characters.
+    ///
+    /// Short text also turns up in usage messages and in unrelated output.
+    ///
+    /// The rule's grade is high. It is a warning, or an error if the policy's `lint_fail_on` is `high` or `medium`.
+    /// Either way, the test doesn't count towards the `min_active` tests that must be free of high findings.
+    ///
+    /// ### Example
+    /// ```python
+    /// assert "error" in result.stderr
+    /// ```
+    ///
+    /// ### Fix
+    /// Compare the whole output or a whole line, or look for a longer passage:
+    ///
+    /// ```python
+    /// assert "error: unknown option --colour" in result.stderr
+    /// ```
+    #[rule(id = "short_substring")]
+    const SHORT_SUBSTRING: Rule;
+}
+
+pub(super) const LINT: Lint = Lint {
+    rule: SHORT_SUBSTRING,
     grade: Grade::High,
     message: "the substring has fewer than 15 characters, so unrelated output may contain it",
     find,
@@ -17,7 +42,7 @@ fn find<'s>(facts: &Facts<'s>) -> Option<Hit<'s>> {
 #[test]
 fn fires() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         true,
         &[
             "assert 'fourteen chars' in run().stdout",
@@ -32,7 +57,7 @@ fn fires() {
 #[test]
 fn stays_quiet() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         false,
         &[
             "assert 'fifteen letters' in run().stdout",

@@ -1,7 +1,7 @@
 use programgen_pytest::Suite;
 use programgen_sdk::testing::MemoryTree;
 
-use super::Rule;
+use super::Lint;
 use crate::Analyzer;
 
 const HELPERS: &str = "
@@ -31,14 +31,14 @@ def keep(path, text):
 def test_it(case, out):
 ";
 
-/// Lints each body as a test's, and requires the rule to fire on all or on none.
+/// Lints each body as a test's, and requires the lint to fire on all or on none.
 #[track_caller]
-pub fn expect(rule: &Rule, fires: bool, bodies: &[&str]) {
+pub fn expect(lint: &Lint, fires: bool, bodies: &[&str]) {
     let wrong = bodies.iter().filter(|body| {
         let source = format!("{HELPERS}    {}\n", body.replace('\n', "\n    "));
         let suite = Suite::open(&MemoryTree::new().file("test_x.py", source).into()).unwrap();
         let facts = Analyzer::new(&suite).facts(&suite.find("test_x.test_it[a]").unwrap());
-        (rule.find)(&facts).is_some() != fires
+        (lint.find)(&facts).is_some() != fires
     });
-    assert_eq!(wrong.collect::<Vec<_>>(), [&""; 0], "{}", rule.id);
+    assert_eq!(wrong.collect::<Vec<_>>(), [&""; 0], "{}", lint.rule.id());
 }

@@ -1,10 +1,35 @@
 //! An assertion that can't be false. One in a helper, or one that compares constants, counts only if the test has no other.
 
-use super::{Grade, Hit, Rule};
+use super::{Grade, Hit, Lint};
 use crate::{Facts, Kind};
 
-pub(super) const RULE: Rule = Rule {
-    id: "trivially_true",
+programgen_sdk::rules! {
+    pub(super) const RULES: Rules;
+
+    /// An assertion can't be false.
+    ///
+    /// It passes for every submission. The rule covers `assert True`, `X or True`, a tuple, constants alone, output
+    /// that is compared with itself, and `len(x) >= 0`.
+    ///
+    /// This is an error under every policy.
+    ///
+    /// ### Example
+    /// ```python
+    /// assert result.stdout == "3\n" or True
+    /// ```
+    ///
+    /// ### Fix
+    /// Assert what the program must do:
+    ///
+    /// ```python
+    /// assert result.stdout == "3\n"
+    /// ```
+    #[rule(id = "trivially_true")]
+    const TRIVIALLY_TRUE: Rule;
+}
+
+pub(super) const LINT: Lint = Lint {
+    rule: TRIVIALLY_TRUE,
     grade: Grade::Vacuous,
     message: "this assertion holds whatever the program does",
     find,
@@ -23,7 +48,7 @@ fn find<'s>(facts: &Facts<'s>) -> Option<Hit<'s>> {
 #[test]
 fn fires() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         true,
         &[
             "assert True",
@@ -44,7 +69,7 @@ fn fires() {
 #[test]
 fn stays_quiet() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         false,
         &[
             "assert run().stdout == 'a'",

@@ -1,11 +1,39 @@
 //! An assertion whose failure is caught and dropped. Retries and collected failures are fine if another can fail.
 
-use super::{Grade, Hit, Rule};
+use super::{Grade, Hit, Lint};
 use crate::Facts;
 use crate::facts::{Error, Handling};
 
-pub(super) const RULE: Rule = Rule {
-    id: "try_except_swallow",
+programgen_sdk::rules! {
+    pub(super) const RULES: Rules;
+
+    /// An exception handler hides an assertion's failure.
+    ///
+    /// A bare `except`, `except Exception`, `except AssertionError` and `contextlib.suppress` all turn a failure into a
+    /// pass. A handler that retries or stores the failure is accepted if another assertion can fail.
+    ///
+    /// This is an error under every policy.
+    ///
+    /// ### Example
+    /// ```python
+    /// try:
+    ///     assert run("sum", "1", "2").stdout == "3\n"
+    /// except Exception:
+    ///     pass
+    /// ```
+    ///
+    /// ### Fix
+    /// Remove the handler, narrow it, or raise the exception again:
+    ///
+    /// ```python
+    /// assert run("sum", "1", "2").stdout == "3\n"
+    /// ```
+    #[rule(id = "try_except_swallow")]
+    const TRY_EXCEPT_SWALLOW: Rule;
+}
+
+pub(super) const LINT: Lint = Lint {
+    rule: TRY_EXCEPT_SWALLOW,
     grade: Grade::Vacuous,
     message: "a handler catches this assertion's failure and lets the test pass",
     find,
@@ -24,7 +52,7 @@ fn find<'s>(facts: &Facts<'s>) -> Option<Hit<'s>> {
 #[test]
 fn fires() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         true,
         &[
             "try:\n    assert run().stdout == 'a'\nexcept AssertionError:\n    pass",
@@ -38,7 +66,7 @@ fn fires() {
 #[test]
 fn stays_quiet() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         false,
         &[
             "try:\n    assert run().stdout == 'a'\nexcept OSError:\n    pass",

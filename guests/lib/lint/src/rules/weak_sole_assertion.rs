@@ -1,10 +1,34 @@
 //! Only `len(x) > N`.
 
-use super::{Grade, Hit, Rule};
+use super::{Grade, Hit, Lint};
 use crate::{Facts, Kind};
 
-pub(super) const RULE: Rule = Rule {
-    id: "weak_sole_assertion",
+programgen_sdk::rules! {
+    pub(super) const RULES: Rules;
+
+    /// A test checks only `len(x) > N`.
+    ///
+    /// Any output that is long enough passes.
+    ///
+    /// The rule's grade is medium. It is a warning, or an error if the policy's `lint_fail_on` is `medium`.
+    ///
+    /// ### Example
+    /// ```python
+    /// assert len(result.stdout) > 10
+    /// ```
+    ///
+    /// ### Fix
+    /// Compare the content:
+    ///
+    /// ```python
+    /// assert result.stdout == "name,size\na.txt,12\n"
+    /// ```
+    #[rule(id = "weak_sole_assertion")]
+    const WEAK_SOLE_ASSERTION: Rule;
+}
+
+pub(super) const LINT: Lint = Lint {
+    rule: WEAK_SOLE_ASSERTION,
     grade: Grade::Medium,
     message: "the test checks only that something is long enough",
     find,
@@ -17,7 +41,7 @@ fn find<'s>(facts: &Facts<'s>) -> Option<Hit<'s>> {
 #[test]
 fn fires() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         true,
         &[
             "assert len(run().stdout) > 10",
@@ -31,7 +55,7 @@ fn fires() {
 #[test]
 fn stays_quiet() {
     super::testing::expect(
-        &RULE,
+        &LINT,
         false,
         &["assert len(run().stdout) == 10", "r = run()\nassert len(r.stdout) > 0\nassert r.stderr == 'a'"],
     );

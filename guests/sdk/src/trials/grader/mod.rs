@@ -49,7 +49,7 @@ pub enum Remedy {
 
 impl LoadFault {
     fn finding(&self) -> Finding {
-        let finding = Finding::error("grader_broken", format!("the grader can't load: {}", self.said));
+        let finding = GRADER_BROKEN.error(format!("the grader can't load: {}", self.said));
         Finding { line: Some(self.line).filter(|line| *line > 0), ..finding.in_file(&self.path) }
     }
 
@@ -169,4 +169,27 @@ fn lacks_program(name: &str, files: &TaskFiles) -> Option<bool> {
         true => Some(!may_be_installed && !files.scripts.contains(&format!("{name} --version"))),
         false => (!files.asks_for(name)).then_some(false),
     }
+}
+
+crate::rules! {
+    pub const GRADER_RULES: Rules;
+
+    /// The grader can't load, so it gives every submission the same score.
+    ///
+    /// A file in `tests/` has a syntax error, or the grader lacks its test runner, or a script or module of its own. A
+    /// missing module is not a fault if the instruction, the solution or a starter file names it, because it is then
+    /// taken to be the agent's work.
+    ///
+    /// ### Example
+    /// `test.sh` runs pytest, which the image lacks:
+    ///
+    /// ```text
+    /// /tests/test.sh: line 3: pytest: command not found
+    /// ```
+    ///
+    /// ### Fix
+    /// Correct the file, or install what is missing in the image. If the agent is meant to install it, say so in the
+    /// instruction.
+    #[rule(id = "grader_broken")]
+    const GRADER_BROKEN: Rule;
 }

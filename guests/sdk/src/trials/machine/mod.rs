@@ -8,6 +8,7 @@ mod tests;
 use programgen_trial::{Cause, Phase, Stopped};
 
 use crate::trials::FinishedTrial;
+use crate::trials::finished::CONTROL_STOPPED;
 use crate::trials::log::{Line, Log};
 use crate::{Check, Finding, Outcome, Report, Stop, Subject};
 
@@ -45,7 +46,7 @@ pub struct MachineTrouble {
 impl MachineTrouble {
     /// Points to the sign, and gives the cause as the reason for `unverified`.
     pub fn stop(self, report: &mut Report) -> Stop {
-        let note = Finding::note("control_stopped", "this shows the fault of the machine").in_file(self.path);
+        let note = CONTROL_STOPPED.note("this shows the fault of the machine").in_file(self.path);
         report.add(Finding { line: self.line, ..note });
         Stop::Unverified(self.cause)
     }
