@@ -4,7 +4,7 @@ use programgen_dockerfiles::compose::{Compose, Fault};
 use programgen_dockerfiles::dotenv;
 use programgen_harbor::template::Template;
 use programgen_harbor::{Container, MAIN_SERVICE, Plan};
-use programgen_sdk::{Finding, Outcome, Severity, Tree, paths, text};
+use programgen_sdk::{Finding, Outcome, Rule, Severity, Tree, paths, text};
 
 pub struct Project {
     pub path: String,
@@ -73,8 +73,8 @@ impl Project {
         }
     }
 
-    pub fn finding(&self, severity: Severity, rule: &str, line: u32, message: impl Into<String>) -> Finding {
-        Finding::new(severity, rule, message).in_file(&self.path).at_line(line.max(1))
+    pub fn finding(&self, severity: Severity, rule: Rule, line: u32, message: impl Into<String>) -> Finding {
+        rule.finding(severity, message).in_file(&self.path).at_line(line.max(1))
     }
 
     /// Whether a service exists, or could come from an included file.

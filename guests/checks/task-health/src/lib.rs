@@ -50,7 +50,9 @@ fn task_health(subject: &Subject, report: &mut Report) -> Outcome {
     })
 }
 
-programgen_sdk::export_checks! { "task-health" => task_health }
+programgen_sdk::export_checks! {
+    "task-health" => task_health { rules: [rules::RULES, programgen_layout::ENTRY_RULES] },
+}
 
 #[cfg(test)]
 mod tests {

@@ -4,7 +4,7 @@ use programgen_dockerfiles::dockerfile::ImageUse;
 use programgen_harbor::{CONFIG_FILE, Plan, Reading, TaskConfig, Variables};
 use programgen_layout::HarborTask;
 use programgen_scripts::{MAX_SCRIPT_BYTES, Script, trial_scripts};
-use programgen_sdk::{Entry, Finding, Outcome, Report, Severity, Tree};
+use programgen_sdk::{Entry, Finding, Outcome, Report, Rule, Severity, Tree};
 
 use crate::build::Build;
 use crate::compose::Project;
@@ -35,8 +35,8 @@ impl Task {
     }
 
     /// A finding at the line of a field of `task.toml`.
-    pub fn at_field(&self, severity: Severity, rule: &str, field: &str, message: impl Into<String>) -> Finding {
-        Finding { line: self.config().line_of(field), ..Finding::new(severity, rule, message).in_file(CONFIG_FILE) }
+    pub fn at_field(&self, severity: Severity, rule: Rule, field: &str, message: impl Into<String>) -> Finding {
+        Finding { line: self.config().line_of(field), ..rule.finding(severity, message).in_file(CONFIG_FILE) }
     }
 
     /// Each member of each `env` table: its field and its value.

@@ -18,9 +18,8 @@ pub fn sound() -> MemoryTree {
 pub fn found(rule: &str, task: MemoryTree) -> String {
     let report = Report::of(crate::task_health, &Subject::new(Kind::Harbor, task));
     assert_eq!(report.gaps, [""; 0]);
-    for id in report.rules().into_iter().chain([rule]) {
-        assert!(include_str!("../checks.toml").contains(&format!("id = \"{id}\"")), "{id} is not declared");
-    }
+    programgen_sdk::testing::assert_rules_listed(crate::RULES_BY_CHECK, "task-health", &report);
+    assert!(crate::rules::RULES.page(rule).is_some(), "{rule} is not declared");
     let own = report.findings.iter().filter(|finding| finding.rule == rule);
     let line = |line: Option<u32>| line.map(|line| format!(":{line}")).unwrap_or_default();
     own.map(|f| format!("{} {}{}", f.severity, f.path, line(f.line))).collect::<Vec<_>>().join(", ")

@@ -5,6 +5,22 @@ use programgen_sdk::{Report, Severity};
 
 use crate::task::Task;
 
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// Two artifacts are kept at the same place.
+    ///
+    /// Harbor keeps the first and skips the other, so a separate verifier never sees the second.
+    ///
+    /// ### Example
+    /// Two entries of `artifacts` in `task.toml` have `destination = "result.txt"`.
+    ///
+    /// ### Fix
+    /// Give one of them another `destination`. If one is a folder that contains the other, list the folder first.
+    #[rule(id = "artifact_collision")]
+    const ARTIFACT_COLLISION: Rule;
+}
+
 pub fn check(task: &Task, report: &mut Report) {
     for step in 0..task.plan.steps.len() {
         let listed = [task.artifacts(None), task.artifacts(Some(step))].concat();
@@ -19,7 +35,7 @@ pub fn check(task: &Task, report: &mut Report) {
                     "{} is not collected, because {} has taken its place; give it a `destination`",
                     later.source, first.source
                 );
-                report.add(task.at_field(Severity::Warning, "artifact_collision", field, message));
+                report.add(task.at_field(Severity::Warning, ARTIFACT_COLLISION, field, message));
             }
         }
     }

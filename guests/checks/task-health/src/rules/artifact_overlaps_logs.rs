@@ -6,6 +6,25 @@ use programgen_sdk::{Report, Severity};
 
 use crate::task::Task;
 
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// An artifact overlaps `/logs/verifier` or `/logs/agent`.
+    ///
+    /// A separate verifier gets the artifacts at their original paths. The reward is in `/logs/verifier`, so the
+    /// agent's files could end up beside it.
+    ///
+    /// ### Example
+    /// ```toml
+    /// artifacts = ["/logs"]
+    /// ```
+    ///
+    /// ### Fix
+    /// Have the agent write elsewhere, such as `/logs/artifacts`.
+    #[rule(id = "artifact_overlaps_logs")]
+    const ARTIFACT_OVERLAPS_LOGS: Rule;
+}
+
 pub fn check(task: &Task, report: &mut Report) {
     for (at, step) in task.plan.steps.iter().enumerate() {
         let Some(os) = step.verifier.separate.as_ref().map(|container| container.config.os()) else { continue };
@@ -21,7 +40,7 @@ pub fn check(task: &Task, report: &mut Report) {
                     "the artifact {} overlaps {folder}, which the verifier must not get from the agent",
                     artifact.source
                 );
-                report.add(task.at_field(Severity::Warning, "artifact_overlaps_logs", &field, message));
+                report.add(task.at_field(Severity::Warning, ARTIFACT_OVERLAPS_LOGS, &field, message));
             }
         }
     }

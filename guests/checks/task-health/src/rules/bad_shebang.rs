@@ -2,9 +2,29 @@
 
 use programgen_scripts::{Phase, Shebang};
 use programgen_sdk::Severity::{Error, Warning};
-use programgen_sdk::{Finding, Report, Severity, paths, text};
+use programgen_sdk::{Report, Severity, paths, text};
 
 use crate::task::Task;
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// The first line of `test.sh` or `solve.sh` doesn't name a usable interpreter.
+    ///
+    /// Harbor executes the script directly. A relative path, a path on the author's machine, several arguments or
+    /// UTF-16 stops the script, and is an error. With no `#!`, or with a byte-order mark before it, bash runs the
+    /// script anyway. Those cases and an unusual interpreter are warnings.
+    ///
+    /// ### Example
+    /// ```text
+    /// #!bin/bash
+    /// ```
+    ///
+    /// ### Fix
+    /// Start the file with `#!/bin/bash`.
+    #[rule(id = "bad_shebang")]
+    const BAD_SHEBANG: Rule;
+}
 
 const USUAL_FOLDERS: &[&str] = &["/bin", "/usr/bin", "/usr/local/bin"];
 
@@ -28,9 +48,7 @@ pub fn check(task: &Task, report: &mut Report) {
         };
         if let Some((severity, fault)) = found {
             report.add(
-                Finding::new(severity, "bad_shebang", format!("{} {fault}", script.path))
-                    .in_file(&script.path)
-                    .at_line(1),
+                BAD_SHEBANG.finding(severity, format!("{} {fault}", script.path)).in_file(&script.path).at_line(1),
             );
         }
     }

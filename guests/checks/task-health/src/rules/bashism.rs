@@ -1,9 +1,28 @@
 //! A script that asks for `sh` and uses what only bash has. On Debian and Ubuntu, `sh` is dash.
 
 use programgen_scripts::Shebang;
-use programgen_sdk::{Finding, Report};
+use programgen_sdk::Report;
 
 use crate::task::Task;
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// A script asks for `sh`, but uses a feature of bash.
+    ///
+    /// On Debian and Ubuntu `sh` is dash, which has no `[[`, no `source` and, until recently, no `pipefail`.
+    ///
+    /// ### Example
+    /// ```bash
+    /// #!/bin/sh
+    /// source /app/venv/bin/activate
+    /// ```
+    ///
+    /// ### Fix
+    /// Start the script with `#!/bin/bash`.
+    #[rule(id = "bashism")]
+    const BASHISM: Rule;
+}
 
 pub fn check(task: &Task, report: &mut Report) {
     for script in
@@ -21,7 +40,7 @@ pub fn check(task: &Task, report: &mut Report) {
         if let Some(command) = found {
             let message =
                 format!("`{}` needs bash, but the script asks for sh; start it with `#!/bin/bash`", command.quote());
-            report.add(Finding::warning("bashism", message).in_file(&script.path).at_line(command.line));
+            report.add(BASHISM.warning(message).in_file(&script.path).at_line(command.line));
         }
     }
 }

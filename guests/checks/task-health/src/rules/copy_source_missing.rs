@@ -1,10 +1,31 @@
 //! A `COPY` names a file that isn't in the build context, so the build fails.
 
 use programgen_harbor::Os;
-use programgen_sdk::{Finding, Report, Severity, paths};
+use programgen_sdk::{Report, Severity, paths};
 
 use crate::build::Build;
 use crate::task::Task;
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// A `COPY` or `ADD` names a file that is not in the build context.
+    ///
+    /// The build fails. The context is the Dockerfile's own folder, without what `.dockerignore` excludes, and `..`
+    /// doesn't lead out of it. This is a warning if that stage or Dockerfile is never built.
+    ///
+    /// ### Example
+    /// In `environment/Dockerfile`:
+    ///
+    /// ```dockerfile
+    /// COPY ../data/input.csv /app/
+    /// ```
+    ///
+    /// ### Fix
+    /// Move the file into the Dockerfile's folder, and make sure that `.dockerignore` doesn't exclude it.
+    #[rule(id = "copy_source_missing")]
+    const COPY_SOURCE_MISSING: Rule;
+}
 
 pub fn check(task: &Task, report: &mut Report) {
     for build in task.builds.iter().filter(|build| build.os == Os::Linux) {
@@ -27,7 +48,7 @@ pub fn check(task: &Task, report: &mut Report) {
             };
             let severity = if built.contains(&copy.stage) { build.severity_of_failure() } else { Severity::Warning };
             let message = format!("{} {cause}, so it can't be copied", copy.source);
-            report.add(Finding::new(severity, "copy_source_missing", message).in_file(&build.path).at_line(copy.line));
+            report.add(COPY_SOURCE_MISSING.finding(severity, message).in_file(&build.path).at_line(copy.line));
         }
     }
 }

@@ -1,8 +1,25 @@
 //! The agent is told nothing.
 
-use programgen_sdk::{Finding, Report};
+use programgen_sdk::Report;
 
 use crate::task::Task;
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// The instruction is empty.
+    ///
+    /// The agent is told nothing. Harbor first drops the canary lines, the comments that mark a file as benchmark data,
+    /// so they don't count.
+    ///
+    /// ### Example
+    /// `instruction.md` contains only a canary comment.
+    ///
+    /// ### Fix
+    /// Describe the task in the instruction.
+    #[rule(id = "empty_instruction")]
+    const EMPTY_INSTRUCTION: Rule;
+}
 
 /// An instruction with more than this has more than a few canary lines.
 const ENOUGH_BYTES: usize = 8192;
@@ -13,7 +30,7 @@ pub fn check(task: &Task, report: &mut Report) {
         let is_dropped =
             |line: &str| line.is_empty() || (line.starts_with(['#', '<']) && line.to_lowercase().contains("canary"));
         if start.len() < ENOUGH_BYTES && programgen_sdk::text::decode(&start).lines().map(str::trim).all(is_dropped) {
-            report.add(Finding::error("empty_instruction", format!("{path} tells the agent nothing")).in_file(path));
+            report.add(EMPTY_INSTRUCTION.error(format!("{path} tells the agent nothing")).in_file(path));
         }
     }
 }

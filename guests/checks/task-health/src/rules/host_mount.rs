@@ -8,17 +8,35 @@ use programgen_sdk::{FileError, Report, Severity};
 use crate::compose::{Project, inside};
 use crate::task::Task;
 
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// A Compose service mounts a path of the host.
+    ///
+    /// A path outside the task differs from machine to machine, and exposes the host. A writable path inside the task
+    /// lets one trial change the task. programgen mounts neither, so the checks that need a trial are `unverified`.
+    ///
+    /// This includes a mount of `${HOST_VERIFIER_LOGS_PATH}` or another of Harbor's log variables. Earlier versions of
+    /// Harbor set them. Version 0.26.0 does so only with `--ek auto_mounting=true`, and otherwise can't start the task.
+    ///
+    /// ### Example
+    /// ```yaml
+    /// volumes:
+    ///   - /home/ada/data:/data
+    /// ```
+    ///
+    /// ### Fix
+    /// Copy the files into the image, or use a named volume. Remove any mount of Harbor's log folders.
+    #[rule(id = "host_mount")]
+    const HOST_MOUNT: Rule;
+}
+
 pub fn check(task: &Task, report: &mut Report) {
     for project in &task.projects {
         let mut of_logs = Vec::new();
         for item in project.file.services().flat_map(|(_, service)| service.items_of("volumes")) {
             if let Some(variable) = item.text().and_then(log_mounts::variable_in) {
-                report.add(project.finding(
-                    Severity::Warning,
-                    "host_mount",
-                    item.line,
-                    log_mounts::complaint(variable),
-                ));
+                report.add(project.finding(Severity::Warning, HOST_MOUNT, item.line, log_mounts::complaint(variable)));
                 of_logs.push(item.line);
             }
         }
@@ -28,7 +46,7 @@ pub fn check(task: &Task, report: &mut Report) {
             let access = if mount.is_read_only { "read" } else { "read and change" };
             if let Some(what) = describe(task, project, mount) {
                 let message = format!("the service `{}` can {access} {}, {what}", mount.service, mount.source);
-                report.add(project.finding(Severity::Warning, "host_mount", mount.line, message));
+                report.add(project.finding(Severity::Warning, HOST_MOUNT, mount.line, message));
             }
         }
     }

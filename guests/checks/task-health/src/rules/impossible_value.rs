@@ -4,13 +4,33 @@ use programgen_sdk::{Report, Severity};
 
 use crate::task::Task;
 
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// `task.toml` has a value with which no trial can finish.
+    ///
+    /// Harbor loads the task, and the trial then fails. Such values include a time-out of 0, a negative number of CPUs,
+    /// too little memory and a relative `workdir`.
+    ///
+    /// ### Example
+    /// ```toml
+    /// [environment]
+    /// memory_mb = 2
+    /// ```
+    ///
+    /// ### Fix
+    /// Correct the value, or remove the key to get the default.
+    #[rule(id = "impossible_value")]
+    const IMPOSSIBLE_VALUE: Rule;
+}
+
 /// Docker refuses a lower limit.
 const MIN_MEMORY_MB: i64 = 6;
 
 pub fn check(task: &Task, report: &mut Report) {
     let config = task.config();
     let mut refuse = |field: String, why: &str| {
-        report.add(task.at_field(Severity::Error, "impossible_value", &field, format!("`{field}` {why}")));
+        report.add(task.at_field(Severity::Error, IMPOSSIBLE_VALUE, &field, format!("`{field}` {why}")));
     };
     let mut timeouts = vec![("agent.timeout_sec".to_owned(), config.agent.timeout_sec)];
     timeouts.extend(

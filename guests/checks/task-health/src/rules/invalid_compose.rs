@@ -9,6 +9,30 @@ use programgen_sdk::{Report, Severity};
 use crate::compose::Project;
 use crate::task::Task;
 
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// Compose can't start `docker-compose.yaml`.
+    ///
+    /// No trial can start. The file is not YAML in UTF-8 or UTF-16, has a key that Compose doesn't allow, or refers to
+    /// a service, a volume or a Dockerfile that doesn't exist.
+    ///
+    /// ### Example
+    /// The file defines no service `db`:
+    ///
+    /// ```yaml
+    /// services:
+    ///   main:
+    ///     depends_on: [db]
+    /// ```
+    ///
+    /// ### Fix
+    /// Correct the file at the line that the finding gives. Harbor supplies the image and the command of `main`, so
+    /// that service needs neither.
+    #[rule(id = "invalid_compose")]
+    const INVALID_COMPOSE: Rule;
+}
+
 const TOP_KEYS: &str = "configs include models name networks secrets services version volumes";
 
 const SERVICE_KEYS: &str = "annotations attach blkio_config build cap_add cap_drop cgroup cgroup_parent command configs \
@@ -37,7 +61,7 @@ pub fn check(task: &Task, report: &mut Report) {
             }
         };
         for (line, message) in faults {
-            report.add(project.finding(Severity::Error, "invalid_compose", line, message));
+            report.add(project.finding(Severity::Error, INVALID_COMPOSE, line, message));
         }
     }
 }

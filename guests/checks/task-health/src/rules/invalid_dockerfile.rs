@@ -1,17 +1,38 @@
 //! A Dockerfile that doesn't parse.
 
-use programgen_sdk::{Finding, Report};
+use programgen_sdk::Report;
 
 use crate::task::Task;
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// A Dockerfile doesn't parse.
+    ///
+    /// The build fails. Docker reads no UTF-16, and sees a here-document only if `<<EOF` is a word of its own in `RUN`,
+    /// `COPY` or `ADD`. This is a warning if `docker_image` takes the file's place, or if `# syntax=` names another
+    /// language.
+    ///
+    /// ### Example
+    /// The usual cause is a missing backslash at the end of the line before:
+    ///
+    /// ```dockerfile
+    /// RUN apt-get update
+    ///     && apt-get install -y jq
+    /// ```
+    ///
+    /// ### Fix
+    /// Correct the line that the finding gives, or the one before it.
+    #[rule(id = "invalid_dockerfile")]
+    const INVALID_DOCKERFILE: Rule;
+}
 
 pub fn check(task: &Task, report: &mut Report) {
     for build in &task.builds {
         if let Some((line, cause)) = &build.file.fault {
             let message = format!("{} can't be built: {cause}", build.path);
             report.add(
-                Finding::new(build.severity_of_failure(), "invalid_dockerfile", message)
-                    .in_file(&build.path)
-                    .at_line(*line),
+                INVALID_DOCKERFILE.finding(build.severity_of_failure(), message).in_file(&build.path).at_line(*line),
             );
         }
     }

@@ -1,8 +1,26 @@
 //! A `.dockerignore` with a pattern that Docker refuses, so the build fails.
 
-use programgen_sdk::{Finding, Report, Severity};
+use programgen_sdk::{Report, Severity};
 
 use crate::task::Task;
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// Docker refuses a pattern in a `.dockerignore` file.
+    ///
+    /// The build stops before its first step. This is a warning if the Dockerfile copies nothing, or is never built.
+    ///
+    /// ### Example
+    /// ```text
+    /// data/[0-9.csv
+    /// ```
+    ///
+    /// ### Fix
+    /// Close every `[`, write `/` between folders, and put a pattern after each `!`.
+    #[rule(id = "invalid_dockerignore")]
+    const INVALID_DOCKERIGNORE: Rule;
+}
 
 pub fn check(task: &Task, report: &mut Report) {
     for build in &task.builds {
@@ -11,7 +29,7 @@ pub fn check(task: &Task, report: &mut Report) {
         // Docker reads the patterns only for a build that takes something from its context.
         let severity = if build.file.copies.is_empty() { Severity::Warning } else { build.severity_of_failure() };
         let message = format!("Docker refuses {path}: {fault}");
-        report.add(Finding::new(severity, "invalid_dockerignore", message).in_file(path).at_line(fault.line));
+        report.add(INVALID_DOCKERIGNORE.finding(severity, message).in_file(path).at_line(fault.line));
     }
 }
 

@@ -4,13 +4,30 @@ use programgen_sdk::{Finding, Report};
 
 use crate::task::Task;
 
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// The name of an image is malformed.
+    ///
+    /// Docker can neither pull nor find the image.
+    ///
+    /// ### Example
+    /// ```dockerfile
+    /// FROM Python:3.12
+    /// ```
+    ///
+    /// ### Fix
+    /// Write `[REGISTRY/]repository[:tag][@sha256:DIGEST]`, with the repository in lower case.
+    #[rule(id = "invalid_image_name")]
+    const INVALID_IMAGE_NAME: Rule;
+}
+
 pub fn check(task: &Task, report: &mut Report) {
     for (path, line, image) in task.images() {
         let build = task.builds.iter().find(|build| build.path == path);
         let severity = build.map_or(programgen_sdk::Severity::Error, |build| build.severity_of_failure());
         if let Some(fault) = fault(image) {
-            let finding =
-                Finding::new(severity, "invalid_image_name", format!("`{image}` is not an image's name: {fault}"));
+            let finding = INVALID_IMAGE_NAME.finding(severity, format!("`{image}` is not an image's name: {fault}"));
             report.add(Finding { line, ..finding.in_file(path) });
         }
     }

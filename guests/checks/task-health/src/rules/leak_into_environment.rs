@@ -8,7 +8,23 @@ use programgen_sdk::{Entry, Finding, Report, Severity, paths};
 use crate::compose::inside;
 use crate::task::Task;
 
-const RULE: &str = "leak_into_environment";
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// The tests, the solution or the generation record reach the agent's container.
+    ///
+    /// An agent that can read them can pass without solving the task. Files are compared by digest, so a renamed copy
+    /// is found too. A copy of `test.sh`, `solve.sh`, either patch or `generation.json` is an error. Other code may be
+    /// shared on purpose, and is a warning. The check `agent-isolation` judges the built image.
+    ///
+    /// ### Example
+    /// `environment/` has a copy of `solve.sh`, and the Dockerfile runs `COPY . /app`.
+    ///
+    /// ### Fix
+    /// Remove the copy, or list it in `.dockerignore`.
+    #[rule(id = "leak_into_environment")]
+    const LEAK_INTO_ENVIRONMENT: Rule;
+}
 
 /// Other files may be input data that the tests and the environment share.
 const CODE: &[&str] =
@@ -85,7 +101,7 @@ impl<'a> Hidden<'a> {
         let same = if path == original { String::new() } else { format!(", a copy of {original},") };
         let more = if leaks.len() > 1 { format!(" (and {} more)", leaks.len() - 1) } else { String::new() };
         let severity = if is_sure { Severity::Error } else { Severity::Warning };
-        Some(Finding::new(severity, RULE, format!("{how} {path}{same} into the agent's container{more}")))
+        Some(LEAK_INTO_ENVIRONMENT.finding(severity, format!("{how} {path}{same} into the agent's container{more}")))
     }
 }
 
@@ -93,7 +109,8 @@ fn by_name(source: &str) -> Option<Finding> {
     let (folder, name) = (paths::file_name(paths::parent(source)), paths::file_name(source));
     let is_test = folder == "tests" && (name == "test.sh" || (name.starts_with("test_") && name.ends_with(".py")));
     (is_test || (folder, name) == ("solution", "solve.sh")).then(|| {
-        Finding::warning(RULE, format!("this copies {source}, named like a hidden file, into the agent's container"))
+        LEAK_INTO_ENVIRONMENT
+            .warning(format!("this copies {source}, named like a hidden file, into the agent's container"))
     })
 }
 
@@ -107,7 +124,7 @@ fn cases() {
         .iter()
         .fold(task, |task, path| task.file(path, code.clone() + &path[path.len() - 3..]));
     cases(
-        RULE,
+        "leak_into_environment",
         &task,
         DOCKERFILE,
         &[
@@ -119,17 +136,22 @@ fn cases() {
         ],
     );
     cases(
-        RULE,
+        "leak_into_environment",
         &task.clone().file("environment/.dockerignore", "docs\n*.py"),
         DOCKERFILE,
         &[("FROM a\nCOPY . /app", "")],
     );
-    cases(RULE, &sound(), DOCKERFILE, &[("FROM a\nCOPY . /app", "")]);
-    cases(RULE, &sound(), COMPOSE, &[("services:\n  main:\n    volumes: ['../tests:/t:ro']", "error:3")]);
+    cases("leak_into_environment", &sound(), DOCKERFILE, &[("FROM a\nCOPY . /app", "")]);
+    cases(
+        "leak_into_environment",
+        &sound(),
+        COMPOSE,
+        &[("services:\n  main:\n    volumes: ['../tests:/t:ro']", "error:3")],
+    );
     let wide = sound().file(COMPOSE, "services: {main: {build: {context: .., dockerfile: environment/Dockerfile}}}");
-    cases(RULE, &wide, DOCKERFILE, &[("FROM a\nCOPY . /app", "error:2")]);
+    cases("leak_into_environment", &wide, DOCKERFILE, &[("FROM a\nCOPY . /app", "error:2")]);
     assert_eq!(
-        found(RULE, task.without(DOCKERFILE).file("task.toml", "environment.docker_image = 'a'")),
+        found("leak_into_environment", task.without(DOCKERFILE).file("task.toml", "environment.docker_image = 'a'")),
         "error environment"
     );
 }

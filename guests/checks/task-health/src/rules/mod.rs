@@ -1,4 +1,4 @@
-//! One rule a file. `checks.toml` has each rule's page.
+//! Each file has one rule: its page, the function that reports it, and its tests.
 
 mod artifact_collision;
 mod artifact_overlaps_logs;
@@ -33,41 +33,49 @@ mod unpinned_image;
 mod unpinned_package;
 mod unused_harborignore;
 
-use programgen_sdk::Report;
+use programgen_sdk::{Report, Rules};
 
 use crate::task::Task;
 
-pub const ALL: &[fn(&Task, &mut Report)] = &[
-    artifact_collision::check,
-    artifact_overlaps_logs::check,
-    bad_shebang::check,
-    bashism::check,
-    copy_source_missing::check,
-    dockerfile_not_built::check,
-    empty_instruction::check,
-    host_mount::check,
-    host_variable::check,
-    impossible_value::check,
-    invalid_compose::check,
-    invalid_dockerfile::check,
-    invalid_dockerignore::check,
-    invalid_dotenv::check,
-    invalid_image_name::check,
-    leak_into_environment::check,
-    lfs_pointer::check,
-    no_reward::check,
-    outdated_key::check,
-    privileged_service::check,
-    root_agent::check,
-    script_crlf::check,
-    shared_verifier::check,
-    step_timeout_not_inherited::check,
-    template_not_expanded::check,
-    tests_not_in_verifier::check,
-    trial_download::check,
-    unknown_key::check,
-    unknown_service::check,
-    unpinned_image::check,
-    unpinned_package::check,
-    unused_harborignore::check,
+/// Gathers the `check` and the `RULES` of each module.
+macro_rules! gather {
+    ($($module:ident),+ $(,)?) => {
+        pub const ALL: &[fn(&Task, &mut Report)] = &[$($module::check),+];
+        pub const RULES: Rules = Rules::All(&[$($module::RULES),+]);
+    };
+}
+
+gather![
+    artifact_collision,
+    artifact_overlaps_logs,
+    bad_shebang,
+    bashism,
+    copy_source_missing,
+    dockerfile_not_built,
+    empty_instruction,
+    host_mount,
+    host_variable,
+    impossible_value,
+    invalid_compose,
+    invalid_dockerfile,
+    invalid_dockerignore,
+    invalid_dotenv,
+    invalid_image_name,
+    leak_into_environment,
+    lfs_pointer,
+    no_reward,
+    outdated_key,
+    privileged_service,
+    root_agent,
+    script_crlf,
+    shared_verifier,
+    step_timeout_not_inherited,
+    template_not_expanded,
+    tests_not_in_verifier,
+    trial_download,
+    unknown_key,
+    unknown_service,
+    unpinned_image,
+    unpinned_package,
+    unused_harborignore,
 ];

@@ -1,9 +1,31 @@
 //! The tests never write a reward, so every trial ends in an error instead of a score.
 
 use programgen_scripts::{Phase, Shebang};
-use programgen_sdk::{Finding, Report, paths, text};
+use programgen_sdk::{Report, paths, text};
 
 use crate::task::Task;
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// The tests don't appear to write a reward.
+    ///
+    /// Harbor counts a trial without `/logs/verifier/reward.txt` or `reward.json` as an error, not as a score of 0. A
+    /// `test.sh` with no command is an error. If no file of the tests mentions a reward, this is a warning, since a
+    /// tool in the image may write it.
+    ///
+    /// ### Example
+    /// `test.sh` runs `pytest /tests` and nothing else.
+    ///
+    /// ### Fix
+    /// Write the reward whatever the tests do:
+    ///
+    /// ```bash
+    /// if pytest /tests; then echo 1; else echo 0; fi > /logs/verifier/reward.txt
+    /// ```
+    #[rule(id = "no_reward")]
+    const NO_REWARD: Rule;
+}
 
 /// A larger file is data, and is not searched.
 const MAX_SOURCE_BYTES: u64 = 1 << 20;
@@ -14,9 +36,9 @@ pub fn check(task: &Task, report: &mut Report) {
         let is_idle = source.lines().all(|line| line.trim().is_empty() || line.trim_start().starts_with('#'));
         let is_bundled = task.plan.steps.get(script.step).is_some_and(|step| step.verifier.bundled_tests);
         let finding = if is_idle && !is_bundled && Shebang::parse(&source).is_none_or(Shebang::is_shell) {
-            Finding::error("no_reward", format!("{} holds no command, so it writes no reward", script.path))
+            NO_REWARD.error(format!("{} holds no command, so it writes no reward", script.path))
         } else if !source.contains("reward") && !tests_mention_reward(task, paths::parent(&script.path)) {
-            Finding::warning("no_reward", "no file of the tests mentions /logs/verifier/reward.txt or reward.json")
+            NO_REWARD.warning("no file of the tests mentions /logs/verifier/reward.txt or reward.json")
         } else {
             continue;
         };

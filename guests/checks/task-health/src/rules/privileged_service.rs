@@ -5,6 +5,27 @@ use programgen_sdk::{Report, Severity};
 
 use crate::task::Task;
 
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// A Compose service asks for privileges.
+    ///
+    /// `privileged`, added capabilities, devices and the host's namespaces let a task's code reach the machine that
+    /// runs it. programgen grants none of them, so the checks that need a trial are `unverified`.
+    ///
+    /// ### Example
+    /// ```yaml
+    /// services:
+    ///   main:
+    ///     privileged: true
+    /// ```
+    ///
+    /// ### Fix
+    /// Remove the key.
+    #[rule(id = "privileged_service")]
+    const PRIVILEGED_SERVICE: Rule;
+}
+
 pub fn check(task: &Task, report: &mut Report) {
     for project in &task.projects {
         for (name, service) in project.file.services() {
@@ -14,7 +35,7 @@ pub fn check(task: &Task, report: &mut Report) {
                     let message = format!(
                         "`{key}` gives the service `{name}` power over the host; programgen and most sandboxes refuse it"
                     );
-                    report.add(project.finding(Severity::Warning, "privileged_service", node.line, message));
+                    report.add(project.finding(Severity::Warning, PRIVILEGED_SERVICE, node.line, message));
                 }
             }
         }

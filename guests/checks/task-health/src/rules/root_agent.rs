@@ -4,6 +4,23 @@ use programgen_sdk::{Report, Severity};
 
 use crate::task::Task;
 
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// The agent may run as root.
+    ///
+    /// Root can read and change everything in its container, including the tools that the tests use if they run there
+    /// too.
+    ///
+    /// ### Example
+    /// The Dockerfile has no `USER`, and `task.toml` names no user for the agent.
+    ///
+    /// ### Fix
+    /// Add a user to the image, and set `user` under `[agent]` in `task.toml`.
+    #[rule(id = "root_agent")]
+    const ROOT_AGENT: Rule;
+}
+
 pub fn check(task: &Task, report: &mut Report) {
     for (at, step) in task.plan.steps.iter().enumerate() {
         let own = format!("steps[{at}].agent.user");
@@ -13,7 +30,7 @@ pub fn check(task: &Task, report: &mut Report) {
             Some("root" | "0") => format!("`{field}` makes the agent root"),
             Some(_) => continue,
         };
-        report.add(task.at_field(Severity::Note, "root_agent", field, message));
+        report.add(task.at_field(Severity::Note, ROOT_AGENT, field, message));
     }
 }
 

@@ -1,8 +1,25 @@
 //! Windows line endings in a script: the kernel looks for `bash\r`, and a shell takes `\r` for part of a word.
 
-use programgen_sdk::{Finding, Report, Severity};
+use programgen_sdk::{Report, Severity};
 
 use crate::task::Task;
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// A script has Windows line endings.
+    ///
+    /// The kernel looks for an interpreter whose name ends in a carriage return, and a shell takes the carriage return
+    /// for part of each command. Carriage returns in comments, quotes and here-documents are not reported.
+    ///
+    /// ### Example
+    /// Git converted the line ends of `test.sh` on checkout, so its first line asks for the interpreter `/bin/bash\r`.
+    ///
+    /// ### Fix
+    /// Save the script with LF line ends, and put `*.sh text eol=lf` in `.gitattributes`.
+    #[rule(id = "script_crlf")]
+    const SCRIPT_CRLF: Rule;
+}
 
 pub fn check(task: &Task, report: &mut Report) {
     for script in &task.scripts {
@@ -19,7 +36,7 @@ pub fn check(task: &Task, report: &mut Report) {
             if in_shebang { "its interpreter isn't found" } else { "the shell takes the CR for part of the command" };
         let severity = if script.is_certain { Severity::Error } else { Severity::Warning };
         let message = format!("{} has CRLF (Windows) line endings, so {effect}; save it with LF", script.path);
-        report.add(Finding::new(severity, "script_crlf", message).in_file(&script.path).at_line(line));
+        report.add(SCRIPT_CRLF.finding(severity, message).in_file(&script.path).at_line(line));
     }
 }
 

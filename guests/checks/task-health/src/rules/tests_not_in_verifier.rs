@@ -1,9 +1,25 @@
 //! A verifier with a Dockerfile of its own gets no upload: the Dockerfile must copy the tests.
 
 use programgen_harbor::ImageSource;
-use programgen_sdk::{Finding, Report};
+use programgen_sdk::Report;
 
 use crate::task::Task;
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// A verifier's Dockerfile doesn't copy `test.sh`.
+    ///
+    /// Harbor uploads no tests to a verifier that has its own image, so the image must contain `/tests/test.sh`.
+    ///
+    /// ### Example
+    /// `tests/Dockerfile` installs pytest and has no `COPY`.
+    ///
+    /// ### Fix
+    /// Add `COPY . /tests`, unless the base image already contains the tests.
+    #[rule(id = "tests_not_in_verifier")]
+    const TESTS_NOT_IN_VERIFIER: Rule;
+}
 
 pub fn check(task: &Task, report: &mut Report) {
     for verifier in task.plan.steps.iter().map(|step| &step.verifier).filter(|verifier| verifier.bundled_tests) {
@@ -18,7 +34,7 @@ pub fn check(task: &Task, report: &mut Report) {
         }) {
             let message =
                 format!("{path} never copies {script}, and Harbor uploads no tests to a verifier with its own image");
-            report.add(Finding::warning("tests_not_in_verifier", message).in_file(path));
+            report.add(TESTS_NOT_IN_VERIFIER.warning(message).in_file(path));
         }
     }
 }

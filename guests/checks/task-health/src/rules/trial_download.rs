@@ -2,9 +2,32 @@
 
 use programgen_harbor::NetworkMode;
 use programgen_scripts::{Phase, downloads};
-use programgen_sdk::{Finding, Report};
+use programgen_sdk::Report;
 
 use crate::task::Task;
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// A script downloads something while the trial runs.
+    ///
+    /// The result then depends on a server. programgen runs trials offline, so the checks that need one are
+    /// `unverified`. `pip install --no-index` needs no network, and is not reported.
+    ///
+    /// ### Example
+    /// In `tests/test.sh`:
+    ///
+    /// ```bash
+    /// pip install pytest
+    /// ```
+    ///
+    /// ### Fix
+    /// Install test tools in the image, and keep the solution's files in `solution/`. To verify a solution that
+    /// downloads, set `solution_network = true` under `[controls]` in the policy. For a diagnostic run that is online
+    /// throughout, pass `--allow-network`.
+    #[rule(id = "trial_download")]
+    const TRIAL_DOWNLOAD: Rule;
+}
 
 pub fn check(task: &Task, report: &mut Report) {
     let mut total = 0;
@@ -30,7 +53,7 @@ pub fn check(task: &Task, report: &mut Report) {
         };
         for download in downloads::in_script(script) {
             let message = format!("{who} downloads at trial time (`{}`), {effect}; {advice}", download.command);
-            report.add(Finding::warning("trial_download", message).in_file(download.path).at_line(download.line));
+            report.add(TRIAL_DOWNLOAD.warning(message).in_file(download.path).at_line(download.line));
             total += 1;
         }
     }

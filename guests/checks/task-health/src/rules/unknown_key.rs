@@ -5,9 +5,30 @@ use programgen_sdk::{Report, Severity};
 
 use crate::task::Task;
 
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// `task.toml` has a key that Harbor ignores.
+    ///
+    /// A misspelt key does nothing, and the default applies without any message.
+    ///
+    /// ### Example
+    /// The key should be `timeout_sec`:
+    ///
+    /// ```toml
+    /// [verifier]
+    /// timeout_secs = 1800
+    /// ```
+    ///
+    /// ### Fix
+    /// Correct the key, or move it under `[metadata]`, where any key is allowed.
+    #[rule(id = "unknown_key")]
+    const UNKNOWN_KEY: Rule;
+}
+
 pub fn check(task: &Task, report: &mut Report) {
     for problem in &task.reading.unknown {
-        report.add(HarborTask::finding(Severity::Warning, "unknown_key", problem));
+        report.add(HarborTask::finding(Severity::Warning, UNKNOWN_KEY, problem));
     }
 }
 

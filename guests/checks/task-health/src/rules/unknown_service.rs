@@ -5,6 +5,22 @@ use programgen_sdk::{Report, Severity};
 
 use crate::task::Task;
 
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// An artifact or a collect hook names a service that doesn't exist.
+    ///
+    /// Harbor collects nothing from it, and the verifier runs without the files.
+    ///
+    /// ### Example
+    /// An artifact has `service = "database"`, and the Compose file calls that service `db`.
+    ///
+    /// ### Fix
+    /// Use a name from `environment/docker-compose.yaml`.
+    #[rule(id = "unknown_service")]
+    const UNKNOWN_SERVICE: Rule;
+}
+
 pub fn check(task: &Task, report: &mut Report) {
     let project = task.projects.iter().find(|project| project.is_agents);
     let lists = [None].into_iter().chain((0..task.config().steps.len()).map(Some));
@@ -21,7 +37,7 @@ pub fn check(task: &Task, report: &mut Report) {
         {
             let message =
                 format!("environment/docker-compose.yaml has no service `{service}`, so nothing is collected from it");
-            report.add(task.at_field(Severity::Warning, "unknown_service", &format!("{field}.service"), message));
+            report.add(task.at_field(Severity::Warning, UNKNOWN_SERVICE, &format!("{field}.service"), message));
         }
     }
 }

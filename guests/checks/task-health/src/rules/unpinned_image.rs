@@ -4,12 +4,31 @@ use programgen_sdk::{Finding, Report};
 
 use crate::task::Task;
 
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// An image is named without a digest.
+    ///
+    /// A tag can be moved to another image. The task then runs in another environment, though none of its hashes has
+    /// changed.
+    ///
+    /// ### Example
+    /// ```dockerfile
+    /// FROM python:3.12
+    /// ```
+    ///
+    /// ### Fix
+    /// Append `@sha256:DIGEST`. `docker inspect` shows the digest under `RepoDigests`.
+    #[rule(id = "unpinned_image")]
+    const UNPINNED_IMAGE: Rule;
+}
+
 pub fn check(task: &Task, report: &mut Report) {
     for (path, line, image) in task.images() {
         let is_digest = |hex: &str| hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit());
         if !image.rsplit_once("sha256:").is_some_and(|(_, hex)| is_digest(hex)) {
             let message = format!("{image} can change under the task; pin it with `@sha256:` and its digest");
-            report.add(Finding { line, ..Finding::warning("unpinned_image", message).in_file(path) });
+            report.add(Finding { line, ..UNPINNED_IMAGE.warning(message).in_file(path) });
         }
     }
 }

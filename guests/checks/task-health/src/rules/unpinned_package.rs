@@ -4,9 +4,28 @@ use programgen_dockerfiles::dockerfile::{Program, Run};
 use programgen_harbor::Os;
 use programgen_scripts::installs::Install;
 use programgen_scripts::{Shebang, Shell};
-use programgen_sdk::{Finding, Report, text};
+use programgen_sdk::{Report, text};
 
 use crate::task::Task;
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// A package is installed without an exact version.
+    ///
+    /// A new release can break the task or change its difficulty. Packages of the Linux distribution are exempt, since
+    /// its archive drops old versions.
+    ///
+    /// ### Example
+    /// ```dockerfile
+    /// RUN pip install pandas
+    /// ```
+    ///
+    /// ### Fix
+    /// Pin the version, as in `pandas==2.2.3`, or install from a requirements, constraints or lock file.
+    #[rule(id = "unpinned_package")]
+    const UNPINNED_PACKAGE: Rule;
+}
 
 pub fn check(task: &Task, report: &mut Report) {
     let builds = task.builds.iter().filter(|build| build.os == Os::Linux);
@@ -22,7 +41,7 @@ pub fn check(task: &Task, report: &mut Report) {
                     "no exact version is given for {}, so a later run can get another",
                     text::some_of(names, 5)
                 );
-                report.add(Finding::warning("unpinned_package", message).in_file(path).at_line(command.line));
+                report.add(UNPINNED_PACKAGE.warning(message).in_file(path).at_line(command.line));
             }
         }
     }

@@ -1,9 +1,27 @@
 //! A `.harborignore` where Harbor doesn't look, or whose first pattern it misreads.
 
 use programgen_harbor::ignore::{HARBORIGNORE, HarborIgnore};
-use programgen_sdk::{Finding, Report, paths};
+use programgen_sdk::{Report, paths};
 
 use crate::task::Task;
+
+programgen_sdk::rules! {
+    pub const RULES: Rules;
+
+    /// A `.harborignore` file, or its first pattern, has no effect.
+    ///
+    /// Harbor reads the file only inside `tests/`, `solution/` and the same folders of a step. It takes a byte-order
+    /// mark for part of the first pattern.
+    ///
+    /// ### Example
+    /// The file is at the task's root.
+    ///
+    /// ### Fix
+    /// Move the file into one of those folders, and save it with no byte-order mark. For `environment/`, use
+    /// `.dockerignore`.
+    #[rule(id = "unused_harborignore")]
+    const UNUSED_HARBORIGNORE: Rule;
+}
 
 pub fn check(task: &Task, report: &mut Report) {
     for path in task.entries.iter().filter(|entry| entry.name() == HARBORIGNORE).map(|entry| &entry.path) {
@@ -17,7 +35,7 @@ pub fn check(task: &Task, report: &mut Report) {
             }
             _ => continue,
         };
-        report.add(Finding::warning("unused_harborignore", format!("{path} {message}")).in_file(path));
+        report.add(UNUSED_HARBORIGNORE.warning(format!("{path} {message}")).in_file(path));
     }
 }
 
