@@ -169,7 +169,7 @@ programgen_sdk::rules! {
     /// An active test is one that `tests.json` lists and doesn't ignore. With none, nothing can be graded.
     ///
     /// ### Example
-    /// The reference failed every test when the task was recorded, so each is ignored with the reason `gold_fail`.
+    /// Every test is in the `ignored_tests` of its branch.
     ///
     /// ### Fix
     /// Read the reasons in `tests.json` to see why tests were ignored. Remove the cause, and run
