@@ -1,9 +1,25 @@
 //! Fails a task whose grader rewards junk in place of the files that the solution writes.
 
 use programgen_sdk::plan::{File, PlannedTrial};
-use programgen_sdk::{Finding, Outcome, Report, Stop, Subject};
+use programgen_sdk::{Outcome, Report, Stop, Subject};
 
 const MAX_FILES: usize = 100;
+
+programgen_sdk::rules! {
+    const RULES: Rules;
+
+    /// The grader rewards junk in place of the solution's files.
+    ///
+    /// An agent can then earn a reward without solving the task.
+    ///
+    /// ### Example
+    /// The grader runs `test -f answer.txt`, which accepts any answer.
+    ///
+    /// ### Fix
+    /// Make the tests compare what the files contain with what they should.
+    #[rule(id = "junk_earns_reward")]
+    const JUNK_EARNS_REWARD: Rule;
+}
 
 /// Called with round 0, 1 and so on, until it returns no trial. Each round can read the trials of earlier ones.
 fn plan(subject: &Subject, round: u32) -> Outcome<Vec<PlannedTrial>> {
@@ -29,13 +45,13 @@ fn judge(subject: &Subject, report: &mut Report) -> Outcome {
     report.metric("score", score);
     if score > subject.policy.controls.max_dummy {
         let message = format!("junk in place of the solution's files scores {score}");
-        report.add(Finding::error("junk_earns_reward", message).in_file(junk.path("tests.log")));
+        report.add(JUNK_EARNS_REWARD.error(message).in_file(junk.path("tests.log")));
     }
     Ok(format!("junk in place of the solution's files scores {score}"))
 }
 
 programgen_sdk::export_plans! { "my-check" => plan }
-programgen_sdk::export_checks! { "my-check" => judge }
+programgen_sdk::export_checks! { "my-check" => judge { rules: [RULES] } }
 
 #[cfg(test)]
 mod tests {
