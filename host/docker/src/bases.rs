@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use programgen_dockerfiles::dockerfile::Dockerfile;
 use tokio::sync::OnceCell;
 
 use crate::image::is_reference;
@@ -21,7 +22,8 @@ pub struct Bases {
 
 impl Bases {
     pub fn add_those_of(&mut self, build: &Build) {
-        match dockerfile::outside_images(&build.context.text(&build.dockerfile).unwrap_or_default()) {
+        let file = Dockerfile::parse(&build.context.read(&build.dockerfile).unwrap_or_default());
+        match dockerfile::outside_images(&file) {
             Some(names) => self.names.extend(names),
             None => self.incomplete = true,
         }

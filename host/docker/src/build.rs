@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bollard::query_parameters::{BuildImageOptions, BuilderVersion};
+use programgen_dockerfiles::dockerfile::Dockerfile;
 use programgen_tree::{Digest, Tree};
 use programgen_trial::{Built, Cause};
 
@@ -86,7 +87,10 @@ impl Engine {
 
     /// What a Dockerfile takes from outside its context. `None` if only a build can tell whether that has changed.
     async fn base_ids(&self, text: &str) -> Result<Option<Vec<String>>> {
-        let Some(references) = dockerfile::outside_images(text) else { return Ok(None) };
+        let file = Dockerfile::parse(text.as_bytes());
+        let Some(references) = dockerfile::outside_images(&file).filter(|_| file.fault.is_none()) else {
+            return Ok(None);
+        };
         let mut ids = Vec::new();
         for reference in references {
             if reference.contains("@sha256:") {

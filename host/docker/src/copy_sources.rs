@@ -1,5 +1,6 @@
 //! Makes the instructions of a Dockerfile that could take one file of the context read from another folder.
 
+use programgen_dockerfiles::dockerfile::{Parts, is_in_context, statements};
 use programgen_tree::{Root, paths};
 
 /// The Dockerfile with every source that might hold `file` moved below `folder`. `None` if there is no such source.
@@ -18,69 +19,25 @@ pub(crate) fn reads_context(text: &str) -> bool {
     with_moved_sources(text, &|source| is_in_context(source).then(String::new)).is_some()
 }
 
-fn is_in_context(source: &str) -> bool {
-    !source.starts_with("<<") && !source.starts_with("git@") && !source.contains("://")
-}
-
+/// `None` if no source moves, or if BuildKit will refuse the file anyway.
 fn with_moved_sources(text: &str, moved: &dyn Fn(&str) -> Option<String>) -> Option<String> {
-    let escape = escape_character(text);
-    let (mut lines, mut written, mut changed) = (text.split_inclusive('\n'), String::new(), false);
-    while let Some(first) = lines.next() {
-        let (mut own, mut instruction) = (vec![first], String::new());
-        let mut line = first.trim();
-        while !line.starts_with('#') || own.len() > 1 {
-            let is_skipped = own.len() > 1 && (line.trim_start().starts_with('#') || line.is_empty());
-            let continued = line.strip_suffix(escape);
-            instruction += if is_skipped { "" } else { continued.unwrap_or(line) };
-            let Some(next) = (is_skipped || continued.is_some()).then(|| lines.next()).flatten() else { break };
-            own.push(next);
-            line = next.trim_end();
+    let mut lines: Vec<String> = text.split_inclusive('\n').map(str::to_owned).collect();
+    let mut has_changed = false;
+    for statement in statements(text).ok()? {
+        let Some(mut instruction) = rewritten(&statement.joined(), moved) else { continue };
+        let range = statement.line_range();
+        for line in lines.iter_mut().skip(range.start).take(range.len()) {
+            *line = std::mem::take(&mut instruction) + "\n";
         }
-        match rewritten(&instruction, moved) {
-            Some(instruction) => {
-                written += &(instruction + &"\n".repeat(own.len()));
-                changed = true;
-            }
-            None => written.extend(own),
-        }
-        for end in here_document_ends(&instruction) {
-            for line in lines.by_ref() {
-                written += line;
-                if line.trim() == end {
-                    break;
-                }
-            }
-        }
+        has_changed = true;
     }
-    changed.then_some(written)
-}
-
-fn escape_character(text: &str) -> char {
-    let mut directives = text.lines().map_while(|line| line.strip_prefix('#')?.split_once('='));
-    let is_backtick = directives.any(|(name, value)| name.trim().eq_ignore_ascii_case("escape") && value.trim() == "`");
-    if is_backtick { '`' } else { '\\' }
-}
-
-/// The words that end the here-documents which an instruction opens.
-fn here_document_ends(instruction: &str) -> Vec<String> {
-    let words = shlex::split(instruction).unwrap_or_default();
-    let end = |word: &String| {
-        let name = word.trim_start_matches(|letter: char| letter.is_ascii_digit()).strip_prefix("<<")?;
-        Some(name.trim_start_matches('-').to_owned()).filter(|name| !name.is_empty() && !name.contains('<'))
-    };
-    words.iter().filter_map(end).collect()
+    has_changed.then(|| lines.concat())
 }
 
 /// `None` if nothing in the instruction moves.
 fn rewritten(instruction: &str, moved: &dyn Fn(&str) -> Option<String>) -> Option<String> {
-    let (verb, mut rest) = instruction.split_once(char::is_whitespace)?;
-    let mut flags = Vec::new();
-    while let Some((flag, after)) =
-        rest.trim_start().split_once(char::is_whitespace).filter(|(word, _)| word.starts_with("--"))
-    {
-        flags.push(flag.to_owned());
-        rest = after;
-    }
+    let Parts { keyword: verb, flags, operands: rest } = Parts::of(instruction);
+    let mut flags: Vec<String> = flags.into_iter().map(str::to_owned).collect();
     let operands = match verb.to_ascii_lowercase().as_str() {
         "run" => {
             move_each(&mut flags, &|flag| moved_mount(flag, moved))?;
@@ -134,6 +91,7 @@ mod tests {
             ("# escape=`\nCOPY `\n Dockerfile /", "# escape=`\nCOPY c/Dockerfile /\n\n"),
             ("# a \\\nCOPY --parents */a /", "# a \\\nCOPY --parents c/./*/a /\n"),
             ("RUN --mount=target=/m ls  /m", "RUN --mount=target=/m,source=c/ ls  /m\n"),
+            ("RUN cat << A\nCOPY . /\n  A\nA\nCOPY . /", "RUN cat << A\nCOPY . /\n  A\nA\nCOPY c/ /\n"),
             ("RUN cat <<'A'\nCOPY . /\nA\nCOPY . /", "RUN cat <<'A'\nCOPY . /\nA\nCOPY c/ /\n"),
         ];
         for (text, expected) in cases {

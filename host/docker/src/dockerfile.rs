@@ -1,34 +1,15 @@
-//! The little that the host needs to know of a Dockerfile. BuildKit alone decides what one means.
+//! What the host needs to know of a Dockerfile before and after BuildKit builds it.
+
+use programgen_dockerfiles::dockerfile::{Dockerfile, statements};
 
 /// Flags that BuildKit gained after Docker 20.10.
 const NEWER_FLAGS: &[&str] = &["checksum", "exclude", "keep-git-dir", "link", "parents", "start-interval", "unpack"];
 
-/// The images that it names, stages aside. `None` if it depends on a variable there, or on a download.
-pub(crate) fn outside_images(text: &str) -> Option<Vec<String>> {
-    let mut stages = vec!["scratch".to_owned()];
-    let mut images = Vec::new();
-    for line in instructions(text) {
-        let words: Vec<_> = line.split_whitespace().collect();
-        let Some((verb, rest)) = words.split_first() else { continue };
-        let (flags, operands): (Vec<&str>, Vec<&str>) = rest.iter().partition(|word| word.starts_with("--"));
-        let options = flags.iter().flat_map(|flag| flag.split(',')).filter_map(|option| option.split_once("from="));
-        let mut named: Vec<&str> = options.map(|(_, source)| source).collect();
-        let verb = verb.to_lowercase();
-        match verb.as_str() {
-            "from" => named.extend(operands.first()),
-            "add" if line.contains(['$', '@']) || line.contains("://") => return None,
-            _ => {}
-        }
-        for name in named {
-            if name.contains('$') {
-                return None;
-            } else if !stages.contains(&name.to_lowercase()) && name.parse::<usize>().is_err() {
-                images.push(name.to_owned());
-            }
-        }
-        stages.extend(operands.get(2).filter(|_| verb == "from").map(|stage| stage.to_lowercase()));
-    }
-    Some(images)
+/// The images that it takes from outside, up to its first fault. `None` if only a build can name all its inputs.
+pub(crate) fn outside_images(file: &Dockerfile) -> Option<Vec<String>> {
+    let is_unknown = file.has_unknown_inputs || (file.is_foreign && file.fault.is_some());
+    let names = file.images.iter().map(|image| image.name.clone());
+    (!is_unknown).then(|| names.filter(|name| !name.eq_ignore_ascii_case("scratch")).collect())
 }
 
 /// The feature that a newer engine would have accepted, if `error` comes of one.
@@ -37,14 +18,8 @@ pub(crate) fn newer_syntax(text: &str, error: &str, has_here_documents: bool) ->
     if let Some(flag) = NEWER_FLAGS.iter().find(|flag| error.contains(&format!("unknown flag: {flag}"))) {
         return Some(format!("`--{flag}`"));
     }
-    let opens_one = |word: &str| word.contains("<<") && !word.contains("<<<");
-    let used = instructions(text).iter().any(|line| line.split_whitespace().any(opens_one));
+    let used = statements(text).is_ok_and(|all| all.iter().any(|statement| !statement.here_documents.is_empty()));
     (used && !has_here_documents && error.contains("parse error")).then(|| "here-documents".into())
-}
-
-fn instructions(text: &str) -> Vec<String> {
-    let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
-    lines.join("\n").replace("\\\n", " ").lines().map(str::to_owned).collect()
 }
 
 #[cfg(test)]
@@ -52,12 +27,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_outside_image_is_found_and_no_stage_is() {
-        let text = "from --platform=x \\\r\n a:1 as One\n# FROM no\nFROM one\nCOPY --from=b /x /\nCOPY --from=0 /x /\n\
-                    RUN --mount=type=bind,from=c,target=/c true\nFROM scratch";
-        assert_eq!(outside_images(text).unwrap(), ["a:1", "b", "c"]);
-        assert_eq!(outside_images("ARG BASE\nFROM $BASE"), None);
-        assert_eq!(outside_images("FROM a\nADD https://example.invalid/x /"), None);
+    fn outside_images_are_listed_only_if_all_are_known() {
+        let images = |text: &str| outside_images(&Dockerfile::parse(text.as_bytes()));
+        assert_eq!(images("FROM a:1\nRUN --mount=from=b,target=/b true\nFROM scratch").unwrap(), ["a:1", "b"]);
+        assert_eq!(images("FROM a\nMISSPELT").unwrap(), ["a"]);
+        assert_eq!(images("ARG BASE\nFROM $BASE"), None);
+        assert_eq!(images("# syntax=example.org/other\nbuild: all"), None);
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Applies `.dockerignore`, which the engine leaves to its client.
 
-use programgen_harbor::ignore::DockerIgnore;
+use programgen_dockerfiles::dockerignore::{self, DockerIgnore};
 use programgen_tree::{Entry, Root, Tree, paths};
 use programgen_trial::Cause;
 
@@ -11,11 +11,10 @@ const SECOND_COPY: &str = ".programgen-context";
 
 /// What the engine is sent: the context without what it ignores, and with the Dockerfile.
 pub(crate) fn apply(context: &Tree, dockerfile: &str) -> Result<Tree> {
-    let own = format!("{dockerfile}.dockerignore");
-    let Some(file) = [own.as_str(), ".dockerignore"].into_iter().find(|file| context.is_file(file)) else {
+    let Some(file) = dockerignore::candidates("", dockerfile).into_iter().find(|file| context.is_file(file)) else {
         return Ok(context.clone());
     };
-    let rules = DockerIgnore::parse(&context.read(file)?);
+    let rules = DockerIgnore::parse(&context.read(&file)?);
     let bytes = context.read(dockerfile)?;
     let text = str::from_utf8(&bytes).ok();
     if let Some(fault) = rules.fault.as_ref().filter(|_| text.is_some_and(copy_sources::reads_context)) {

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use bollard::auth::DockerCredentials;
+use programgen_dockerfiles::dockerfile::Dockerfile;
 use programgen_trial::Cause;
 
 use crate::login::Login;
@@ -38,7 +39,7 @@ impl Engine {
     /// The registries of the images that a Dockerfile plainly names and the engine lacks.
     pub(crate) async fn registries(&self, text: &str) -> BTreeSet<String> {
         let mut registries = BTreeSet::new();
-        for reference in dockerfile::outside_images(text).unwrap_or_default() {
+        for reference in dockerfile::outside_images(&Dockerfile::parse(text.as_bytes())).unwrap_or_default() {
             if !matches!(self.local_image(&reference).await, Ok(Some(_))) {
                 registries.insert(registry_of(&reference).to_owned());
             }

@@ -72,7 +72,7 @@ fn excerpt(finding: &Finding, trees: &Trees, secrets: &Mask) -> Option<Excerpt> 
     let skipped = (line as usize).saturating_sub(CONTEXT_LINES + 1);
     let wanted = line as usize - skipped + CONTEXT_LINES;
     let lines: Vec<String> =
-        encoding_rs::UTF_8.decode(&source).0.lines().skip(skipped).take(wanted).map(shorten).collect();
+        programgen_model::text::decode(&source).lines().skip(skipped).take(wanted).map(shorten).collect();
     (!lines.is_empty()).then_some(Excerpt { first_line: Some(skipped as u32 + 1), lines })
 }
 

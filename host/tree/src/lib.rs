@@ -7,7 +7,6 @@ mod entry;
 mod local_paths;
 mod names;
 mod snapshot;
-mod text;
 mod tree;
 mod write;
 
@@ -18,7 +17,7 @@ pub use entry::{Entry, EntryKind};
 pub use local_paths::{without_local_folder, without_local_paths};
 pub use names::{decode_name, encode_name};
 pub use programgen_model::paths::{self, Root};
+pub use programgen_model::text::unicode;
 pub use snapshot::{MAX_DEPTH, MAX_ENTRIES, MAX_TOTAL_BYTES, Snapshot};
-pub use text::{NotUnicode, unicode};
 pub use tree::{Content, Reader, Tree, TreeError, Trees};
 pub use write::FIXED_MTIME;

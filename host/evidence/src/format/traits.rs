@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use programgen_model::Kind;
+use programgen_model::task::{CONFIG_FILE, Folder, Form, HIDDEN_PATCH, NL2REPOBENCH_INSTRUCTION, kind_by_files};
 use programgen_tree::{Digest, Tree};
 use serde::Deserialize;
 use serde_json::Value;
@@ -25,11 +26,12 @@ pub struct Traits {
 impl Traits {
     /// The traits of a task that is not going to be hashed, from the few files that decide them.
     pub fn peek(root: &Path) -> Self {
-        let read = ["task.toml", programgen_record::FILE, "tests/tests.json"];
+        let read = [CONFIG_FILE, programgen_record::FILE, Form::Harbor.catalog_path()];
         let read =
             read.into_iter().filter_map(|path| Some((path.to_owned(), 0, crate::files::read(&root.join(path)).ok()?)));
-        let present =
-            ["tests/hidden.patch", "start.md", "tests.json"].into_iter().filter(|path| root.join(path).exists());
+        let present = [HIDDEN_PATCH, NL2REPOBENCH_INSTRUCTION, Form::Official.catalog_path()]
+            .into_iter()
+            .filter(|path| root.join(path).exists());
         let tree = Tree::from_files(read.chain(present.map(|path| (path.to_owned(), 0, Vec::new()))));
         Self::of(&tree, &tree)
     }
@@ -43,7 +45,7 @@ impl Traits {
         let stated = stated.filter_map(|kind| kind.as_str()?.parse().ok()).find(|kind| *kind != Kind::Harbor);
         let asks = |table: &Value| table["tests"]["semantic_review"] == true;
         Self {
-            kind: stated.unwrap_or_else(|| kind_by_files(task)),
+            kind: stated.unwrap_or_else(|| kind_by_files(&TaskFolder(task))),
             semantic_review: asks(&config) || asks(&record["configuration"]),
             record: generation.stat(programgen_record::FILE, true).ok().and_then(|entry| entry.digest),
             commit: record["source"]["commit"].as_str().map(str::to_owned),
@@ -53,13 +55,13 @@ impl Traits {
 
 /// `task.toml`, or null if it can't be read.
 pub fn task_config(task: &Tree) -> Value {
-    let small = task.stat("task.toml", true).is_ok_and(|entry| entry.size <= MAX_CONFIG_BYTES);
-    small.then(|| toml::from_str(&text(task, "task.toml")?).ok()).flatten().unwrap_or_default()
+    let small = task.stat(CONFIG_FILE, true).is_ok_and(|entry| entry.size <= MAX_CONFIG_BYTES);
+    small.then(|| toml::from_str(&text(task, CONFIG_FILE)?).ok()).flatten().unwrap_or_default()
 }
 
 /// Lenient, so that a file in the wrong encoding is reported by the checks of the kind that it states.
 fn text(tree: &Tree, path: &str) -> Option<String> {
-    Some(encoding_rs::UTF_8.decode(&tree.read(path).ok()?).0.into_owned())
+    Some(programgen_model::text::decode(&tree.read(path).ok()?).into_owned())
 }
 
 /// The record's `kind`, `source` and `configuration`. The rest is skipped: loaded, JSON takes many times its size.
@@ -79,19 +81,19 @@ pub fn record_head(generation: &Tree) -> Value {
     serde_json::json!({"kind": kind, "source": source, "configuration": configuration})
 }
 
-fn kind_by_files(task: &Tree) -> Kind {
-    let at_root = |name: &str| task.entries().any(|entry| entry.path.eq_ignore_ascii_case(name));
-    let catalog = |path| text(task, path).is_some_and(|text| text.contains("\"branches\""));
-    let harbor = at_root("task.toml");
-    if task.get("tests/hidden.patch").is_some() || (!harbor && (at_root("start.md") || at_root("test_commands.json"))) {
-        Kind::Nl2repo
-    } else if catalog("tests/tests.json")
-        || catalog("tests.json")
-        || (!harbor && (at_root("task.yaml") || at_root("tests.json")))
-    {
-        Kind::Programbench
-    } else {
-        Kind::Harbor
+struct TaskFolder<'a>(&'a Tree);
+
+impl Folder for TaskFolder<'_> {
+    fn has_name(&self, name: &str) -> bool {
+        self.0.entries().any(|entry| entry.path.eq_ignore_ascii_case(name))
+    }
+
+    fn has_path(&self, path: &str) -> bool {
+        self.0.get(path).is_some()
+    }
+
+    fn mentions(&self, path: &str, wanted: &str) -> bool {
+        text(self.0, path).is_some_and(|text| text.contains(wanted))
     }
 }
 

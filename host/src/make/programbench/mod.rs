@@ -9,7 +9,7 @@ pub use derive::derive;
 pub use import::Import;
 pub use record::record;
 
-const CATALOG: &str = "tests/tests.json";
+const CATALOG: &str = programgen_model::task::Form::Harbor.catalog_path();
 const ARCHIVE_FOLDER: &str = "tests/branches";
 const ARCHIVE_ENDING: &str = ".tar.gz";
 /// The map of tests to categories, as the record retains it.

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use programgen_docker::Result;
 use programgen_model::Policy;
+use programgen_model::task::Form;
 use programgen_tree::{Tree, paths};
 use programgen_trials::{HarborRunner, OfficialRunner, Options, Runner};
 
@@ -35,7 +36,8 @@ impl Collection<'_> {
 
     /// Whether the task is a folder as ProgramBench publishes it, and not one in Harbor's form.
     pub(super) fn is_official_programbench(&self) -> bool {
-        self.run.task.kind == programgen_model::Kind::Programbench && !self.task.tree().is_file("task.toml")
+        self.run.task.kind == programgen_model::Kind::Programbench
+            && Form::of(|path| self.task.tree().is_file(path)) == Form::Official
     }
 
     /// The name that the SDK gives an official folder's image, unless `--image` names another.

@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use programgen_model::task::{self, CONFIG_FILE, Folder, OWN_FOLDERS};
 use programgen_model::text::{count, some_of};
 use programgen_tree::{MAX_DEPTH, decode_name, encode_name, paths};
 
@@ -88,9 +89,6 @@ fn prefixes(named: &[PathBuf]) -> Result<Vec<String>> {
     Ok(real.iter().map(|path| name_of(path.strip_prefix(common).unwrap_or(path).as_os_str())).collect())
 }
 
-/// The folders that belong to a task. What looks like a task inside them is its data.
-const OWN_FOLDERS: [&str; 4] = ["environment", "solution", "steps", "tests"];
-
 #[derive(Default)]
 struct Search {
     dataset: Dataset,
@@ -112,12 +110,12 @@ impl Search {
             self.dataset.tasks.push(task);
             return true;
         };
-        if listing.is_certainly_a_task() {
+        if task::is_certainly_a_task(&listing) {
             self.dataset.tasks.push(task);
             return true;
         }
         let first = self.dataset.tasks.len();
-        let is_probably_a_task = listing.is_probably_a_task(folder);
+        let is_probably_a_task = task::is_probably_a_task(&listing);
         let closed: &[&str] = match () {
             // Evidence may hold copies of a task's files.
             () if folder.join(programgen_evidence::run::FILE).is_file() => {
@@ -157,7 +155,7 @@ impl Search {
         for child in children {
             let (path, name) = (folder.join(child), paths::join(name, &name_of(child)));
             // Harbor runs a task whose folder is hidden. Other hidden folders are tools' own.
-            if is_hidden(child) && !Listing::of(&path).is_some_and(|listing| listing.is_certainly_a_task()) {
+            if is_hidden(child) && !Listing::of(&path).is_some_and(|listing| task::is_certainly_a_task(&listing)) {
                 continue;
             }
             let is_new = !self.seen.contains(&real(&path));
@@ -168,7 +166,7 @@ impl Search {
             }
         }
         // Beside a task's descriptor, they are its own.
-        if has_own_task && !folder.join("task.toml").exists() {
+        if has_own_task && !folder.join(CONFIG_FILE).exists() {
             self.passed_over.extend(without_tasks);
         }
     }
@@ -183,6 +181,7 @@ fn is_hidden(name: &OsStr) -> bool {
 }
 
 struct Listing {
+    folder: PathBuf,
     /// In lower case: a task whose files are miscased is a broken task, not none.
     names: BTreeSet<String>,
     /// Real folders first, so that a link to one of them doesn't lend it its name.
@@ -205,32 +204,26 @@ impl Listing {
             }
         }
         folders.sort();
-        Some(Self { names, folders: folders.into_iter().map(|(_, name)| name).collect(), dangling })
+        Some(Self {
+            folder: folder.to_owned(),
+            names,
+            folders: folders.into_iter().map(|(_, name)| name).collect(),
+            dangling,
+        })
     }
+}
 
-    fn has(&self, name: &str) -> bool {
+impl Folder for Listing {
+    fn has_name(&self, name: &str) -> bool {
         self.names.contains(name)
     }
 
-    fn is_certainly_a_task(&self) -> bool {
-        (self.has("task.toml") && (self.has("tests") || self.has("steps")))
-            || (self.has("task.yaml") && self.has("tests.json"))
-            || (self.has("start.md") && (self.has("test_commands.json") || self.has("test_case_count.txt")))
-            || (self.has("instruction.md") && self.has("tests") && self.has("environment"))
+    fn has_path(&self, path: &str) -> bool {
+        self.folder.join(path).exists()
     }
 
-    /// Enough for a folder with no task below it. A lone task.toml may only describe the task beneath.
-    fn is_probably_a_task(&self, folder: &Path) -> bool {
-        let mentions = |name: &str, word: &str| {
-            self.has(name)
-                && programgen_evidence::files::read(&folder.join(name))
-                    .is_ok_and(|b| String::from_utf8_lossy(&b).contains(word))
-        };
-        self.has("task.toml")
-            || (self.has("instruction.md") && ["tests", "environment", "solution"].iter().any(|name| self.has(name)))
-            || (self.has("environment") && folder.join("tests/test.sh").exists())
-            || (self.has("test_commands.json") && self.has("test_case_count.txt"))
-            || mentions("tests.json", "\"branches\"")
-            || mentions("task.yaml", "repository:")
+    fn mentions(&self, path: &str, text: &str) -> bool {
+        let bytes = programgen_evidence::files::read(&self.folder.join(path));
+        bytes.is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(text))
     }
 }

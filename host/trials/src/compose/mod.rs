@@ -1,22 +1,24 @@
 //! The part of Compose that an offline trial can honour. Any other key is refused by name.
+//!
+//! To honour another key, add it to its list here, read it into [`Service`], and use it where containers are made.
 
-mod fields;
-mod interpolate;
+mod refusal;
 
 use std::collections::BTreeMap;
 
-use programgen_docker::{Failure, HealthCheck, Result};
-use programgen_harbor::{Variables, dotenv, log_mounts};
+use programgen_docker::{Failure, HealthCheck};
+use programgen_dockerfiles::compose::{self, Build, Compose, Condition, Field, Node};
+use programgen_dockerfiles::dotenv;
+use programgen_dockerfiles::variables::{self, Lookup};
+use programgen_harbor::{MAIN_SERVICE, Variables, log_mounts};
 use programgen_trial::Cause;
-use serde_json::Value;
 
-use self::fields::Field;
-pub(crate) use self::interpolate::interpolate;
-use self::interpolate::{Lookup, interpolate_or_empty};
+use self::refusal::{Refusal, allow_only, refuse_keys};
 
 const MAX_FILE_BYTES: usize = 1 << 20;
 const MAX_SERVICES: usize = 32;
 
+const TOP_KEYS: &[&str] = &["name", "services", "version", "volumes"];
 const SERVICE_KEYS: &[&str] = &[
     "build",
     "command",
@@ -33,11 +35,16 @@ const SERVICE_KEYS: &[&str] = &[
     "volumes",
     "working_dir",
 ];
+const BUILD_KEYS: &[&str] = &["args", "context", "dockerfile", "target"];
+const DEPENDENCY_KEYS: &[&str] = &["condition"];
+const HEALTHCHECK_KEYS: &[&str] =
+    &["disable", "interval", "retries", "start_interval", "start_period", "test", "timeout"];
+const MOUNT_KEYS: &[&str] = &["read_only", "source", "target", "type"];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Service {
     pub image: Option<String>,
-    pub build: Option<BuildKeys>,
+    pub build: Option<Build>,
     pub entrypoint: Option<Vec<String>>,
     pub command: Option<Vec<String>>,
     pub env: BTreeMap<String, String>,
@@ -52,14 +59,6 @@ pub(crate) struct Service {
     pub health: HealthCheck,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct BuildKeys {
-    pub context: Option<String>,
-    pub dockerfile: Option<String>,
-    pub target: Option<String>,
-    pub args: BTreeMap<String, String>,
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct VolumeUse {
     /// `None` for a volume of this service alone.
@@ -68,77 +67,90 @@ pub(crate) struct VolumeUse {
     pub read_only: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Condition {
-    Started,
-    Healthy,
-    Completed,
+/// A file's services, each after those that it depends on. There is always a `main`.
+pub(crate) fn parse(file: &str, text: &str, lookup: Lookup) -> Result<Vec<(String, Service)>, Failure> {
+    let services = services(text, lookup).map_err(|Refusal(failure)| failure).and_then(in_order);
+    services.map_err(|failure| in_file(file, failure))
 }
 
-/// A file's services, each after those that it depends on. There is always a `main`.
-pub(crate) fn parse(file: &str, text: &str, lookup: Lookup) -> Result<Vec<(String, Service)>> {
-    services(text, lookup).map_err(|failure| Failure { message: format!("{file}: {failure}"), ..failure })
+/// Fills in `$NAME` and `${NAME:-default}`. A variable that is not set is a failure.
+pub(crate) fn interpolate(text: &str, lookup: Lookup) -> Result<String, Failure> {
+    variables::fill(text, lookup).map_err(refusal::of_variable)
 }
 
 /// The variables of a `.env` file. No message quotes it, since it may hold secrets.
-pub(crate) fn defaults(file: &str, bytes: &[u8], given: Lookup) -> Result<Variables> {
+pub(crate) fn defaults(file: &str, bytes: &[u8], given: Lookup) -> Result<Variables, Failure> {
     let refused = |fault| Failure::new(Cause::ContainerFailed, format!("Compose refuses {file}: {fault}"));
     let mut defaults = Variables::new();
     for (name, value) in dotenv::parse(bytes).map_err(refused)? {
-        let value = interpolate_or_empty(&value, &|name| given(name).or_else(|| defaults.get(name).cloned()));
-        let value = value.map_err(|failure| match failure.cause {
-            Cause::MissingVariable => Failure { message: format!("{file}: {failure}"), ..failure },
-            _ => Failure::invalid(format!("{file}: the value of {name} has an invalid variable reference")),
-        })?;
-        defaults.insert(name, value);
+        // An unset variable is no failure here: the file often holds passwords with dollars, and unused values.
+        let value = variables::fill_or_empty(&value, &|name| given(name).or_else(|| defaults.get(name).cloned()));
+        let value = value.map_err(|error| match error {
+            variables::Error::Malformed(_) => {
+                Failure::invalid(format!("the value of {name} has an invalid variable reference"))
+            }
+            other => refusal::of_variable(other),
+        });
+        defaults.insert(name, value.map_err(|failure| in_file(file, failure))?);
     }
     Ok(defaults)
 }
 
-fn services(text: &str, lookup: Lookup) -> Result<Vec<(String, Service)>> {
+fn in_file(file: &str, failure: Failure) -> Failure {
+    Failure { message: format!("{file}: {failure}"), ..failure }
+}
+
+fn read(text: &str) -> Result<Compose, Refusal> {
     if text.len() > MAX_FILE_BYTES {
-        return Err(Failure::unsupported("a Compose file of more than 1 MiB"));
+        return Err(Refusal::unsupported("a Compose file of more than 1 MiB"));
     }
-    // Compose reads `yes` and `on` as text.
-    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
     // Compose's parser is laxer than ours. `task-health` fails what both refuse.
-    let document: Value = serde_saphyr::from_str_with_options(text, options)
-        .map_err(|error| Failure::unsupported(format!("YAML that it can't read: {error}")))?;
-    let root = Field::root(&document, lookup);
-    let (listed, volumes) = (root.get("services").members()?, root.get("volumes").members()?);
-    let mounts = listed.values().filter_map(|service| service.get("volumes").value.as_array()).flatten();
-    let mut of_logs = mounts.filter_map(|mount| log_mounts::variable_in(mount.as_str()?));
+    let unreadable = |cause: &str| Refusal::unsupported(format!("YAML that it can't read: {cause}"));
+    let file = Compose::parse(text).map_err(|fault| unreadable(&format!("{} at line {}", fault.cause, fault.line)))?;
+    file.approximated.map_or(Ok(file), |feature| Err(unreadable(feature)))
+}
+
+fn services(text: &str, lookup: Lookup) -> Result<BTreeMap<String, Service>, Refusal> {
+    let file = read(text)?;
+    let root = file.fields(lookup);
+    let listed = root.get("services").members()?;
+    let volumes = root.get("volumes").members()?;
+    let mounts = file.services().flat_map(|(_, service)| service.items_of("volumes"));
+    let mut of_logs = mounts.filter_map(Node::text).filter_map(log_mounts::variable_in);
     if let Some(unset) = of_logs.find(|name| lookup(name).is_none_or(|value| value.is_empty())) {
-        return Err(Failure::new(Cause::Unsupported, log_mounts::complaint(unset)));
+        return Err(Refusal(Failure::new(Cause::Unsupported, log_mounts::complaint(unset))));
     }
-    let mut others = root.other_keys(&["name", "services", "version", "volumes"])?;
-    for (field, known) in
-        listed.values().map(|one| (one, SERVICE_KEYS)).chain(volumes.values().map(|one| (one, &[][..])))
-    {
-        others.extend(field.other_keys(known)?);
+    let mut others = root.other_keys(TOP_KEYS)?;
+    for service in listed.values() {
+        others.extend(service.other_keys(SERVICE_KEYS)?);
     }
-    fields::refuse(&others)?;
+    for volume in volumes.values() {
+        others.extend(volume.other_keys(&[])?);
+    }
+    refuse_keys(&others)?;
     if listed.len() > MAX_SERVICES {
-        return Err(Failure::unsupported(format!("more than {MAX_SERVICES} services")));
+        return Err(Refusal::unsupported(format!("more than {MAX_SERVICES} services")));
     }
-    let mut services = BTreeMap::from([(programgen_harbor::MAIN_SERVICE.to_owned(), Service::default())]);
+    let mut services = BTreeMap::from([(MAIN_SERVICE.to_owned(), Service::default())]);
     for (name, field) in listed {
         let service = service(&field)?;
         let mut used = service.volumes.iter().filter_map(|volume| volume.name.as_ref());
         if let Some(unknown) = used.find(|volume| !volumes.contains_key(*volume)) {
-            return Err(field.invalid(&format!("uses the volume `{unknown}`, which `volumes` does not declare")));
+            return Err(field
+                .invalid(&format!("uses the volume `{unknown}`, which `volumes` does not declare"))
+                .into());
         }
         services.insert(name, service);
     }
-    in_order(services)
+    Ok(services)
 }
 
-fn service(field: &Field) -> Result<Service> {
+fn service(field: &Field) -> Result<Service, Refusal> {
     let mode = field.get("network_mode");
     let isolated = match mode.text()?.as_deref() {
         None => false,
         Some("none") => true,
-        Some(other) => return Err(Failure::unsupported(format!("`{}: {other}`", mode.path))),
+        Some(other) => return Err(Refusal::unsupported(format!("`{}: {other}`", mode.path))),
     };
     Ok(Service {
         image: field.get("image").text()?,
@@ -151,87 +163,55 @@ fn service(field: &Field) -> Result<Service> {
         hostname: field.get("hostname").text()?,
         init: field.get("init").flag()?,
         isolated,
-        volumes: field.get("volumes").items()?.iter().map(volume).collect::<Result<_>>()?,
+        volumes: field.get("volumes").items()?.iter().map(volume).collect::<Result<_, _>>()?,
         depends_on: dependencies(&field.get("depends_on"))?,
         health: health(&field.get("healthcheck"))?,
     })
 }
 
-fn build(field: &Field) -> Result<Option<BuildKeys>> {
-    if !field.value.is_object() {
-        return Ok(field.text()?.map(|context| BuildKeys { context: Some(context), ..Default::default() }));
+fn build(field: &Field) -> Result<Option<Build>, Refusal> {
+    if field.is_map() {
+        allow_only(field, BUILD_KEYS)?;
     }
-    field.only(&["args", "context", "dockerfile", "target"])?;
-    Ok(Some(BuildKeys {
-        context: field.get("context").text()?,
-        dockerfile: field.get("dockerfile").text()?,
-        target: field.get("target").text()?,
-        args: field.get("args").variables()?,
-    }))
+    Ok(Build::read(field)?)
 }
 
-fn volume(field: &Field) -> Result<VolumeUse> {
-    let of_host = || Failure::unsupported(format!("a mount from the host (`{}`)", field.path));
-    let (name, target, read_only) = if field.value.is_object() {
+fn volume(field: &Field) -> Result<VolumeUse, Refusal> {
+    let of_host = || Refusal::unsupported(format!("a mount from the host (`{}`)", field.path));
+    if field.is_map() {
         match field.get("type").text()?.as_deref() {
-            None | Some("volume") => field.only(&["read_only", "source", "target", "type"])?,
+            None | Some("volume") => allow_only(field, MOUNT_KEYS)?,
             Some("bind") => return Err(of_host()),
-            Some(other) => return Err(Failure::unsupported(format!("a {other} mount (`{}`)", field.path))),
+            Some(other) => return Err(Refusal::unsupported(format!("a {other} mount (`{}`)", field.path))),
         }
-        (field.get("source").text()?, field.get("target").text()?.unwrap_or_default(), field.get("read_only").flag()?)
-    } else {
-        match field.text()?.unwrap_or_default().split(':').collect::<Vec<_>>().as_slice() {
-            [target] => (None, (*target).to_owned(), false),
-            [source, target] | [source, target, "rw"] => (Some((*source).to_owned()), (*target).to_owned(), false),
-            [source, target, "ro"] => (Some((*source).to_owned()), (*target).to_owned(), true),
-            _ => return Err(Failure::unsupported(format!("the mount options of `{}`", field.path))),
-        }
-    };
-    if name.as_ref().is_some_and(|name| name.starts_with(['.', '~']) || name.contains(['/', '\\'])) {
+    }
+    let compose::Volume { source, target, is_read_only, options } = compose::Volume::read(field)?;
+    if !matches!(options.as_deref(), None | Some("ro" | "rw")) {
+        return Err(Refusal::unsupported(format!("the mount options of `{}`", field.path)));
+    } else if source.as_ref().is_some_and(|name| name.starts_with(['.', '~']) || name.contains(['/', '\\'])) {
         return Err(of_host());
     } else if !target.starts_with('/') {
-        return Err(field.invalid("needs an absolute path in the container"));
+        return Err(field.invalid("needs an absolute path in the container").into());
     }
-    Ok(VolumeUse { name, target, read_only })
+    Ok(VolumeUse { name: source, target, read_only: is_read_only })
 }
 
-fn dependencies(field: &Field) -> Result<BTreeMap<String, Condition>> {
-    if field.value.is_array() {
-        return Ok(field.words()?.into_iter().flatten().map(|name| (name, Condition::Started)).collect());
+fn dependencies(field: &Field) -> Result<BTreeMap<String, Condition>, Refusal> {
+    let mut conditions = BTreeMap::new();
+    for (name, dependency) in compose::dependencies(field)? {
+        allow_only(&dependency, DEPENDENCY_KEYS)?;
+        conditions.insert(name, Condition::read(&dependency)?);
     }
-    let condition = |field: &Field| {
-        field.only(&["condition"])?;
-        match field.get("condition").text()?.as_deref() {
-            None | Some("service_started") => Ok(Condition::Started),
-            Some("service_healthy") => Ok(Condition::Healthy),
-            Some("service_completed_successfully") => Ok(Condition::Completed),
-            Some(other) => Err(field.invalid(&format!("has the unknown condition `{other}`"))),
-        }
-    };
-    field.members()?.into_iter().map(|(name, field)| Ok((name, condition(&field)?))).collect()
+    Ok(conditions)
 }
 
-fn health(field: &Field) -> Result<HealthCheck> {
-    field.only(&["disable", "interval", "retries", "start_interval", "start_period", "test", "timeout"])?;
-    let (test, retries) = (field.get("test"), field.get("retries"));
-    let test = match test.value {
-        _ if field.get("disable").flag()? => Some(vec!["NONE".into()]),
-        Value::String(_) => test.text()?.map(|script| vec!["CMD-SHELL".into(), script]),
-        _ => test.words()?,
-    };
-    Ok(HealthCheck {
-        test,
-        interval: field.get("interval").duration()?,
-        timeout: field.get("timeout").duration()?,
-        start_period: field.get("start_period").duration()?,
-        retries: retries
-            .text()?
-            .map(|text| text.parse().map_err(|_| retries.invalid("must be a count")))
-            .transpose()?,
-    })
+fn health(field: &Field) -> Result<HealthCheck, Refusal> {
+    allow_only(field, HEALTHCHECK_KEYS)?;
+    let compose::Healthcheck { test, interval, timeout, start_period, retries } = compose::Healthcheck::read(field)?;
+    Ok(HealthCheck { test, interval, timeout, start_period, retries })
 }
 
-fn in_order(mut waiting: BTreeMap<String, Service>) -> Result<Vec<(String, Service)>> {
+fn in_order(mut waiting: BTreeMap<String, Service>) -> Result<Vec<(String, Service)>, Failure> {
     let mut ordered: Vec<(String, Service)> = Vec::new();
     while !waiting.is_empty() {
         let placed = |name: &String| ordered.iter().any(|(other, _)| other == name);

@@ -20,7 +20,7 @@ volumes:
   data:
 ";
 
-fn read(text: &str) -> Result<Vec<(String, Service)>> {
+fn read(text: &str) -> Result<Vec<(String, Service)>, Failure> {
     parse("compose.yaml", text, &|name| (name == "TOKEN").then(|| "t".into()))
 }
 
@@ -70,6 +70,11 @@ fn what_cannot_run_is_named() {
         ("{depends_on: [main]}", Cause::InvalidTask, "goes in a circle"),
         ("{healthcheck: {interval: 5}}", Cause::InvalidTask, "`services.main.healthcheck.interval` must be a duration"),
         ("{image: [", Cause::Unsupported, "line 2"),
+        ("{}\n---\nservices: {}", Cause::Unsupported, "YAML that it can't read: more than one document"),
+        ("{volumes: ['v:/a:z']}", Cause::Unsupported, "the mount options of `services.main.volumes[0]`"),
+        (r"{volumes: ['C:\a:/a']}", Cause::Unsupported, "a mount from the host"),
+        ("{depends_on: {a: {restart: true}}}", Cause::Unsupported, "`services.main.depends_on.a.restart`"),
+        ("{image: 'a${B'}", Cause::InvalidTask, "`${B` is not a valid variable reference"),
         ("{image: $IMAGE}", Cause::MissingVariable, "--env IMAGE"),
     ];
     for (main, cause, words) in cases {

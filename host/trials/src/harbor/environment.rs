@@ -7,6 +7,7 @@ use programgen_docker::{
     Container, ContainerSpec, Exec, Failure, Membership, Patience, Result, VolumeMount, idle_command,
     require_services_left_alone,
 };
+use programgen_dockerfiles::compose::Condition;
 use programgen_harbor::{Healthcheck, MAIN_SERVICE, NetworkMode, duration};
 use programgen_tree::Tree;
 use programgen_trial::{Attachment, Network, Role};
@@ -15,7 +16,6 @@ use super::project::{Member, Project};
 use super::startup::{self, Clock};
 use super::{HarborRunner, uploads};
 use crate::Provided;
-use crate::compose::Condition;
 use crate::snapshots::Snapshot;
 
 /// Its containers, network and volumes are removed when it drops.

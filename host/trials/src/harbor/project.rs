@@ -2,13 +2,15 @@
 
 use futures_util::future::try_join_all;
 use programgen_docker::{Build, Failure, Image, Result, idle_command};
-use programgen_harbor::{Container, ImageSource, MAIN_SERVICE, Os, Variables, dotenv, duration, log_mounts};
+use programgen_dockerfiles::compose::Build as BuildKeys;
+use programgen_dockerfiles::dotenv;
+use programgen_harbor::{Container, ImageSource, MAIN_SERVICE, Os, Variables, duration, log_mounts};
 use programgen_tree::paths;
 use programgen_trial::Cause;
 
 use super::{HarborRunner, startup};
 use crate::compose;
-use crate::compose::{BuildKeys, Service};
+use crate::compose::Service;
 
 pub(super) struct Project {
     /// In the order in which they start.

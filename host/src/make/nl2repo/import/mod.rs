@@ -11,8 +11,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use programgen_harbor::CONFIG_FILE;
 use programgen_model::Kind;
+use programgen_model::language::{Ecosystem, Language};
 use programgen_record::Record;
-use programgen_record::nl2repo::{HIDDEN_PATCH, HIDDEN_PATHS, Language, Measured, SOLUTION_PATCH};
+use programgen_record::nl2repo::{HIDDEN_PATCH, HIDDEN_PATHS, Measured, SOLUTION_PATCH};
 use programgen_tree::{Digest, paths};
 use serde_json::{Value, json};
 
@@ -198,10 +199,9 @@ impl Import {
         if let Some(runner) = self.runner {
             return Ok(runner == Runner::Pytest);
         }
-        let count = |language: &Language| tests.iter().filter(|path| language.is_source(path)).count();
-        match Language::ALL.iter().rev().filter(|language| count(language) > 0).max_by_key(|language| count(language)) {
-            Some(Language::Python) => Ok(true),
-            Some(Language::Javascript | Language::Typescript) => Ok(false),
+        match Language::most_used(tests.iter().map(|path| path.as_str())) {
+            Some(language) if language.ecosystem == Some(Ecosystem::Python) => Ok(true),
+            Some(language) if language.ecosystem == Some(Ecosystem::Node) => Ok(false),
             Some(other) => bail!("the tests are written in {other}; import reads Python, JavaScript and TypeScript"),
             None => bail!("--tests holds no Python, JavaScript or TypeScript file"),
         }

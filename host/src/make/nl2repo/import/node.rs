@@ -1,7 +1,7 @@
 //! How a JavaScript or TypeScript repository is named and tested.
 
 use anyhow::{Context, Result, ensure};
-use programgen_record::nl2repo::Language;
+use programgen_model::language::Language;
 use programgen_tree::paths;
 use serde_json::{Value, json};
 
@@ -46,12 +46,12 @@ pub fn project(import: &Import, solution: &Files, hidden: &Files) -> Result<Proj
         _ => import.runner_arguments.clone(),
     };
     let is_typescript =
-        |path: &String| Language::Typescript.is_source(path) && path.trim_end_matches('x').ends_with("ts");
+        |path: &String| Language::of(path) == Some(Language::TYPESCRIPT) && Language::TYPESCRIPT.is_source(path);
     let package = manifest["name"].as_str().map(str::to_owned);
     let option = |key: &str| Some((key.to_owned(), manifest.get(key)?.clone()));
     let options: serde_json::Map<_, _> = ["babel", "jest", "mocha"].into_iter().filter_map(option).collect();
     Ok(Project {
-        language: if solution.keys().any(is_typescript) { Language::Typescript } else { Language::Javascript },
+        language: if solution.keys().any(is_typescript) { Language::TYPESCRIPT } else { Language::JAVASCRIPT },
         runner,
         modules: package.as_ref().or(import.package.as_ref()).cloned().into_iter().collect(),
         package,
@@ -70,10 +70,9 @@ fn test_files(import: &Import, hidden: &Files) -> Vec<String> {
     let mut found = Vec::new();
     for root in &import.tests {
         let is_support = |below: &str| paths::parent(below).split('/').any(|name| SUPPORT_FOLDERS.contains(&name));
-        let sources = hidden.keys().filter(|path| Language::Javascript.is_source(path) && !is_test_support(path));
+        let sources = hidden.keys().filter(|path| Language::JAVASCRIPT.is_source(path) && !is_test_support(path));
         let sources = sources.filter(|path| paths::below(root, path).is_some_and(|below| !is_support(below)));
-        let (named, others): (Vec<_>, Vec<_>) =
-            sources.partition(|path| path.contains(".test.") || path.contains(".spec."));
+        let (named, others): (Vec<_>, Vec<_>) = sources.partition(|path| Language::JAVASCRIPT.marks_as_test(path));
         found.extend(if named.is_empty() { others } else { named }.into_iter().cloned());
     }
     found.sort();

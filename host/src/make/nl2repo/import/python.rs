@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use programgen_record::nl2repo::Language;
+use programgen_model::language::Language;
 use serde_json::json;
 
 use super::repository::{Files, text_of};
@@ -48,7 +48,7 @@ pub fn project(import: &Import, solution: &Files, hidden: &Files) -> Result<Proj
     let holds_tests = |path: &&String| !hidden.contains_key(*path) || (path.ends_with(".py") && !is_test_support(path));
     let tests: Vec<&String> = import.tests.iter().filter(holds_tests).collect();
     Ok(Project {
-        language: Language::Python,
+        language: Language::PYTHON,
         runner: Runner::Pytest,
         package: distribution_name(solution).or_else(|| modules.first().cloned()),
         settings: json!({"config_file": config_file, "tests": tests, "arguments": import.runner_arguments}),

@@ -132,5 +132,5 @@ fn is_leftover(name: &str) -> bool {
 
 /// A file as text, if there is one.
 pub fn text_of(files: &Files, path: &str) -> Option<String> {
-    files.get(path).map(|file| encoding_rs::UTF_8.decode(&file.bytes).0.into_owned())
+    files.get(path).map(|file| programgen_model::text::decode(&file.bytes).into_owned())
 }
