@@ -17,7 +17,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     for part in parts {
         println!("cargo::rerun-if-changed={}", part.display());
         for path in files(&part)? {
-            let (name, path) = (path.strip_prefix("host/kit")?, Path::new("/").join(&path));
+            let name = path.strip_prefix("host/kit")?;
+            let path = Path::new("/").join(&path);
             writeln!(kit, r#"({name:?}, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), {path:?}))),"#)?;
         }
     }

@@ -218,7 +218,8 @@ impl Container {
 
     /// Gives a member of a private network a way out, or takes it away.
     pub async fn set_online(&self, online: bool) -> Result<()> {
-        let (docker, container) = (self.engine().docker(), self.name().to_owned());
+        let docker = self.engine().docker();
+        let container = self.name().to_owned();
         self.online.store(online, Ordering::Relaxed);
         if online {
             let request = NetworkConnectRequest { container, endpoint_config: None };
@@ -232,7 +233,8 @@ impl Container {
     /// Its files as a new image. Volumes are left out.
     pub async fn commit(&self) -> Result<Image> {
         let lease = Resource::reserve(self.engine(), Kind::Tag, self.spec.image.lease.iter().cloned().collect());
-        let (name, container) = (tag_options(&lease.name), Some(self.name().to_owned()));
+        let name = tag_options(&lease.name);
+        let container = Some(self.name().to_owned());
         let options =
             CommitContainerOptions { container, repo: name.repo, tag: name.tag, pause: true, ..Default::default() };
         let commit = |docker: bollard::Docker, _| async move {

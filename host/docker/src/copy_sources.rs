@@ -8,8 +8,8 @@ use programgen_tree::{Root, paths};
 pub(crate) fn redirect(text: &str, file: &str, folder: &str) -> Option<String> {
     let moved = |source: &str| {
         let path = paths::resolve(source.trim_matches(['"', '\'']), Root::Inside, false, |_| None).ok()?;
-        let may_hold = paths::below(&path, file).is_some() || path.contains(['*', '?', '[', '$']);
-        (may_hold && is_in_context(source)).then(|| format!("{folder}/{path}"))
+        let may_contain = paths::below(&path, file).is_some() || path.contains(['*', '?', '[', '$']);
+        (may_contain && is_in_context(source)).then(|| format!("{folder}/{path}"))
     };
     with_moved_sources(text, &moved)
 }
@@ -84,7 +84,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_sources_that_may_hold_the_file_move() {
+    fn only_sources_that_may_contain_the_file_move() {
         let cases = [
             ("copy --chown=1 ./ a *.txt $X /app/", "copy --chown=1 c/ a c/*.txt c/$X /app/\n"),
             ("ADD \\\r\n# note\r\n\r\n  [\".\", \"/a b\"]\r\nRUN x", "ADD [\"c/\",\"/a b\"]\n\n\n\nRUN x"),

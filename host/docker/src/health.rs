@@ -62,7 +62,8 @@ impl Patience {
     pub async fn wait(&self, container: &Container, name: &str) -> Result<()> {
         let started = Instant::now();
         let allowed = self.start_period.saturating_add(self.interval.saturating_mul(self.retries));
-        let (mut pause, mut attempts) = (Duration::from_millis(50), 0_u32);
+        let mut pause = Duration::from_millis(50);
+        let mut attempts = 0_u32;
         loop {
             let output = container.exec(self.exec.clone()).await;
             if output.as_ref().is_ok_and(|output| output.succeeded()) {

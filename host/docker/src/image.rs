@@ -122,7 +122,8 @@ impl Engine {
     async fn pull(&self, reference: &str) -> Result<()> {
         // With no tag, the engine would pull them all.
         let bare = !reference.rsplit('/').next().is_some_and(|name| name.contains(':'));
-        let (from_image, tag) = (Some(reference.to_owned()), bare.then(|| "latest".to_owned()));
+        let from_image = Some(reference.to_owned());
+        let tag = bare.then(|| "latest".to_owned());
         let options = CreateImageOptions { from_image, tag, ..Default::default() };
         let login = self.interruptible(self.0.logins.of(registry_of(reference))).await?;
         let mut pauses = PAUSES.into_iter();
@@ -159,7 +160,7 @@ impl Engine {
         let slot = {
             let mut slots = self.0.images.lock().unwrap_or_else(PoisonError::into_inner);
             slots.retain(|_, slot| {
-                Arc::strong_count(slot) > 1 || slot.try_lock().is_ok_and(|held| held.strong_count() > 0)
+                Arc::strong_count(slot) > 1 || slot.try_lock().is_ok_and(|image| image.strong_count() > 0)
             });
             Arc::clone(slots.entry(key.into()).or_default())
         };

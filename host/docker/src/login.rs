@@ -53,7 +53,8 @@ impl Logins {
             return login.clone();
         }
         let server = if registry == HUB { HUB_KEY } else { registry }.to_owned();
-        let (config, (sender, answer)) = (self.config.clone(), oneshot::channel());
+        let config = self.config.clone();
+        let (sender, answer) = oneshot::channel();
         // Not the runtime's thread, for which the process would wait at its end.
         let started = std::thread::Builder::new().spawn(move || sender.send(read(&config, server)).is_ok());
         let login = match (started, tokio::time::timeout(HELPER_TIMEOUT, answer).await) {

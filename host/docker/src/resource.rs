@@ -48,11 +48,12 @@ impl Resource {
         T: Send + 'static,
         F: Future<Output = Answer<T>> + Send + 'static,
     {
-        let (request, held) = (send(self.engine.docker().clone(), self.name.clone()), Arc::clone(self));
+        let request = send(self.engine.docker().clone(), self.name.clone());
+        let resource = Arc::clone(self);
         let sent = async {
             let answer = self.engine.0.background.spawn(async move {
                 let answer = request.await;
-                drop(held);
+                drop(resource);
                 answer
             });
             answer.await
@@ -63,8 +64,10 @@ impl Resource {
 
 impl Drop for Resource {
     fn drop(&mut self) {
-        let (docker, kind) = (self.engine.docker().clone(), self.kind);
-        let (name, uses) = (std::mem::take(&mut self.name), std::mem::take(&mut self.uses));
+        let docker = self.engine.docker().clone();
+        let kind = self.kind;
+        let name = std::mem::take(&mut self.name);
+        let uses = std::mem::take(&mut self.uses);
         let removal = async move {
             if let Err(error) = remove(&docker, kind, &name).await {
                 tracing::warn!("Docker could not remove {name}: {}", explain(&error));

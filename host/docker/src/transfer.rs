@@ -129,8 +129,8 @@ impl Container {
             Ok(file) => Ok(Box::new(file) as Box<dyn Reader>),
             Err(error) => Err(TreeError::unreadable(NAME, error)),
         };
-        let holder = Tree::new([Entry::file(NAME, size, Digest::of(""))], Root::Outside, open);
-        match blocking(move || holder.archive(NAME)).await? {
+        let downloaded = Tree::new([Entry::file(NAME, size, Digest::of(""))], Root::Outside, open);
+        match blocking(move || downloaded.archive(NAME)).await? {
             Err(TreeError::Limit(message)) => Err(too_much(format!("{path}: {message}"))),
             other => Ok(Some(other?)),
         }

@@ -60,11 +60,12 @@ impl std::fmt::Display for Credential {
 pub fn kind(path: &str, bytes: &[u8]) -> Option<Credential> {
     let is_key_file = || {
         let is_container = ["pem", "key", "asc"].iter().any(|ending| path.rsplit('.').next() == Some(ending));
-        let is_service_account = || path.ends_with(".json") && holds(bytes, "\"private_key\"");
+        let is_service_account = || path.ends_with(".json") && contains(bytes, "\"private_key\"");
         (is_container || bytes.trim_ascii_start().starts_with(b"-----BEGIN ") || is_service_account())
-            && holds_private_key(bytes)
+            && contains_private_key(bytes)
     };
-    let has_login = |(end, words): &(&str, &[&str])| ends_in(path, end) && words.iter().any(|word| holds(bytes, word));
+    let has_login =
+        |(end, words): &(&str, &[&str])| ends_in(path, end) && words.iter().any(|word| contains(bytes, word));
     match by_name(path) {
         _ if bytes.trim_ascii().is_empty() => None,
         Some(kind) => Some(kind),
@@ -86,7 +87,7 @@ pub fn by_name(path: &str) -> Option<Credential> {
     }
 }
 
-pub fn holds_private_key(bytes: &[u8]) -> bool {
+pub fn contains_private_key(bytes: &[u8]) -> bool {
     PRIVATE_KEY.as_ref().is_some_and(|pattern| pattern.is_match(bytes))
 }
 
@@ -94,7 +95,7 @@ fn ends_in(path: &str, end: &str) -> bool {
     path.strip_suffix(end).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
 }
 
-fn holds(bytes: &[u8], word: &str) -> bool {
+fn contains(bytes: &[u8], word: &str) -> bool {
     bytes.windows(word.len()).any(|window| window == word.as_bytes())
 }
 
@@ -130,7 +131,7 @@ mod tests {
         ] {
             assert_eq!(kind(path, text.as_bytes()), expected, "{path}");
         }
-        assert!(holds_private_key(source.as_bytes()) && holds_private_key(key.replace('\n', "\n+").as_bytes()));
-        assert!(!holds_private_key(b"assert pem.startswith('-----BEGIN PRIVATE KEY-----')"));
+        assert!(contains_private_key(source.as_bytes()) && contains_private_key(key.replace('\n', "\n+").as_bytes()));
+        assert!(!contains_private_key(b"assert pem.startswith('-----BEGIN PRIVATE KEY-----')"));
     }
 }

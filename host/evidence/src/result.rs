@@ -117,7 +117,8 @@ impl CheckResult {
     /// A check that gave no verdict.
     #[doc(hidden)]
     pub fn unverified(check: &CheckDeclaration, component: Digest, third_party: bool, reason: String) -> Self {
-        let (id, level) = (check.id.clone(), check.level);
+        let id = check.id.clone();
+        let level = check.level;
         Self {
             id,
             level,

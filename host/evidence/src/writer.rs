@@ -57,7 +57,8 @@ impl Evidence {
 
     /// Writes a new file. Raw evidence goes under `raw/`.
     pub fn write(&self, path: &str, bytes: impl AsRef<[u8]>) -> Result<Digest> {
-        let (bytes, secrets) = (bytes.as_ref(), self.secrets());
+        let bytes = bytes.as_ref();
+        let secrets = self.secrets();
         if !secrets.is_in_file(bytes) && secrets.path(path) == path {
             return self.write_with(path, |out| out.write_all(bytes));
         }
@@ -85,7 +86,8 @@ impl Evidence {
     /// Writes a new file through a stream. One that fails is removed, so that no half file passes for evidence.
     pub fn write_with(&self, path: &str, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Digest> {
         ensure!(paths::normalize(path).as_deref() == Some(path), "`{path}` is no path for evidence");
-        let (dir, name) = (&self.folder.dir, decode_name(path));
+        let dir = &self.folder.dir;
+        let name = decode_name(path);
         let write = || {
             dir.create_dir_all(decode_name(paths::parent(path)))?;
             let file = dir.open_with(&name, OpenOptions::new().write(true).create_new(true))?;

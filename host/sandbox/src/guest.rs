@@ -113,7 +113,8 @@ impl Guest {
         let stderr = Tail::default();
         let mut wasi_handles = ResourceTable::new();
         wasi_handles.set_max_capacity(limits.handles);
-        let (files, memory) = (Files::new(trees.clone(), limits, archives), Budget::new(limits.memory_bytes));
+        let files = Files::new(trees.clone(), limits, archives);
+        let memory = Budget::new(limits.memory_bytes);
         let state = State { files, wasi: inert::context(stderr.clone()), wasi_handles, memory };
         let mut store = Store::new(self.linked.engine(), state);
         store.limiter(|state| &mut state.memory);

@@ -163,16 +163,18 @@ fn describe(out: &mut dyn Write, standing: &Standing) -> io::Result<()> {
         writeln!(out, "{BOLD}accepted{BOLD:#}  {}", label(member))?;
     }
     for replacement in &standing.replacements {
-        let (by, failed) = (one_line(&replacement.accepted.name), one_line(&some_of(&replacement.failed_checks, 5)));
+        let by = one_line(&replacement.accepted.name);
+        let failed = one_line(&some_of(&replacement.failed_checks, 5));
         writeln!(out, "{BOLD}replaced{BOLD:#}  {} by {by}; it failed {failed}", label(&replacement.original))?;
         writeln!(out, "          {}", indented(&replacement.reason, 10))?;
     }
     for problem in &standing.problems {
-        let (style, line) =
-            (status_style(problem.status), problem.line.map(|line| format!(":{line}")).unwrap_or_default());
+        let style = status_style(problem.status);
+        let line = problem.line.map(|line| format!(":{line}")).unwrap_or_default();
         writeln!(out, "{style}{}{style:#}  {LOG}{line}: {}", problem.status, indented(&problem.message, 4))?;
     }
-    let (style, tasks) = (status_style(standing.status), count(standing.members.len(), "accepted task"));
+    let style = status_style(standing.status);
+    let tasks = count(standing.members.len(), "accepted task");
     writeln!(
         out,
         "{style}cohort {}{style:#}: {tasks}, {}",

@@ -20,7 +20,8 @@ impl Import {
             Self::Nl2repo(import) => {
                 let task = import.out.clone();
                 let made = import.run()?;
-                let (solution, hidden) = (count(made.solution_files, "file"), count(made.hidden_files, "file"));
+                let solution = count(made.solution_files, "file");
+                let hidden = count(made.hidden_files, "file");
                 (
                     task,
                     format!(

@@ -25,7 +25,8 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<Exit> {
-        let (shards, host) = (Shards::open(&self.shards)?, Host::new()?);
+        let shards = Shards::open(&self.shards)?;
+        let host = Host::new()?;
         let mut results = Results::many(self.format);
         let mut join = |merged: Option<&Path>| {
             shards.results(&host).try_for_each(|verified| {

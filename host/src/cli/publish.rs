@@ -49,7 +49,7 @@ impl Arguments {
             return Ok(if audit.status == Status::Unverified { Exit::Unverified } else { Exit::Failed });
         }
         let bundle = match publish::publish(&auditor, &audit, &task, &self.out, &self.allow) {
-            Err(error) if error.is::<publish::HoldsCredentials>() => {
+            Err(error) if error.is::<publish::CredentialsFound>() => {
                 eprintln!("not published: {error}");
                 return Ok(Exit::Failed);
             }

@@ -66,7 +66,8 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<Exit> {
         let (policy, registry) = self.components.load(None)?;
-        let (mut settings, host) = (Settings::new(self.level, policy), Host::with(registry)?);
+        let mut settings = Settings::new(self.level, policy);
+        let host = Host::with(registry)?;
         settings.blobs.clone_from(&self.blobs);
         self.variables.apply(&mut settings)?;
         settings.signing_key = self.sign.as_deref().map(signature::read_signing_key).transpose()?;

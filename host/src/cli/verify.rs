@@ -114,7 +114,8 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<Exit> {
         let (policy, registry) = self.components.load(self.lock.as_deref().map(Lock::read).transpose()?.as_ref())?;
-        let (mut settings, host) = (self.settings(policy)?, Host::with(registry)?);
+        let mut settings = self.settings(policy)?;
+        let host = Host::with(registry)?;
         let known = host.registry.check_ids();
         if let Some(unknown) = self.only.iter().find(|id| !known.contains(id.as_str())) {
             bail!("there is no check `{unknown}`; `programgen checks list` shows them all");
@@ -145,7 +146,7 @@ impl Arguments {
     }
 
     fn many(&self, verifier: &Verifier, dataset: &Dataset) -> Result<Status> {
-        let in_shard = |task: &&TaskPath| self.shard.is_none_or(|shard| shard.holds(&task.name));
+        let in_shard = |task: &&TaskPath| self.shard.is_none_or(|shard| shard.contains(&task.name));
         let tasks: Vec<TaskPath> = dataset.tasks.iter().filter(in_shard).cloned().collect();
         let evidence = self.evidence.as_deref();
         let mut reused = None;

@@ -132,7 +132,8 @@ impl Layer {
             .hidden
             .retain(|old| paths::below("1", &old.path).is_some_and(|path| !still_there.contains(&(path, old.digest))));
         let index = index.with_formats(&contents.formats);
-        let (id, encoded) = (Digest::of(""), index.encode()?);
+        let id = Digest::of("");
+        let encoded = index.encode()?;
         let (made, _) = Contents::load(contents.finish(id, &[])?, None, id).context("its files can't be read back")?;
         let paths: BTreeMap<Digest, String> =
             image.entries().filter_map(|entry| Some((entry.digest?, entry.path.clone()))).collect();

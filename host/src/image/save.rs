@@ -111,7 +111,8 @@ fn layer(stream: impl Read, contents: &mut ContentWriter, entries: &mut usize) -
         let member = member?;
         *entries += 1;
         ensure!(*entries <= MAX_ENTRIES, "the image has more than {MAX_ENTRIES} paths");
-        let (header, path) = (member.header(), clean(&member.path_bytes()));
+        let header = member.header();
+        let path = clean(&member.path_bytes());
         ensure!(path.len() <= MAX_NAME_BYTES, "a path in it has more than {MAX_NAME_BYTES} bytes");
         let (folder, name) = (paths::parent(&path), paths::file_name(&path));
         if let Some(deleted) = name.strip_prefix(".wh.") {

@@ -108,7 +108,8 @@ impl Claim {
         let Self { store, id, .. } = &self;
         let path = store.path(*id);
         let partial = path.as_ref().and_then(|path| {
-            let (folder, name) = (path.parent()?, id.hex());
+            let folder = path.parent()?;
+            let name = id.hex();
             tempfile::Builder::new().prefix(&name).suffix(".partial").tempfile_in(folder).ok()
         });
         let file = partial.as_ref().map_or_else(tempfile::tempfile, |partial| partial.reopen());

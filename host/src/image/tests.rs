@@ -111,7 +111,8 @@ fn both_layouts_give_what_a_container_sees_and_what_is_hidden() {
 
 #[test]
 fn a_large_program_is_hashed_but_not_kept() {
-    let (program, text) = (vec![0; (1 << 20) + 1], vec![b'a'; (2 << 20) + 1]);
+    let program = vec![0; (1 << 20) + 1];
+    let text = vec![b'a'; (2 << 20) + 1];
     let layer = tar(&[("program", Regular, &program), ("text", Regular, &text)]);
     let [image, _] = trees(fill(&Store::new(None, 1 << 30), "a", &classic(&[layer, tar(&[])])).unwrap());
     assert_eq!(image.get("program").unwrap().digest, Some(Digest::of(&program)));
@@ -163,7 +164,8 @@ fn one_run_at_a_time_fills_an_image_and_only_in_a_private_folder() {
 
 #[test]
 fn a_stream_that_is_cut_off_or_garbled_never_gives_part_of_an_image() {
-    let (saved, store) = (classic(&layers()), Store::new(None, 1 << 20));
+    let saved = classic(&layers());
+    let store = Store::new(None, 1 << 20);
     let manifest_end = saved.iter().rposition(|byte| *byte != 0).unwrap();
     let config = Config { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
     let outcome = TestRunner::new(config).run(&(0..manifest_end, any::<u8>()), |(at, byte)| {

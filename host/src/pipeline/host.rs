@@ -48,7 +48,8 @@ impl Host {
     pub(crate) fn cancel_on_signals(&self) -> Result<()> {
         let _inside = self.runtime.enter();
         for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-            let (mut signals, cancel) = (signal(kind)?, self.cancel.clone());
+            let mut signals = signal(kind)?;
+            let cancel = self.cancel.clone();
             self.runtime.spawn(async move {
                 signals.recv().await;
                 cancel.cancel();
@@ -96,7 +97,9 @@ impl Host {
         arguments: &impl Serialize,
         trees: &Trees,
     ) -> Result<R> {
-        let (host, arguments, trees) = (Arc::clone(self), serde_json::to_value(arguments)?, trees.clone());
+        let host = Arc::clone(self);
+        let arguments = serde_json::to_value(arguments)?;
+        let trees = trees.clone();
         tokio::task::spawn_blocking(move || host.tool_blocking(component, operation, &arguments, &trees)).await?
     }
 }

@@ -60,7 +60,8 @@ impl Command {
             }
             Err(_) => return Exchange::failed(Vec::new(), "the reviewer gave no answer in time".into(), Remedy::Retry),
         };
-        let (text, stderr) = (String::from_utf8_lossy(&stdout).into_owned(), String::from_utf8_lossy(&stderr));
+        let text = String::from_utf8_lossy(&stdout).into_owned();
+        let stderr = String::from_utf8_lossy(&stderr);
         let stderr = programgen_tree::without_local_paths(&stderr);
         let response = format!("{:#}\n", json!({"exit": status.code(), "stdout": text, "stderr": stderr})).into_bytes();
         if status.success() {

@@ -147,7 +147,8 @@ impl<'a> Session<'a> {
     async fn submit(&self, prompt: &Prompt<'_>, submission: u32, log: &mut Log<'_>) -> Result<Result<Answer, String>> {
         let mut patience = Patience::default();
         let mut pause = Duration::ZERO;
-        let (mut sent, mut last_failure) = (Vec::new(), String::new());
+        let mut sent = Vec::new();
+        let mut last_failure = String::new();
         for attempt in 1_u64.. {
             if let Some(cause) = self.given_up.get() {
                 return Ok(Err(cause.clone()));

@@ -169,7 +169,8 @@ async fn fetch(request: reqwest::RequestBuilder) -> reqwest::Result<Option<Respo
 
 /// People give a base URL with or without `/v1`, or the whole endpoint.
 fn url(provider: Provider, base: &Url) -> String {
-    let (whole, path) = (base.to_string(), base.path().trim_end_matches('/'));
+    let whole = base.to_string();
+    let path = base.path().trim_end_matches('/');
     let (operation, is_versioned) = match provider {
         Provider::Openai => ("/chat/completions", !path.is_empty()),
         Provider::Anthropic => ("/messages", path.ends_with("/v1")),

@@ -48,7 +48,8 @@ mod tests {
         let waited: Duration = (0..100).map_while(|_| patience.after_busy(None, 0)).sum();
         assert_eq!(waited, Duration::from_millis(303_500));
 
-        let (mut patience, asked) = (Patience::default(), Some(Duration::from_secs(90)));
+        let mut patience = Patience::default();
+        let asked = Some(Duration::from_secs(90));
         assert!((0..100).all(|attempt| patience.after_busy(asked, attempt / 10) == asked));
     }
 }

@@ -82,7 +82,8 @@ fn findings(out: &mut dyn Write, check: &CheckResult, verified: &Verified) -> io
 }
 
 pub fn finding(out: &mut dyn Write, check: &str, finding: &Finding, excerpt: Option<&Excerpt>) -> io::Result<()> {
-    let (style, rule) = (severity_style(finding.severity), one_line(&finding.rule));
+    let style = severity_style(finding.severity);
+    let rule = one_line(&finding.rule);
     writeln!(out, "\n{style}{}[{rule}]{style:#} {check}: {}", finding.severity, indented(&finding.message, 2))?;
     if !finding.path.is_empty() {
         writeln!(out, "  {DIM}-->{DIM:#} {}", one_line(&location(finding)))?;

@@ -14,7 +14,8 @@ pub fn page(registry: &Registry, name: &str) -> String {
     for check in registry.checks().iter().filter(|check| check.declared.id == name) {
         let rules = check.component.declaration.rules.iter().filter(|rule| rule.checks.contains(&check.declared.id));
         let rules: String = rules.map(|rule| format!("- `{}`: {}\n", rule.id, rule.summary)).collect();
-        let (level, summary) = (check.declared.level, &check.declared.summary);
+        let level = check.declared.level;
+        let summary = &check.declared.summary;
         pages += &format!("# {name}\n\nLevel {level}, for {}. {summary}\n\n{rules}\n", kinds(check));
     }
     pages
@@ -27,7 +28,8 @@ pub fn all_rules(registry: &Registry) -> String {
 
 pub fn all_checks(registry: &Registry) -> String {
     let row = |check: &Check| {
-        let (declared, gate) = (check.declared, if check.declared.gate { "yes" } else { "" });
+        let declared = check.declared;
+        let gate = if check.declared.gate { "yes" } else { "" };
         format!(
             "| `{}` | {} | {} | {gate} | {} |\n",
             declared.id,

@@ -150,7 +150,9 @@ impl Tree {
     /// The tree with a regular file of these bytes at `path`, in place of whatever was there.
     pub fn with_file(&self, path: &str, bytes: Vec<u8>) -> Self {
         let added = Entry::file(path, bytes.len() as u64, Digest::of(&bytes));
-        let (rest, path, bytes) = (self.clone(), path.to_owned(), Arc::<[u8]>::from(bytes));
+        let rest = self.clone();
+        let path = path.to_owned();
+        let bytes = Arc::<[u8]>::from(bytes);
         let open = move |entry: &Entry| -> Result<Box<dyn Reader>, TreeError> {
             if entry.path == path { Ok(Box::new(io::Cursor::new(bytes.clone()))) } else { rest.open(&entry.path) }
         };
@@ -232,7 +234,7 @@ mod tests {
     }
 
     #[test]
-    fn a_listing_holds_only_what_is_below_its_folder() {
+    fn a_listing_has_only_what_is_below_its_folder() {
         let tree = sample();
         let below = |after| tree.below("a", after).map(|entry| entry.path.as_str()).collect::<Vec<_>>();
         assert_eq!(below(None), ["a/x", "a/y", "a/y/z"]);

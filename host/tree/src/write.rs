@@ -24,7 +24,8 @@ impl Tree {
         let mut archive = tar::Builder::new(out);
         for entry in self.entries() {
             let (path, mode) = place(entry);
-            let (path, mut header) = (decode_name(&path), tar::Header::new_gnu());
+            let path = decode_name(&path);
+            let mut header = tar::Header::new_gnu();
             header.set_mode(mode);
             header.set_mtime(mtime(entry));
             header.set_uid(0);

@@ -25,9 +25,9 @@ pub struct TrialEvidence {
 impl From<Failure> for TrialEvidence {
     /// A trial that could not start.
     fn from(failure: Failure) -> Self {
-        let mut run = Self::default();
-        run.trial.stopped = Some(run.stop("", failure));
-        run
+        let mut evidence = Self::default();
+        evidence.trial.stopped = Some(evidence.stop("", failure));
+        evidence
     }
 }
 
@@ -48,7 +48,9 @@ impl TrialEvidence {
         let mut entries: Vec<_> = files.entries().filter(|entry| !entry.is_dir()).collect();
         // Rewards and reports are near the top, and must not lose their place to bulk.
         entries.sort_by_key(|entry| (!entry.path.starts_with("reward."), entry.path.matches('/').count(), entry.size));
-        let (mut count, mut bytes, mut omitted) = (0, 0, Vec::new());
+        let mut count = 0;
+        let mut bytes = 0;
+        let mut omitted = Vec::new();
         let mut taken: BTreeMap<String, &str> = BTreeMap::new();
         for Entry { path, .. } in entries {
             let file = files.stat(path, true).ok().filter(|entry| entry.is_file());
@@ -109,10 +111,11 @@ mod tests {
     #[test]
     fn the_reward_is_kept_before_bulk_and_odd_names_are_listed() {
         let odd = ["A/x", "a/y", "line\nbreak", "reward.txt"].map(String::from);
-        let mut run = TrialEvidence::default();
-        let omitted = run.keep("verifier", &files(odd.into_iter().chain((0..1998).map(|n| format!("b/{n}"))))).unwrap();
+        let mut evidence = TrialEvidence::default();
+        let omitted =
+            evidence.keep("verifier", &files(odd.into_iter().chain((0..1998).map(|n| format!("b/{n}"))))).unwrap();
         assert_eq!(omitted.iter().map(|one| one.path.as_str()).collect::<Vec<_>>(), ["line\nbreak", "a/y"]);
-        assert_eq!(run.files["verifier/reward.txt"], b"x");
+        assert_eq!(evidence.files["verifier/reward.txt"], b"x");
         let flood = TrialEvidence::default().keep("", &files((0..3001).map(|n| n.to_string())));
         assert_eq!(flood.unwrap_err().cause, Cause::OutputLimit);
     }

@@ -53,7 +53,8 @@ impl Halted {
 
 /// Waits until `main`, and each container that has a volume, is at rest twice in a row.
 async fn settle(main: &Container, containers: &[&Container]) -> Result<()> {
-    let (started, mut was_at_rest) = (Instant::now(), false);
+    let started = Instant::now();
+    let mut was_at_rest = false;
     while started.elapsed() < MAX_SETTLING {
         let mut at_rest = true;
         for container in containers.iter().filter(|one| std::ptr::eq(**one, main) || !one.spec.mounts.is_empty()) {

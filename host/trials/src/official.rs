@@ -88,21 +88,21 @@ impl Runner for OfficialRunner {
                     Ok(ready) => ready,
                     Err(failure) => return failure.into(),
                 };
-            let mut run = TrialEvidence::default();
-            run.trial.network = if self.allow_network { Network::Online } else { Network::Offline };
-            run.trial.engine = Some(self.engine.version().to_string());
+            let mut evidence = TrialEvidence::default();
+            evidence.trial.network = if self.allow_network { Network::Online } else { Network::Offline };
+            evidence.trial.engine = Some(self.engine.version().to_string());
             let mut step = Step { verifier: "verifier".into(), ..Step::default() };
             let graded = async {
-                match self.compile(&suite, &image, submission, &mut run, &mut step).await? {
-                    Some(compiled) => self.run_branches(&suite, &compiled, &mut run, &mut step).await,
+                match self.compile(&suite, &image, submission, &mut evidence, &mut step).await? {
+                    Some(compiled) => self.run_branches(&suite, &compiled, &mut evidence, &mut step).await,
                     None => Ok(()),
                 }
             };
             if let Err(failure) = Box::pin(graded).await {
-                step.stopped = Some(run.stop("", failure));
+                step.stopped = Some(evidence.stop("", failure));
             }
-            run.trial.steps.push(step);
-            run
+            evidence.trial.steps.push(step);
+            evidence
         })
     }
 
@@ -118,7 +118,7 @@ impl OfficialRunner {
         suite: &OfficialSuite,
         image: &Image,
         submission: &Submission,
-        run: &mut TrialEvidence,
+        evidence: &mut TrialEvidence,
         step: &mut Step,
     ) -> Result<Option<Image>> {
         let mut spec = self.spec(image);
@@ -129,7 +129,7 @@ impl OfficialRunner {
         let container = self.engine.run(spec).await?;
         let described = container.describe(Role::Agent, "main").await?;
         let networks = described.networks.clone();
-        run.trial.containers.push(described);
+        evidence.trial.containers.push(described);
 
         container.exec(Exec::bash(EMPTY_WORKSPACE)).await?;
         let tracker = if submission.footprint { Some(Tracker::begin(&container).await) } else { None };
@@ -145,14 +145,14 @@ impl OfficialRunner {
             output.exit_code.ok_or_else(|| timed_out("the planned script", COMPILE_LIMIT))?;
         }
         if let Some(tracker) = tracker {
-            run.footprints.push(Tracker::capture(tracker, &container, 0).await);
+            evidence.footprints.push(Tracker::capture(tracker, &container, 0).await);
         }
 
         let mut prepare = login_shell(PREPARE);
         prepare.env.insert("GUARD".into(), suite.guard_hashes.join("|"));
         let prepared = container.require("seeding the workspace's git repository", prepare).await?;
         let built = container.exec(login_shell(COMPILE).timeout(COMPILE_LIMIT)).await?;
-        run.files.insert("solution.log".into(), [log, prepared.combined(), built.combined()].concat());
+        evidence.files.insert("solution.log".into(), [log, prepared.combined(), built.combined()].concat());
         step.solution = Some(Phase { networks, ..phase("compile.sh", "solution.log", &built) });
         match built.exit_code {
             Some(0) => container.commit().await.map(Some),
@@ -165,7 +165,7 @@ impl OfficialRunner {
         &self,
         suite: &OfficialSuite,
         compiled: &Image,
-        run: &mut TrialEvidence,
+        evidence: &mut TrialEvidence,
         step: &mut Step,
     ) -> Result<()> {
         let tests = step.tests.insert(phase("eval/run.sh", "tests.log", &Output::default()));
@@ -174,11 +174,11 @@ impl OfficialRunner {
             let container = self.start_branch(compiled).await?;
             let described = container.describe(Role::Verifier, branch).await?;
             tests.networks.clone_from(&described.networks);
-            run.trial.containers.push(described);
+            evidence.trial.containers.push(described);
             container.require(&format!("unpacking {path}"), Exec::new(["tar", "-xzf", "-"]).stdin(archive)).await?;
 
             let output = container.exec(login_shell(RUN_BRANCH).timeout(BRANCH_LIMIT)).await?;
-            let log = run.files.entry(tests.log.clone()).or_default();
+            let log = evidence.files.entry(tests.log.clone()).or_default();
             log.extend(format!("--- branch {branch}\n").into_bytes().into_iter().chain(output.combined()));
             tests.seconds += output.elapsed.as_secs_f64();
             tests.exit_code = output.exit_code;
@@ -186,7 +186,7 @@ impl OfficialRunner {
                 return Err(timed_out(&format!("the branch `{branch}`"), BRANCH_LIMIT));
             }
             let report = container.read_file(&format!("{WORKSPACE}/eval/results.xml"), MAX_REPORT_BYTES).await?;
-            run.files.extend(report.map(|xml| (format!("verifier/branches/{branch}/results.xml"), xml)));
+            evidence.files.extend(report.map(|xml| (format!("verifier/branches/{branch}/results.xml"), xml)));
         }
         Ok(())
     }

@@ -72,7 +72,8 @@ mod tests {
 
     #[tokio::test]
     async fn equal_trials_run_once_unless_they_are_fresh_or_the_first_fails() {
-        let (scheduler, runs) = (Scheduler::default(), Cell::new(0));
+        let scheduler = Scheduler::default();
+        let runs = Cell::new(0);
         let run = async |(key, fresh, fails): (&str, bool, bool)| {
             let trial = async {
                 tokio::task::yield_now().await;

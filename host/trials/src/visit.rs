@@ -55,14 +55,14 @@ pub async fn visit(runner: &dyn Runner, sought: SoughtReference<'_>, groups: &[V
 impl Visit<'_> {
     async fn probe(&mut self, environment: &Environment, groups: &[Vec<Probe>]) -> Result<()> {
         self.evidence.trial.containers = environment.describe().await?;
-        let (form, holder) = self.find(environment).await?;
+        let (form, with_reference) = self.find(environment).await?;
         self.evidence.files.insert("form".into(), format!("{form}\n").into());
-        let Some(holder) = holder else { return Ok(()) };
+        let Some(with_reference) = with_reference else { return Ok(()) };
         let run = |probe: &Probe| {
             let (container, user) = match probe.vantage {
                 Vantage::Agent => (environment.main(), environment.user.clone()),
-                Vantage::Root => (holder, Some("0".into())),
-                Vantage::Nobody => (holder, Some(NOBODY.into())),
+                Vantage::Root => (with_reference, Some("0".into())),
+                Vantage::Nobody => (with_reference, Some(NOBODY.into())),
             };
             let exec = shell(&probe.script, &probe.arguments).timeout(Duration::from_secs(probe.max_seconds));
             container.exec(Exec { user, stdin: probe.stdin.clone().map(Into::into), ..exec })

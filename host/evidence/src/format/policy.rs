@@ -45,7 +45,7 @@ fn defaults() -> Value {
 }
 
 impl Looser {
-    fn holds(&self, own: &Value, theirs: &Value) -> bool {
+    fn is_looser(&self, own: &Value, theirs: &Value) -> bool {
         let rank = |value: &Value| match (self, value) {
             (Self::Earlier(words), _) => words.iter().position(|word| value == word).map(|place| place as f64),
             (Self::LargerBudget, _) if value.as_f64() == Some(0.0) => Some(f64::INFINITY),
@@ -64,7 +64,7 @@ impl Looser {
 pub fn looser(policy: &Value, other: &Value) -> Vec<String> {
     let describe = |(table, key, looser): &(&str, &str, Looser)| {
         let (own, theirs) = (&policy[table][key], &other[table][key]);
-        looser.holds(own, theirs).then(|| format!("[{table}] {key} = {own}, not {theirs}"))
+        looser.is_looser(own, theirs).then(|| format!("[{table}] {key} = {own}, not {theirs}"))
     };
     SETTINGS.iter().filter_map(describe).collect()
 }
@@ -79,7 +79,7 @@ pub fn lowered_gates(policy: &Value) -> Vec<String> {
     let gates = defaults();
     let lowered = |key: &str| {
         let (value, gate) = (&policy["tests"][key], &gates["tests"][key]);
-        Looser::Lower.holds(value, gate).then(|| format!("[tests] {key} = {value} is below {gate}"))
+        Looser::Lower.is_looser(value, gate).then(|| format!("[tests] {key} = {value} is below {gate}"))
     };
     ["min_active", "min_categories"].into_iter().filter_map(lowered).collect()
 }

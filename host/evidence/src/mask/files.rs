@@ -49,7 +49,8 @@ impl Mask {
         if self.is_empty() {
             return image.clone();
         }
-        let (mut entries, mut real_paths) = (Vec::new(), BTreeMap::new());
+        let mut entries = Vec::new();
+        let mut real_paths = BTreeMap::new();
         for entry in image.entries() {
             let path = self.text(&entry.path);
             if path != entry.path {
@@ -57,7 +58,8 @@ impl Mask {
             }
             entries.push(Entry { path, target: entry.target.as_deref().map(|to| self.text(to)), ..entry.clone() });
         }
-        let (mask, image) = (self.in_style(Style::Filled), image.clone());
+        let mask = self.in_style(Style::Filled);
+        let image = image.clone();
         let stand_ins = Mutex::new(BTreeMap::<String, Option<Arc<[u8]>>>::new());
         Tree::new(entries, Root::Inside, move |entry: &Entry| -> Result<Box<dyn Reader>, TreeError> {
             let path = real_paths.get(&entry.path).unwrap_or(&entry.path);

@@ -92,7 +92,8 @@ impl Mask {
         let mut spans: Vec<_> =
             self.values.iter().flat_map(|value| value.spans(bytes).map(move |span| (span, value))).collect();
         spans.sort_by_key(|(span, _)| (span.start, Reverse(span.end)));
-        let (mut masked, mut done) = (Vec::new(), 0);
+        let mut masked = Vec::new();
+        let mut done = 0;
         for (span, value) in &spans {
             masked.extend(bytes.get(done..span.start).unwrap_or_default());
             match self.style {

@@ -34,7 +34,8 @@ impl Arguments {
                 let status = if outcome.surprise.is_none() { Status::Passed } else { Status::Failed };
                 *(if outcome.surprise.is_none() { &mut passed } else { &mut failed }) += 1;
                 to_stdout(|out| {
-                    let (style, check) = (status_style(status), &outcome.result);
+                    let style = status_style(status);
+                    let check = &outcome.result;
                     let word = if status == Status::Passed { "ok    " } else { "FAILED" };
                     writeln!(out, "{style}{word}{style:#} {}: {} is {}", one_line(&case.name), check.id, check.status)?;
                     let Some(surprise) = &outcome.surprise else { return Ok(()) };

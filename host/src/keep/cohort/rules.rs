@@ -135,7 +135,8 @@ mod tests {
 
     #[test]
     fn a_replaced_member_leaves_and_cannot_return() {
-        let (add, replaced) = (Event::Add { accepted: task("a") }, replace("a", "b"));
+        let add = Event::Add { accepted: task("a") };
+        let replaced = replace("a", "b");
         let mut roll = Roll::default();
         assert_eq!((roll.apply(&add), roll.apply(&replaced)), (Ok(()), Ok(())));
         assert_eq!(roll.members(), [&task("b")]);

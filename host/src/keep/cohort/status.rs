@@ -36,7 +36,9 @@ pub struct Replacement {
 pub fn status(cohort: &Path, auditor: &Auditor, known_head: Option<Digest>) -> Result<Standing> {
     let folder = Folder(cohort.to_owned());
     let history = folder.read()?;
-    let (mut roll, mut replacements, mut problems) = (Roll::default(), Vec::new(), Vec::new());
+    let mut roll = Roll::default();
+    let mut replacements = Vec::new();
+    let mut problems = Vec::new();
     for line in &history.lines {
         let mut report = |status, message| problems.push(Problem { status, line: Some(line.number), message });
         let accepted = line.event.accepted();
@@ -45,7 +47,8 @@ pub fn status(cohort: &Path, auditor: &Auditor, known_head: Option<Digest>) -> R
         if let Event::Replace { original, reason, .. } = &line.event {
             let kept = verdict(&folder, original);
             let failed_checks = kept.iter().flat_map(Verdict::failed_quality_checks).map(str::to_owned).collect();
-            let (reason, accepted) = (reason.clone(), accepted.clone());
+            let reason = reason.clone();
+            let accepted = accepted.clone();
             replacements.push(Replacement { original: original.clone(), failed_checks, reason, accepted });
             rules.push(kept.and_then(|kept| kept.condemns(original)));
         }

@@ -49,7 +49,7 @@ pub struct Reveals {
      If one is the task's own and no secret, name it with --allow PATH.",
     .0.join("\n")
 )]
-pub struct HoldsCredentials(Vec<String>);
+pub struct CredentialsFound(Vec<String>);
 
 /// Why a task with this audit can't be published, if it can't.
 pub fn refusal(auditor: &Auditor, audit: &Audit) -> Option<String> {
@@ -93,14 +93,14 @@ pub fn publish(auditor: &Auditor, audit: &Audit, task: &TaskPath, out: &Path, al
     })
 }
 
-fn allowed_credentials(task: &Tree, evidence: &Tree, allowed: &[String]) -> Result<Vec<String>, HoldsCredentials> {
+fn allowed_credentials(task: &Tree, evidence: &Tree, allowed: &[String]) -> Result<Vec<String>, CredentialsFound> {
     let found = secrets::find(task, evidence);
     let refused = found.iter().filter(|secret| !secret.is_allowed(allowed));
     let refused: Vec<String> = refused.map(|secret| one_line(&format!("  {} {}", secret.path, secret.what))).collect();
     if refused.is_empty() {
         Ok(found.into_iter().map(|secret| secret.path).collect())
     } else {
-        Err(HoldsCredentials(refused))
+        Err(CredentialsFound(refused))
     }
 }
 

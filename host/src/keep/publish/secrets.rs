@@ -55,7 +55,7 @@ fn describe(tree: &Tree, file: &Entry, nesting: usize) -> Option<String> {
     if let Some(kind) = credentials::kind(&file.path, &bytes) {
         return Some(format!("is {kind}"));
     }
-    if credentials::holds_private_key(&bytes) {
+    if credentials::contains_private_key(&bytes) {
         return Some(format!("holds {}", Credential::PrivateKey));
     }
     if file.path.ends_with(".patch") {

@@ -118,7 +118,8 @@ impl Case {
 
     /// Plans round after round. No trial runs: the case's evidence stands for them.
     fn surprise_in_plan(&self, planner: Planner, registry: &Registry, run: &Run, trees: &Trees) -> Option<String> {
-        let (mut rounds, mut names) = (Vec::new(), Vec::new());
+        let mut rounds = Vec::new();
+        let mut names = Vec::new();
         let most = self.expect.policy.planning.max_trials as usize;
         loop {
             match planner.call(run, &rounds, planner.view(trees, &rounds)).make(registry).0 {

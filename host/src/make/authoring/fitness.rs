@@ -22,7 +22,8 @@ pub fn require_fit(component: &Component, registry: &Registry) -> Result<()> {
 }
 
 fn require_known_needs(check: &CheckDeclaration, registry: &Registry) -> Result<()> {
-    let (id, level) = (&check.id, check.level);
+    let id = &check.id;
+    let level = check.level;
     for text in &check.needs {
         let Some(need) = Need::parse(text, registry) else {
             let known = Need::public(registry);
@@ -54,7 +55,8 @@ fn require_exported(check: &CheckDeclaration, component: &Component, registry: &
     let options = RunOptions { kind: check.kinds.first().copied(), ..RunOptions::default() };
     let run = Run::new("task", &Traits::of(&empty, &empty), Level::Full, &Policy::default(), &options)?;
     let request = judge::request(&run, component, check.id.clone());
-    let (guest, id) = (registry.guest(component)?, &check.id);
+    let guest = registry.guest(component)?;
+    let id = &check.id;
     let is_unknown = |reason: Option<String>| reason.is_some_and(|reason| reason.contains(NOT_EXPORTED));
     ensure!(
         !is_unknown(guest.run(&request, &Trees::new()).answer.ok().and_then(|verdict| verdict.progress.err())),

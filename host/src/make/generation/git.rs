@@ -40,7 +40,8 @@ impl Checkout {
             status.args(["-c", &format!("{setting}=")]);
         }
         status.args(["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--", "."]);
-        let (listing, prefix) = (output(&mut status)?, self.line(&["rev-parse", "--show-prefix"])?);
+        let listing = output(&mut status)?;
+        let prefix = self.line(&["rev-parse", "--show-prefix"])?;
         let path = |line: &[u8]| Some(encode_name(line.get(3..)?.strip_prefix(prefix.as_bytes())?));
         Some(listing.split(|byte| *byte == 0).filter_map(path).collect())
     }
@@ -48,7 +49,8 @@ impl Checkout {
     /// Whether `HEAD` has each file as a patch leaves it. `None` if git can't read the patch. Nothing is changed.
     pub fn has_result_of(&self, patch: &[u8]) -> Option<bool> {
         let scratch = tempfile::tempdir().ok()?;
-        let (index, file) = (scratch.path().join("index"), scratch.path().join("patch"));
+        let index = scratch.path().join("index");
+        let file = scratch.path().join("patch");
         std::fs::write(&file, patch).ok()?;
         output(self.command().env("GIT_INDEX_FILE", &index).args(["read-tree", "HEAD:./"]))?;
         // From a subfolder, git would skip the patch's files.

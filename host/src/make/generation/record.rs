@@ -9,7 +9,8 @@ pub fn read_record(folder: &Tree) -> Result<Option<Record>> {
     if folder.get(FILE).is_none() {
         return Ok(None);
     }
-    let (bytes, malformed) = (folder.read(FILE)?, || format!("{FILE} is malformed; restore or remove it"));
+    let bytes = folder.read(FILE)?;
+    let malformed = || format!("{FILE} is malformed; restore or remove it");
     serde_json::from_str(&unicode(&bytes).with_context(malformed)?).map(Some).with_context(malformed)
 }
 

@@ -56,9 +56,9 @@ impl Recording {
     }
 
     /// A trial whose files can be retained. If it did not end, an error of the type [`Stopped`].
-    pub fn finished(&self, run: TrialEvidence) -> Result<TrialEvidence> {
-        if let Some(stopped) = run.trial.first_stop() {
-            let stopped = super::stopped::with_log(&run, stopped, self.settings.secrets()?);
+    pub fn finished(&self, evidence: TrialEvidence) -> Result<TrialEvidence> {
+        if let Some(stopped) = evidence.trial.first_stop() {
+            let stopped = super::stopped::with_log(&evidence, stopped, self.settings.secrets()?);
             return Err(stopped.into());
         }
         // What the task spells out stays, since its tests may be named after it.
@@ -68,12 +68,13 @@ impl Recording {
             let mask = if path.ends_with(".log") { &of_logs } else { &of_reports };
             (of_logs.path(&path), mask.file(&path, &bytes).unwrap_or(bytes))
         };
-        Ok(TrialEvidence { files: run.files.into_iter().map(mask).collect(), ..run })
+        Ok(TrialEvidence { files: evidence.files.into_iter().map(mask).collect(), ..evidence })
     }
 
     /// Measures with `measure`, which stages its files, and moves them in if the task stood still meanwhile.
     pub fn write<T>(&self, measure: impl FnOnce(&Stage) -> Result<T>) -> Result<T> {
-        let (folder, present) = (self.task.path.root.clone(), self.task.tree().clone());
+        let folder = self.task.path.root.clone();
+        let present = self.task.tree().clone();
         let previous = read_record(&present).ok().flatten();
         let outdated = previous.map(|record| retained_files(&record, &present)).unwrap_or_default();
         let stage = Stage::update(Place { folder, present, outdated, force: self.force })?;

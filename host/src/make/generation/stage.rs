@@ -135,7 +135,8 @@ impl Stage {
         let digest = |path: &String| Some((path.clone(), staged.stat(path, true).ok()?.digest?.to_string()));
         record.imported_files = outside.filter_map(|entry| digest(&entry.path)).collect();
         self.write_record(record)?;
-        let (present, leaving) = (self.place.present.clone(), self.place.leaving(&self.tree()?)?);
+        let present = self.place.present.clone();
+        let leaving = self.place.leaving(&self.tree()?)?;
         self.commit()?;
         let kept: Vec<_> =
             present.entries().filter(|entry| !entry.is_dir() && !leaving.contains(&entry.path)).collect();
@@ -164,7 +165,9 @@ impl Stage {
 
     /// Moves everything in, or nothing. Of what was there, only outdated files and those that are replaced go.
     pub fn commit(self) -> Result<()> {
-        let (new, old, folder) = (self.path(), self.scratch.path().join("old"), &self.place.folder);
+        let new = self.path();
+        let old = self.scratch.path().join("old");
+        let folder = &self.place.folder;
         let staged = self.tree()?;
         let leaving = self.place.leaving(&staged)?;
         let mut moves = Vec::new();

@@ -56,24 +56,24 @@ pub fn reference_run(recording: &Recording, stage: &Stage, record: &mut Record) 
         let runner = host
             .harbor_runner(&task.path.name, unrecorded.as_ref().unwrap_or(task.tree()), settings, &settings.policy)
             .await?;
-        let run = runner.run(&Submission::solution()).await;
-        Ok((runner.agent().await.map(|agent| agent.image), run))
+        let evidence = runner.run(&Submission::solution()).await;
+        Ok((runner.agent().await.map(|agent| agent.image), evidence))
     };
-    let (image, run) =
+    let (image, evidence) =
         host.block_on(measuring).map_err(|failure: programgen_docker::Failure| Stopped::from(failure))?;
-    let run = recording.finished(run)?;
+    let evidence = recording.finished(evidence)?;
 
-    let step = run.trial.steps.last().context("the task has no step to run")?;
+    let step = evidence.trial.steps.last().context("the task has no step to run")?;
     let mut staged = Vec::new();
     let mut keep = |name: &str, bytes: &[u8]| {
         let path = format!("{FOLDER}/run/{name}");
         stage.write(&path, bytes).map(|()| staged.push(path))
     };
-    for (path, bytes) in &run.files {
+    for (path, bytes) in &evidence.files {
         keep(paths::below(&step.verifier, path).unwrap_or(path), bytes)?;
     }
     if let Some(tests) =
-        step.tests.as_ref().filter(|_| !is_ours && !run.files.contains_key(&paths::join(&step.verifier, TIMING)))
+        step.tests.as_ref().filter(|_| !is_ours && !evidence.files.contains_key(&paths::join(&step.verifier, TIMING)))
     {
         keep(TIMING, json!({"seconds": tests.seconds}).to_string().as_bytes())?;
     }
@@ -88,7 +88,8 @@ pub fn reference_run(recording: &Recording, stage: &Stage, record: &mut Record) 
 
 /// Stages the ID and inventory of the image. Returns why not, for a language whose packages can't be read.
 pub fn final_image(recording: &Recording, image: &Image, stage: &Stage, record: &mut Record) -> Result<Option<String>> {
-    let (host, measured) = (&recording.host, record.nl2repo.get_or_insert_default());
+    let host = &recording.host;
+    let measured = record.nl2repo.get_or_insert_default();
     let evidence = host.block_on(async {
         let engine = host.engine().await.map_err(Stopped::from)?;
         let mut trees = crate::image::index(&host.progress, &engine, image).await?.trees;

@@ -84,12 +84,14 @@ impl Import {
         let is_hash = |hash: &String| hash.len() >= 7 && hash.bytes().all(|digit| digit.is_ascii_hexdigit());
         ensure!(self.commit.as_ref().is_none_or(is_hash), "--commit takes a hash of at least 7 hex digits");
         let executable = self.read_reference()?;
-        let (digest, is_script) = (Digest::of(&executable), executable.starts_with(b"#!"));
+        let digest = Digest::of(&executable);
+        let is_script = executable.starts_with(b"#!");
         let mut build = self.read_companions()?;
         let companions = build.len();
         build.insert(EXECUTABLE.into(), (0o755, executable));
         let build = Tree::from_files(build.into_iter().map(|(name, (mode, bytes))| (name, mode, bytes)));
-        let (suite, docs) = (Suite::read(&self.suite, &self.include)?, self.read_docs(digest)?);
+        let suite = Suite::read(&self.suite, &self.include)?;
+        let docs = self.read_docs(digest)?;
 
         let inputs = [&self.reference, &self.suite, &self.docs].into_iter().chain(&self.companions);
         let stage = Stage::new_task(&self.out, self.force, &inputs.map(PathBuf::as_path).collect::<Vec<_>>())?;
@@ -117,7 +119,8 @@ impl Import {
         }
 
         let mut record = Record::new(Kind::Programbench, None);
-        let (reference, docs) = (digests(&build, &[""]), docs.digest());
+        let reference = digests(&build, &[""]);
+        let docs = docs.digest();
         record.inputs = serde_json::from_value(json!({
             "base_image": self.base_image, "docs": docs, "program": program, "reference": reference, "suite": suite.digest,
         }))?;
@@ -133,7 +136,8 @@ impl Import {
     }
 
     fn read_reference(&self) -> Result<Vec<u8>> {
-        let (bytes, shown) = (files::read(&self.reference).context("--reference")?, self.reference.display());
+        let bytes = files::read(&self.reference).context("--reference")?;
+        let shown = self.reference.display();
         let first_line = bytes.split(|byte| *byte == b'\n').next().unwrap_or_default();
         match bytes.as_slice() {
             [0x7f, b'E', b'L', b'F', ..] => Ok(bytes),

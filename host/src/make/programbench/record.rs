@@ -61,8 +61,8 @@ pub fn record(recording: &Recording) -> Result<String> {
             Some(map) => stage.write_json(CATEGORIES, &map)?,
             None => {}
         }
-        for (control, run) in Control::ALL.iter().zip(measure(recording, &reference)?) {
-            retain(stage, *control, &run, archives.keys())?;
+        for (control, evidence) in Control::ALL.iter().zip(measure(recording, &reference)?) {
+            retain(stage, *control, &evidence, archives.keys())?;
         }
 
         let retained = stage.tree()?;
@@ -105,28 +105,28 @@ fn measure(recording: &Recording, reference: &Tree) -> Result<Vec<TrialEvidence>
             .map_err(Stopped::from)?;
         Ok::<_, Stopped>(join_all(trials.iter().map(|submission| runner.run(submission))).await)
     })?;
-    runs.into_iter().map(|run| recording.finished(run)).collect()
+    runs.into_iter().map(|evidence| recording.finished(evidence)).collect()
 }
 
 /// Stages each branch's report, and all that the grader printed as one log.
 fn retain<'a>(
     stage: &Stage,
     control: Control,
-    run: &TrialEvidence,
+    evidence: &TrialEvidence,
     branches: impl Iterator<Item = &'a String>,
 ) -> Result<()> {
     let mut log = Vec::new();
-    for (path, bytes) in run.files.iter().filter(|(path, bytes)| path.ends_with(".log") && !bytes.is_empty()) {
+    for (path, bytes) in evidence.files.iter().filter(|(path, bytes)| path.ends_with(".log") && !bytes.is_empty()) {
         log.extend(format!("--- {path}\n").as_bytes().iter().chain(bytes));
     }
     stage.write(&format!("{RUNS_FOLDER}/{control}.log"), log)?;
-    let step = run.trial.steps.last().cloned().unwrap_or_default();
+    let step = evidence.trial.steps.last().cloned().unwrap_or_default();
     for branch in branches {
         let report = format!("branches/{branch}/results.xml");
         if let Some(omitted) = step.omitted.iter().find(|omitted| omitted.path == report) {
             anyhow::bail!("the report of the branch `{branch}` can't be kept, because {}", omitted.reason);
         }
-        match run.files.get(&paths::join(&step.verifier, &report)) {
+        match evidence.files.get(&paths::join(&step.verifier, &report)) {
             Some(xml) => stage.write(&control.report_path(branch), xml)?,
             None => stage.write(
                 &format!("{RUNS_FOLDER}/{control}/{branch}{NO_REPORT_ENDING}"),

@@ -39,7 +39,8 @@ pub fn read_folder(flag: &str, folder: &Path, included: &[PathBuf]) -> Result<Tr
     }
     let resolve =
         |path: &PathBuf| path.canonicalize().with_context(|| format!("can't find --include {}", path.display()));
-    let (included, real) = (included.iter().map(resolve).collect::<Result<Vec<_>>>()?, folder.canonicalize()?);
+    let included = included.iter().map(resolve).collect::<Result<Vec<_>>>()?;
+    let real = folder.canonicalize()?;
     let is_credential = |entry: &Entry| {
         let name = decode_name(&entry.path);
         let start = || tree.read_at(&entry.path, 0, MAX_CREDENTIAL_BYTES).unwrap_or_default();

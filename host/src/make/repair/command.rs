@@ -44,7 +44,8 @@ impl Repairer {
 
     /// Keeps the failures and the command's output in `round`.
     pub async fn run(&self, task: &Path, failures: &Failures<'_>, round: &Path, limit: Duration) -> Result<()> {
-        let (input, log) = (round.join("failures.json"), round.join("command.log"));
+        let input = round.join("failures.json");
+        let log = round.join("command.log");
         files::write(&input, &json::pretty(failures)?, 0o644, false)?;
         let output = File::create_new(&log)?;
         let mut command = tokio::process::Command::new(&self.program);

@@ -91,9 +91,11 @@ impl Repair {
     /// Gives the summary, and the last verification.
     pub fn run(&self) -> Result<(Summary, Verified)> {
         let limit = self.verifier.settings.policy.tests.repair_rounds;
-        let (mut task, mut first) = (self.original.clone(), Round::default());
+        let mut task = self.original.clone();
+        let mut first = Round::default();
         let mut verified = self.verify(&task, &mut first)?;
-        let (mut rounds, mut record_error) = (vec![first], None);
+        let mut rounds = vec![first];
+        let mut record_error = None;
         let ended = loop {
             let number = rounds.len() as u32;
             match verified.result.status {
@@ -131,7 +133,8 @@ impl Repair {
 
     /// Has the command repair a copy, and records it. Gives the copy, or the reason to end the loop.
     fn attempt(&self, from: &TaskPath, failures: &Failures, round: &mut Round) -> Result<Result<TaskPath, Ending>> {
-        let (host, folder) = (&self.verifier.host, self.out.join(round.folder()));
+        let host = &self.verifier.host;
+        let folder = self.out.join(round.folder());
         let place = round.task.insert(round.folder().join("task").join(paths::file_name(&self.original.name)));
         let copy = TaskPath { root: self.out.join(place), name: self.original.name.clone() };
         let before = Task::open(from.clone())?;

@@ -53,7 +53,8 @@ pub fn derive(host: &Host, task: &Tree, listed: &Listed, folder: &Path) -> Resul
         Kind::Nl2repo if record.files.is_empty() => sum_up_nl2repo(host, task, &retained, roles, &mut record)?,
         Kind::Nl2repo => record.nl2repo.get_or_insert_default().roles = roles,
         Kind::Programbench if record.programbench.as_ref().is_none_or(|measured| measured.runs.is_empty()) => {
-            let (kept, stated) = (programbench::derive(&retained)?, record.programbench.take().unwrap_or_default());
+            let kept = programbench::derive(&retained)?;
+            let stated = record.programbench.take().unwrap_or_default();
             let categories = if kept.categories.is_empty() { stated.categories } else { kept.categories };
             let reference = stated.reference.or(kept.reference);
             record.programbench =

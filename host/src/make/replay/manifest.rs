@@ -40,7 +40,8 @@ pub fn read(path: &Path) -> Result<Vec<(TaskPath, Listed)>> {
     let Manifest { tasks } = json::read_file(path)?;
     ensure!(!tasks.is_empty(), "{} lists no task", path.display());
     let base = files::resolve(path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new(".")))?;
-    let (mut entries, mut seen) = (BTreeMap::new(), BTreeSet::new());
+    let mut entries = BTreeMap::new();
+    let mut seen = BTreeSet::new();
     for (mut listed, number) in tasks.into_iter().zip(1..) {
         let mut resolve = || {
             let named = [

@@ -13,13 +13,13 @@ pub struct Kept {
     pub tree: Tree,
     pub path: String,
     /// `state` or `task`.
-    pub holder: &'static str,
+    pub tree_name: &'static str,
 }
 
 impl Kept {
     /// For `derived_from`.
     pub fn origin(&self) -> String {
-        format!("{}: {}", self.holder, self.path)
+        format!("{}: {}", self.tree_name, self.path)
     }
 }
 
@@ -37,11 +37,11 @@ impl State {
             None => Tree::empty(),
         };
         let mut state = Self { tree: tree.clone(), files: BTreeMap::new() };
-        for (holder, tree, retained) in
+        for (tree_name, tree, retained) in
             [("task", task, FOLDER), ("state", &tree, if tree.is_dir(FOLDER) { FOLDER } else { "" })]
         {
-            state.take(holder, tree, retained, FOLDER);
-            state.take(holder, tree, FILE, FILE);
+            state.take(tree_name, tree, retained, FOLDER);
+            state.take(tree_name, tree, FILE, FILE);
         }
         state.files.remove(&paths::join(FOLDER, FILE));
         Ok(state)
@@ -65,12 +65,12 @@ impl State {
         self.take("state", &self.tree.clone(), path, place);
     }
 
-    fn take(&mut self, holder: &'static str, tree: &Tree, path: &str, place: &str) {
+    fn take(&mut self, tree_name: &'static str, tree: &Tree, path: &str, place: &str) {
         let Ok(root) = tree.stat(path, true) else { return };
         for entry in [root].into_iter().chain(tree.below(&root.path, None)).filter(|entry| tree.is_file(&entry.path)) {
             let rest = paths::below(&root.path, &entry.path).unwrap_or_default();
             let place = if rest.is_empty() { place.to_owned() } else { paths::join(place, rest) };
-            self.files.insert(place, Kept { tree: tree.clone(), path: entry.path.clone(), holder });
+            self.files.insert(place, Kept { tree: tree.clone(), path: entry.path.clone(), tree_name });
         }
     }
 

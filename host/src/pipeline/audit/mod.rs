@@ -137,7 +137,8 @@ impl Auditor {
     }
 
     fn examine(&self, sealed: &Sealed, task: &Tree, stores: &[PathBuf], audit: &mut Audit) -> Result<()> {
-        let (result, run) = (sealed.result()?, json::read(&sealed.tree, run::FILE)?);
+        let result = sealed.result()?;
+        let run = json::read(&sealed.tree, run::FILE)?;
         let recorded = Recorded { sealed, task, result: &result, run: &run };
         documents::check(&recorded, audit)?;
         documents::check_signature(&recorded, self.key.as_ref(), audit)?;

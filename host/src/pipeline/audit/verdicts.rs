@@ -37,12 +37,12 @@ pub(super) fn repeat(registry: &Registry, recorded: &Recorded, audit: &mut Audit
     super::plans::repeat(registry, &running, recorded, &trees, audit);
     let judged = Judge { registry, run, trees: &trees }.all(&checks, crate::system::cores());
     for ((check, listed), again) in pairs.iter().zip(&judged) {
-        let voided =
+        let unverified_by_run_error =
             result.errors.contains(&listed.reason) && **listed == judge::unverified(*check, listed.reason.clone());
         if again.result == **listed {
             audit.repeated.extend(run.skips(check.declared).is_none().then(|| listed.id.clone()));
-        } else if again.faulted || voided {
-            let cause = if voided { &listed.reason } else { &again.result.reason };
+        } else if again.faulted || unverified_by_run_error {
+            let cause = if unverified_by_run_error { &listed.reason } else { &again.result.reason };
             audit.unverified.push(format!("the check {} can't be repeated: {cause}", listed.id));
         } else {
             name_differences(listed, &again.result, audit);

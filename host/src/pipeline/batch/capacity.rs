@@ -134,7 +134,8 @@ mod tests {
     #[test]
     fn tasks_that_do_not_fit_together_never_overlap() {
         let capacity = Capacity::new(Demand { millicpus: 4000, memory_mb: 100 });
-        let (running, most) = (AtomicU64::new(0), AtomicU64::new(0));
+        let running = AtomicU64::new(0);
+        let most = AtomicU64::new(0);
         std::thread::scope(|scope| {
             for (millicpus, memory_mb) in [(0, 60), (1000, 51), (9000, 60), (0, 9000)] {
                 let (capacity, running, most) = (&capacity, &running, &most);

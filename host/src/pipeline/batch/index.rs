@@ -82,12 +82,12 @@ impl Index {
     /// Whether this folder would be for a task of that name, had the task been there.
     pub fn lacks(&self, name: &str) -> bool {
         let searched = self.parts.is_empty() || self.parts.iter().any(|part| paths::below(part, name).is_some());
-        searched && !self.tasks.contains_key(name) && self.shard.is_none_or(|shard| shard.holds(name))
+        searched && !self.tasks.contains_key(name) && self.shard.is_none_or(|shard| shard.contains(name))
     }
 
     /// The tasks that this folder is for.
     pub fn own_tasks(&self) -> impl Iterator<Item = (&String, &Kind)> {
-        self.tasks.iter().filter(|(name, _)| self.shard.is_none_or(|shard| shard.holds(name)))
+        self.tasks.iter().filter(|(name, _)| self.shard.is_none_or(|shard| shard.contains(name)))
     }
 }
 

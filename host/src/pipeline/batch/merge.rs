@@ -79,7 +79,8 @@ impl Shards {
         let mut by_status = BTreeMap::new();
         for attempt in folders.iter().filter_map(|folder| attempts::current(folder)) {
             let verified = Verified::read(&attempt).with_context(|| format!("altered: {}", attempt.display()))?;
-            let (result, index) = (&verified.result, &self.index);
+            let result = &verified.result;
+            let index = &self.index;
             let known = |(name, digest)| index.components.get(name) == Some(digest);
             ensure!(
                 (result.task.name.as_str(), result.level, &result.options) == (name, index.level, &index.options)

@@ -46,7 +46,8 @@ impl Batch<'_> {
         host.docker.stop_caching_images();
         let bar =
             host.progress.bar("{bar:30} {pos} of {len} tasks, {elapsed} so far, about {eta} left", tasks.len() as u64);
-        let (next, capacity) = (AtomicUsize::new(0), Capacity::for_run(self.verifier));
+        let next = AtomicUsize::new(0);
+        let capacity = Capacity::for_run(self.verifier);
         // Bounded, so that a slow reader of the results holds the work back instead of filling memory.
         let (sender, finished) = mpsc::sync_channel(self.jobs * 4);
         let printed = std::thread::scope(|scope| {
@@ -61,11 +62,14 @@ impl Batch<'_> {
                 });
             }
             drop(sender);
-            let (mut waiting, mut handed_over, mut logged) = (BTreeMap::new(), 0, Instant::now());
+            let mut waiting = BTreeMap::new();
+            let mut handed_over = 0;
+            let mut logged = Instant::now();
             for (index, verified) in finished {
                 bar.inc(1);
                 if bar.is_hidden() && logged.elapsed() > LOG_EVERY {
-                    let (done, left) = (bar.position(), tasks.len() as u64 - bar.position());
+                    let done = bar.position();
+                    let left = tasks.len() as u64 - bar.position();
                     let estimate = HumanDuration(bar.elapsed().mul_f64(left as f64 / done as f64));
                     host.progress.say(format!("{done} of {} tasks, about {estimate} left", tasks.len()));
                     logged = Instant::now();
@@ -115,8 +119,8 @@ impl Batch<'_> {
 /// Makes the folder for a batch's evidence. Only a resumed run takes one that exists, and only if it is a batch's.
 pub fn open_folder(folder: &Path, tasks: &[TaskPath], resume: bool) -> Result<()> {
     let real = programgen_evidence::files::resolve(folder)?;
-    let holder = tasks.iter().find(|task| task.root.canonicalize().is_ok_and(|root| real.starts_with(root)));
-    holder.map(|task| evidence_folder(task, Some(folder))).transpose()?;
+    let enclosing_task = tasks.iter().find(|task| task.root.canonicalize().is_ok_and(|root| real.starts_with(root)));
+    enclosing_task.map(|task| evidence_folder(task, Some(folder))).transpose()?;
     if resume && folder.exists() {
         ensure!(
             index::Index::read(folder)?.is_some() || is_unused(folder),

@@ -50,7 +50,8 @@ pub fn survey(verifier: &Verifier, tasks: &[TaskPath], evidence: &Path) -> Resul
         let marked = if decision.is_err() { attempts::mark_outdated(&folder) } else { Ok(()) };
         Some(marked.map(|()| (task.name.clone(), decision)))
     };
-    let (mut reused, mut outdated) = (BTreeMap::new(), BTreeMap::<Outdated, Vec<String>>::new());
+    let mut reused = BTreeMap::new();
+    let mut outdated = BTreeMap::<Outdated, Vec<String>>::new();
     for (name, decision) in tasks.par_iter().filter_map(decide).collect::<Result<Vec<_>>>()? {
         match decision {
             Ok(attempt) => drop(reused.insert(name, attempt)),
@@ -69,11 +70,14 @@ pub fn survey(verifier: &Verifier, tasks: &[TaskPath], evidence: &Path) -> Resul
 
 /// The attempt's result, if it is whole, came to a verdict, and judged the same things in the same way.
 fn reuse(verifier: &Verifier, prepared: &Prepared, folder: &Path, attempt: &Path) -> Result<Verified, Outdated> {
-    let require = |holds: bool, otherwise: Outdated| holds.then_some(()).ok_or(otherwise);
-    let (settings, run, now) = (&verifier.settings, &prepared.run, &prepared.sources);
+    let require = |condition: bool, otherwise: Outdated| condition.then_some(()).ok_or(otherwise);
+    let settings = &verifier.settings;
+    let run = &prepared.run;
+    let now = &prepared.sources;
     require(!settings.rebuild, "--rebuild asks for a new build")?;
     let earlier = Verified::read(attempt).map_err(|_| "the evidence differs from its receipt")?;
-    let (result, sources) = (&earlier.result, &earlier.result.hashes.sources);
+    let result = &earlier.result;
+    let sources = &earlier.result.hashes.sources;
     require(result.status != Status::Unverified && result.errors.is_empty(), "there was no verdict")?;
     require(prepared.task.is_ok() && result.hashes.payload == prepared.manifest.payload, "the task changed")?;
     require(prepared.external.is_kept_in(&result.hashes.evidence), "--generation or --blobs changed")?;

@@ -10,7 +10,7 @@ pub struct Shard {
 
 impl Shard {
     /// Decided by the task's name alone, so that adding a task moves no other.
-    pub fn holds(self, name: &str) -> bool {
+    pub fn contains(self, name: &str) -> bool {
         let [a, b, c, d, e, f, g, h, ..] = *Digest::of(name).as_bytes();
         let place = u64::from_be_bytes([a, b, c, d, e, f, g, h]).checked_rem(self.count.into());
         place.is_some_and(|place| place + 1 == u64::from(self.index))
@@ -34,8 +34,8 @@ mod tests {
     #[test]
     fn a_name_keeps_its_shard_in_every_release() {
         // SHA-256 of "abc" starts with ba7816bf8f01cfea, which leaves 2 when divided by 8.
-        let holders: Vec<u32> = (1..=8).filter(|index| Shard { index: *index, count: 8 }.holds("abc")).collect();
-        assert_eq!(holders, [3]);
+        let shards: Vec<u32> = (1..=8).filter(|index| Shard { index: *index, count: 8 }.contains("abc")).collect();
+        assert_eq!(shards, [3]);
     }
 
     #[test]

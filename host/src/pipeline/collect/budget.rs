@@ -30,7 +30,8 @@ impl Allowance<'_> {
     pub fn take_trials(self, trials: usize) -> Result<(), String> {
         let total = self.spend(Spent::default()).trials + trials;
         if total > self.budget.max_trials as usize {
-            let (planned, most) = (count(total, "trial"), self.budget.max_trials);
+            let planned = count(total, "trial");
+            let most = self.budget.max_trials;
             return Err(format!(
                 "its component planned {planned}, and its budget is {most}; raise [planning] max_trials"
             ));
@@ -41,7 +42,8 @@ impl Allowance<'_> {
 
     /// Runs a trial for at most the time that is left.
     pub async fn run<T>(self, trial: impl Future<Output = T>) -> Result<T, String> {
-        let (left, started) = (self.time_left()?, tokio::time::Instant::now());
+        let left = self.time_left()?;
+        let started = tokio::time::Instant::now();
         let ran = tokio::time::timeout(left, trial).await;
         self.spend(Spent { time: started.elapsed(), ..Spent::default() });
         ran.map_err(|_| self.out_of_time())

@@ -75,7 +75,8 @@ fn generation(folder: &Path, task: &TaskPath) -> Result<Tree> {
 /// The archives in `BLOBS/TASK/tests/`. Links are followed: a downloaded dataset keeps its files behind them.
 fn blobs(folder: &Path, task: &TaskPath) -> Result<Tree> {
     let tests = folder.join(decode_name(paths::file_name(&task.name))).join("tests");
-    let (mut entries, mut places) = (Vec::new(), BTreeMap::new());
+    let mut entries = Vec::new();
+    let mut places = BTreeMap::new();
     for archive in std::fs::read_dir(tests).into_iter().flatten().flatten().filter(|entry| entry.path().is_file()) {
         let hashed = File::open(archive.path()).and_then(Digest::of_reader);
         let (digest, size) = hashed.with_context(|| format!("can't read {}", archive.path().display()))?;

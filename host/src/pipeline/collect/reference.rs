@@ -84,8 +84,10 @@ impl Collection<'_> {
             return Err(Failure::new(Cause::InvalidTask, format!("the companion `{name}` is no path inside a folder")));
         }
         if self.is_official_programbench() {
-            let (engine, image) = (self.host.engine().await?, self.runner().await?.agent().await?.image);
-            let (container, path) = (engine.create(ContainerSpec::idle(&image)).await?, format!("{WORKSPACE}/{name}"));
+            let engine = self.host.engine().await?;
+            let image = self.runner().await?.agent().await?.image;
+            let container = engine.create(ContainerSpec::idle(&image)).await?;
+            let path = format!("{WORKSPACE}/{name}");
             match container.read_file(&path, MAX_FILE_BYTES).await? {
                 Some(bytes) => return Ok(bytes),
                 None if name == EXECUTABLE => return Err(absent(format!("the image has no file {path}"))),

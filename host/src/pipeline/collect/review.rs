@@ -32,7 +32,9 @@ impl Collection<'_> {
     }
 
     async fn converse(&self) -> Result<()> {
-        let (host, review, trees) = (self.host, &self.settings.policy.review, self.trees());
+        let host = self.host;
+        let review = &self.settings.policy.review;
+        let trees = self.trees();
         let reviewer = Reviewer::new(review)?;
         let Plan { inputs, questions } = host.tool(COMPONENT, "review-plan", review, &trees).await?;
         let cache =

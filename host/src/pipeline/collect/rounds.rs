@@ -35,7 +35,8 @@ impl Collection<'_> {
     }
 
     pub(super) async fn run_rounds(&self, planner: Planner<'_>) -> Result<()> {
-        let (own, usual) = (&planner.component.budget, self.policy.planning);
+        let own = &planner.component.budget;
+        let usual = self.policy.planning;
         let budget = Budget {
             max_trials: own.max_trials.unwrap_or(usual.max_trials),
             max_seconds: own.max_seconds.unwrap_or(usual.max_seconds),

@@ -57,7 +57,8 @@ impl Host {
         settings: &Settings,
         policy: &Policy,
     ) -> Result<HarborRunner> {
-        let (host, name) = (Arc::downgrade(self), name.to_owned());
+        let host = Arc::downgrade(self);
+        let name = name.to_owned();
         let shown = Mutex::new((Vec::new(), None));
         // Trials run side by side through the same stages, and each stage is shown once.
         let progress = move |doing: &str| {

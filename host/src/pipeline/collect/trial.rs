@@ -43,7 +43,8 @@ impl Collection<'_> {
             let mounts = planned.privilege == Some(Privilege::MountReference);
             let mut pieces = submission::files(planned).flat_map(|file| &file.content);
             let copies = pieces.any(|piece| matches!(piece, Piece::Copy(slice) if slice.tree == REFERENCE_TREE));
-            let (mut trees, mut mount) = (trees.clone(), None);
+            let mut trees = trees.clone();
+            let mut mount = None;
             if mounts || copies {
                 let (found, files) = self.reference(mounts).await;
                 reference = found;
@@ -122,7 +123,8 @@ impl Collection<'_> {
     }
 
     fn copy(&self, first: Kept, id: &str) -> Result<()> {
-        let (tree, folder) = (self.evidence.tree(), programgen_trial::folder(&first.id));
+        let tree = self.evidence.tree();
+        let folder = programgen_trial::folder(&first.id);
         let read = |path: &String| Ok((path.clone(), tree.read_at(&paths::join(&folder, path), 0, u64::MAX)?));
         let files = first.files.iter().map(read).collect::<Result<_>>()?;
         let trial = Trial { same_as: Some(first.id), ..first.trial };

@@ -34,7 +34,8 @@ fn parse(source: &str) -> Result<Policy> {
         let line = error.span().map(|span| text::line_at(source, span.start));
         anyhow!("{}{}", error.to_string().trim_end(), text::unseen_cause(source, line))
     })?;
-    let (controls, nl2repo) = (&policy.controls, &policy.nl2repo);
+    let controls = &policy.controls;
+    let nl2repo = &policy.nl2repo;
     let overridden = controls.task.values().flat_map(|own| [own.min_gold, own.max_dummy]).flatten();
     for score in overridden.chain([controls.min_gold, controls.max_dummy]) {
         ensure!(score.is_finite(), "min_gold and max_dummy must be finite, not {score}");

@@ -46,7 +46,8 @@ impl Wanted {
 
     pub fn load(&self) -> Result<Component> {
         let wasm = files::read(&self.path)?;
-        let (found, path) = (Digest::of(&wasm), self.path.display());
+        let found = Digest::of(&wasm);
+        let path = self.path.display();
         if let Some(pinned) = self.pins.iter().find(|pinned| **pinned != found) {
             bail!(
                 "{path} is not the component that was pinned\npinned {pinned}\nfound  {found}\n\
@@ -97,7 +98,8 @@ impl Registry {
 
     fn require_exactly(&mut self, lock: &Lock) -> Result<()> {
         for locked in &lock.components {
-            let (name, pinned) = (&locked.name, locked.digest);
+            let name = &locked.name;
+            let pinned = locked.digest;
             match self.named(name).map(|component| component.digest) {
                 Ok(found) if found == pinned => {}
                 Ok(found) => bail!(

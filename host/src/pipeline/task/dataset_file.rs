@@ -57,7 +57,8 @@ pub fn absent(folder: &Path, name: &str, tasks: &[TaskPath]) -> Vec<(String, Str
 
     let mut absent = Vec::new();
     for pinned in &listing.tasks {
-        let (same, namesake) = (by_digest.get(&pinned.digest), by_name.get(&pinned.name));
+        let same = by_digest.get(&pinned.digest);
+        let namesake = by_name.get(&pinned.name);
         same.into_iter().flatten().chain(namesake).for_each(|task| _ = unlisted.remove(&task.name));
         let why = match (same, namesake) {
             (Some(_), _) => continue,

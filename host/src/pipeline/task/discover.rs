@@ -84,8 +84,8 @@ fn prefixes(named: &[PathBuf]) -> Result<Vec<String>> {
     let real = |path: &PathBuf| path.canonicalize().with_context(|| format!("{} is not a task", path.display()));
     let real: Vec<PathBuf> = named.iter().map(real).collect::<Result<_>>()?;
     let [first, _, ..] = real.as_slice() else { return Ok(vec![String::new()]) };
-    let holds_all = |folder: &&Path| real.iter().all(|path| path.starts_with(folder) && path != folder);
-    let common = first.ancestors().find(holds_all).unwrap_or(Path::new("/"));
+    let contains_all = |folder: &&Path| real.iter().all(|path| path.starts_with(folder) && path != folder);
+    let common = first.ancestors().find(contains_all).unwrap_or(Path::new("/"));
     Ok(real.iter().map(|path| name_of(path.strip_prefix(common).unwrap_or(path).as_os_str())).collect())
 }
 
@@ -153,7 +153,8 @@ impl Search {
         let mut without_tasks = Vec::new();
         let mut has_own_task = false;
         for child in children {
-            let (path, name) = (folder.join(child), paths::join(name, &name_of(child)));
+            let path = folder.join(child);
+            let name = paths::join(name, &name_of(child));
             // Harbor runs a task whose folder is hidden. Other hidden folders are tools' own.
             if is_hidden(child) && !Listing::of(&path).is_some_and(|listing| task::is_certainly_a_task(&listing)) {
                 continue;
@@ -192,7 +193,9 @@ struct Listing {
 
 impl Listing {
     fn of(folder: &Path) -> Option<Self> {
-        let (mut names, mut folders, mut dangling) = (BTreeSet::new(), Vec::new(), Vec::new());
+        let mut names = BTreeSet::new();
+        let mut folders = Vec::new();
+        let mut dangling = Vec::new();
         for entry in std::fs::read_dir(folder).ok()? {
             let entry = entry.ok()?;
             let kind = entry.file_type().ok()?;

@@ -28,12 +28,13 @@ pub fn settle(
     read_by_planners: &BTreeMap<String, Reads>,
     judge: impl Fn(&Evidence) -> Vec<Judged>,
 ) -> Result<(Vec<Judged>, Evidence)> {
-    let (secrets, truth) = (evidence.secrets(), judge(evidence));
-    let reads = truth.iter().map(|judged| &judged.reads).chain(read_by_planners.values());
-    let (judged, seen) = if evidence.withholds_any() || read_a_value(&secrets, reads, evidence) {
-        closest(candidates(&secrets, task, evidence).map(|mask| evidence.masked_by(mask)), &truth, judge)
+    let secrets = evidence.secrets();
+    let unmasked = judge(evidence);
+    let reads = unmasked.iter().map(|judged| &judged.reads).chain(read_by_planners.values());
+    let (judged, seen) = if evidence.withholds_any() || read_a_secret(&secrets, reads, evidence) {
+        closest(candidates(&secrets, task, evidence).map(|mask| evidence.masked_by(mask)), &unmasked, judge)
     } else {
-        (truth, evidence.clone())
+        (unmasked, evidence.clone())
     };
     seen.release()?;
     Ok((judged, seen))
@@ -59,13 +60,13 @@ fn candidates(secrets: &Mask, task: &Tree, evidence: &Evidence) -> impl Iterator
 
 fn closest(
     views: impl Iterator<Item = Evidence>,
-    truth: &[Judged],
+    unmasked: &[Judged],
     judge: impl Fn(&Evidence) -> Vec<Judged>,
 ) -> (Vec<Judged>, Evidence) {
     let mut tried = Vec::new();
     for view in views {
         let judged = judge(&view);
-        let pairs = || truth.iter().zip(&judged).map(|(real, masked)| (&real.result, &masked.result));
+        let pairs = || unmasked.iter().zip(&judged).map(|(real, masked)| (&real.result, &masked.result));
         let other_statuses = pairs().filter(|(real, masked)| real.status != masked.status).count();
         let is_exact = other_statuses == 0 && pairs().all(|(real, masked)| has_same_details(real, masked));
         tried.push(((other_statuses, !is_exact), judged, view));
@@ -75,7 +76,7 @@ fn closest(
     }
     tried.sort_by_key(|(distance, ..)| *distance);
     let (_, mut judged, view) = tried.swap_remove(0);
-    for (real, Judged { result, .. }) in truth.iter().zip(&mut judged) {
+    for (real, Judged { result, .. }) in unmasked.iter().zip(&mut judged) {
         if real.result.status != result.status {
             result.status = Status::Unverified;
             result.reason = CHANGED.into();
@@ -94,12 +95,13 @@ fn has_same_details(real: &CheckResult, masked: &CheckResult) -> bool {
 }
 
 /// Whether a file that was read from an image or a footprint contains a value.
-fn read_a_value<'a>(secrets: &Mask, reads: impl Iterator<Item = &'a Reads>, evidence: &Evidence) -> bool {
+fn read_a_secret<'a>(secrets: &Mask, reads: impl Iterator<Item = &'a Reads>, evidence: &Evidence) -> bool {
     let lent = evidence.lent();
-    let holds_value = |tree: &Tree, path| tree.read_at(path, 0, u64::MAX).is_ok_and(|bytes| secrets.is_in_file(&bytes));
+    let contains_secret =
+        |tree: &Tree, path| tree.read_at(path, 0, u64::MAX).is_ok_and(|bytes| secrets.is_in_file(&bytes));
     !secrets.is_empty()
         && reads.flatten().any(|(name, paths)| match lent.get(name) {
-            Some(Ok(tree)) => paths.iter().any(|path| holds_value(tree, path)),
+            Some(Ok(tree)) => paths.iter().any(|path| contains_secret(tree, path)),
             _ => false,
         })
 }

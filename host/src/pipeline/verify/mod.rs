@@ -127,14 +127,15 @@ impl Verifier {
         checks.iter().for_each(|check| check.component.retain());
 
         let mut errors = Vec::new();
-        let void = |reason: String, errors: &mut Vec<String>| {
-            let voided = |check: &Check| judge::unverified(*check, run.skips(check.declared).unwrap_or(reason.clone()));
-            let results: Vec<CheckResult> = checks.iter().map(voided).collect();
+        let leave_all_unverified = |reason: String, errors: &mut Vec<String>| {
+            let unverified =
+                |check: &Check| judge::unverified(*check, run.skips(check.declared).unwrap_or(reason.clone()));
+            let results: Vec<CheckResult> = checks.iter().map(unverified).collect();
             errors.push(reason);
             (results, Excerpts::default())
         };
         let (results, excerpts) = match task {
-            Err(error) => void(format!("{error:#}"), &mut errors),
+            Err(error) => leave_all_unverified(format!("{error:#}"), &mut errors),
             Ok(task) => {
                 errors.extend(task.unhashed());
                 let mut reads = BTreeMap::new();
@@ -142,7 +143,7 @@ impl Verifier {
                 errors.extend(collected.err().map(|error| format!("evidence is incomplete: {error:#}")));
                 let judged = self.judge(&prepared, task, evidence, reads)?;
                 errors.extend(masking::errors(&judged.0));
-                task.change().map_or(judged, |change| void(change, &mut errors))
+                task.change().map_or(judged, |change| leave_all_unverified(change, &mut errors))
             }
         };
 
@@ -174,7 +175,9 @@ impl Verifier {
         evidence: &Evidence,
         reads: &mut BTreeMap<String, Reads>,
     ) -> Result<()> {
-        let (host, settings, run) = (&self.host, &self.settings, &prepared.run);
+        let host = &self.host;
+        let settings = &self.settings;
+        let run = &prepared.run;
         prepared.external.keep(evidence)?;
         evidence.withhold(settings.secrets()?);
         let running: Vec<Check> =

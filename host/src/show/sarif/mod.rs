@@ -97,7 +97,8 @@ impl Printer for Sarif {
         let total: usize = left_out.values().sum();
         let parts = left_out.iter().map(|((rank, rule), number)| format!("{} of {rule}", count(*number, rank.noun())));
         (total > 0).then(|| {
-            let (total, parts) = (count(total, "result"), some_of(parts, 20));
+            let total = count(total, "result");
+            let parts = some_of(parts, 20);
             format!("to fit GitHub's limits, the SARIF leaves out {total}: {parts}; `--format json` has them all")
         })
     }

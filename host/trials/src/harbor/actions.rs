@@ -73,13 +73,13 @@ impl Steps<'_> {
         let at_start = if takes_snapshots { outside_the_image(agent.main()).await } else { None };
 
         for (index, action) in self.submission.actions.iter().enumerate().skip(self.step.actions.len()) {
-            let may_go_online = match self.run.trial.network {
+            let may_go_online = match self.evidence.trial.network {
                 Network::Solution => index == 0,
                 network => network == Network::Online,
             };
             agent.set_online(may_go_online && self.plan.agent.network.mode != NetworkMode::NoNetwork).await?;
             self.perform(agent, action, solution).await?;
-            if self.run.trial.network == Network::Solution {
+            if self.evidence.trial.network == Network::Solution {
                 agent.set_online(false).await?;
             }
             if let Some((mut slot, tracker)) = claim.to_take.remove(&(index + 1)).zip(tracker.clone()) {
@@ -88,7 +88,7 @@ impl Steps<'_> {
             }
         }
         if let Some(tracker) = tracker.filter(|_| self.submission.footprint) {
-            self.run.footprints.push(Tracker::capture(tracker, agent.main(), self.index).await);
+            self.evidence.footprints.push(Tracker::capture(tracker, agent.main(), self.index).await);
         }
         Ok(())
     }
@@ -137,7 +137,7 @@ impl Steps<'_> {
         exec.env = [("DEBIAN_FRONTEND".to_owned(), "noninteractive".to_owned())].into_iter().chain(env).collect();
 
         let log = paths::join(&self.folder, LOG);
-        let earlier_output = self.run.files.remove(&log).unwrap_or_default();
+        let earlier_output = self.evidence.files.remove(&log).unwrap_or_default();
         let (phase, ended) = self.phase(agent, title, exec, LOG).await;
         let ended = ended.map_err(|failure| match failure.cause {
             Cause::TimedOut => unlike_harbor(failure, "grades what was done by then"),
@@ -148,7 +148,7 @@ impl Steps<'_> {
         let printed = agent.main().download(output, MAX_DOWNLOAD_BYTES).await;
         let kept =
             printed.and_then(|files| self.prepend(&log, &files.unwrap_or_else(Tree::empty), paths::file_name(output)));
-        self.run.files.entry(log).or_default().splice(..0, earlier_output);
+        self.evidence.files.entry(log).or_default().splice(..0, earlier_output);
         ended.and(kept)?;
         if !succeeded {
             agent.main().require_room(paths::parent(output)).await?;
@@ -176,7 +176,7 @@ impl Steps<'_> {
 
     /// `None` if a container that starts from an image of this one would differ from it.
     async fn snapshot(&self, main: &Container, at_start: Option<&[u8]>, tracker: Result<Tracker>) -> Option<Snapshot> {
-        let has_volumes = self.run.trial.containers.iter().any(|container| !container.mounts.is_empty());
+        let has_volumes = self.evidence.trial.containers.iter().any(|container| !container.mounts.is_empty());
         let is_all_in_files = !has_volumes
             && startup::are_idle(&main.processes().await.ok()??)
             && outside_the_image(main).await? == at_start?;
@@ -189,7 +189,7 @@ impl Steps<'_> {
             image,
             hostname: main.spec.hostname.clone(),
             step: self.step.clone(),
-            files: self.run.files.clone(),
+            files: self.evidence.files.clone(),
             tracker,
         })
     }
@@ -198,7 +198,7 @@ impl Steps<'_> {
     fn resume(&mut self, snapshot: &Snapshot) -> Result<Tracker> {
         self.step = snapshot.step.clone();
         self.step.actions.iter_mut().for_each(|action| action.from_snapshot = true);
-        self.run.files.clone_from(&snapshot.files);
+        self.evidence.files.clone_from(&snapshot.files);
         snapshot.tracker.clone()
     }
 }

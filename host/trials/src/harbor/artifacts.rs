@@ -97,13 +97,13 @@ async fn packed_without(container: &Container, folder: &str, patterns: &[String]
         ["tar", "cf", &path].map(String::from).into_iter().chain(patterns.iter().map(|one| format!("--exclude={one}")));
     let packed = container.exec(Exec::new(words.chain(["-C", folder, "."].map(String::from))).as_root()).await?;
     // 1 only says that a file changed meanwhile.
-    let holder = if matches!(packed.exit_code, Some(0 | 1)) {
+    let downloaded = if matches!(packed.exit_code, Some(0 | 1)) {
         container.download(&path, MAX_ARTIFACT_BYTES).await?
     } else {
         None
     };
     container.exec(Exec::new(["rm", "-f", &path]).as_root()).await?;
-    Ok(blocking(move || holder.map(|holder| holder.archive(&name)).transpose()).await??)
+    Ok(blocking(move || downloaded.map(|downloaded| downloaded.archive(&name)).transpose()).await??)
 }
 
 /// As Python's `data` filter for tar files leaves them: without links that lead out, and with plain modes.

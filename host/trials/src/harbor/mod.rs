@@ -168,7 +168,8 @@ impl Runner for HarborRunner {
 
     fn start_and_halt(&self) -> LocalBoxFuture<'_, Result<Option<Halted>>> {
         Box::pin(async {
-            let (container, step) = (&self.plan.environment, self.plan.steps.first());
+            let container = &self.plan.environment;
+            let step = self.plan.steps.first();
             let has_setup = step.is_some_and(|step| step.setup.is_some());
             let runs_something = has_setup
                 || container.compose.is_some()

@@ -102,7 +102,8 @@ mod tests {
             };
             are_idle(&rows.iter().map(process).collect::<Vec<_>>())
         };
-        let (script, sleep) = (("1", "0", "bash /start sh -c sleep infinity"), ("2", "1", "sleep infinity"));
+        let script = ("1", "0", "bash /start sh -c sleep infinity");
+        let sleep = ("2", "1", "sleep infinity");
         assert!(idle(&[script, sleep]) && idle(&[script, sleep, ("3", "2", "[job] <defunct>")]));
         assert!(!idle(&[script]) && !idle(&[script, ("2", "1", "sleep 1")]));
         assert!(!idle(&[script, sleep, ("3", "1", "serve")]) && !idle(&[]));

@@ -30,7 +30,7 @@ pub(super) struct Steps<'a> {
     pub plan: &'a StepPlan,
     /// From 0.
     pub index: usize,
-    pub run: &'a mut TrialEvidence,
+    pub evidence: &'a mut TrialEvidence,
     pub step: Step,
     /// Where its files are kept.
     pub folder: String,
@@ -38,7 +38,7 @@ pub(super) struct Steps<'a> {
 
 impl<'a> Steps<'a> {
     /// Fails only if no step could start.
-    pub async fn run(runner: &'a HarborRunner, submission: &'a Submission, run: &mut TrialEvidence) -> Result<()> {
+    pub async fn run(runner: &'a HarborRunner, submission: &'a Submission, evidence: &mut TrialEvidence) -> Result<()> {
         // What can be known without a container comes first, since a build may take minutes.
         let plans = &runner.plan.steps;
         let solution = |plan| submission.runs_solution().then(|| Solution::of(runner, plan)).transpose();
@@ -50,8 +50,8 @@ impl<'a> Steps<'a> {
         let mut claim =
             if runner.can_snapshot().await? { runner.snapshots.claim(submission).await } else { Claim::default() };
         let mut agent =
-            runner.start_agent(submission.mount.as_ref(), run.trial.network, claim.start.as_deref()).await?;
-        run.trial.containers = agent.describe().await?;
+            runner.start_agent(submission.mount.as_ref(), evidence.trial.network, claim.start.as_deref()).await?;
+        evidence.trial.containers = agent.describe().await?;
         for (index, (plan, solution)) in plans.iter().zip(solutions).enumerate() {
             let folder = if plan.name.is_some() { format!("steps/{}", index + 1) } else { String::new() };
             let step = Step {
@@ -60,12 +60,12 @@ impl<'a> Steps<'a> {
                 verifier: paths::join(&folder, "verifier"),
                 ..Default::default()
             };
-            let mut current = Steps { runner, submission, plan, index, run, step, folder };
+            let mut current = Steps { runner, submission, plan, index, evidence, step, folder };
             let ended = current.all_phases(&mut agent, solution.as_ref(), std::mem::take(&mut claim)).await;
             let Steps { mut step, folder, .. } = current;
-            step.stopped = ended.err().map(|failure| run.stop(&folder, failure));
+            step.stopped = ended.err().map(|failure| evidence.stop(&folder, failure));
             let stopped = step.stopped.is_some();
-            run.trial.steps.push(step);
+            evidence.trial.steps.push(step);
             if stopped {
                 break;
             }
@@ -92,10 +92,10 @@ impl<'a> Steps<'a> {
         let collected = artifacts::collect(agent, plan, is_last).await?;
         self.step.missing_artifacts.clone_from(&collected.missing);
         let Some(container) = &plan.verifier.separate else { return self.grade(agent).await };
-        let network = if self.run.trial.network == Network::Online { Network::Online } else { Network::Offline };
+        let network = if self.evidence.trial.network == Network::Online { Network::Online } else { Network::Offline };
         let mount = self.submission.mount.as_ref();
         let mut verifier = Environment::start(self.runner, container, Role::Verifier, mount, network, None).await?;
-        self.run.trial.containers.extend(verifier.describe().await?);
+        self.evidence.trial.containers.extend(verifier.describe().await?);
         let folders = [VERIFIER_LOGS, artifacts::DEFAULT_FOLDER].map(empty_open_folder);
         verifier.tidy("clearing the verifier's folders", &folders.join(" && ")).await?;
         collected.restore(&verifier).await?;
@@ -130,7 +130,7 @@ impl<'a> Steps<'a> {
         let prepare = format!("rm -f -- {VERIFIER_LOGS}/reward.{{txt,json}} && {{ chmod +x {TEST_SCRIPT} || true; }}");
         environment.tidy("removing stale rewards", &prepare).await?;
         environment
-            .set_online(self.run.trial.network == Network::Online && plan.network.mode != NetworkMode::NoNetwork)
+            .set_online(self.evidence.trial.network == Network::Online && plan.network.mode != NetworkMode::NoNetwork)
             .await?;
         environment.user.clone_from(&plan.user);
         let exec = environment.bash(&format!("({TEST_SCRIPT}) > {VERIFIER_LOGS}/{TEST_OUTPUT} 2>&1"));
@@ -146,7 +146,7 @@ impl<'a> Steps<'a> {
             let files = files.unwrap_or_else(Tree::empty);
             self.prepend(&log, &files, TEST_OUTPUT)?;
             self.step.omitted =
-                self.run.keep(&self.step.verifier, &files.select("", |entry| entry.path != TEST_OUTPUT)?)?;
+                self.evidence.keep(&self.step.verifier, &files.select("", |entry| entry.path != TEST_OUTPUT)?)?;
             Ok(())
         }))
     }
@@ -165,7 +165,9 @@ impl<'a> Steps<'a> {
         });
         let log = paths::join(&self.folder, log);
         let mut phase = Phase { script: script.into(), user: exec.user.clone(), log, ..Default::default() };
-        let (main, limit, mut printed) = (environment.main(), exec.timeout, Vec::new());
+        let main = environment.main();
+        let limit = exec.timeout;
+        let mut printed = Vec::new();
         let ended = async {
             phase.networks = environment.networks().await?;
             let output = main.exec(exec).await?;
@@ -178,13 +180,13 @@ impl<'a> Steps<'a> {
         };
         let ended = ended.await;
         phase.out_of_memory = main.ran_out_of_memory();
-        self.run.files.insert(phase.log.clone(), printed);
+        self.evidence.files.insert(phase.log.clone(), printed);
         (phase, ended)
     }
 
     /// Puts a script's own output before what the shell around it printed.
     pub fn prepend(&mut self, log: &str, files: &Tree, path: &str) -> Result<()> {
-        self.run.files.entry(log.to_owned()).or_default().splice(..0, log_of(files, path)?);
+        self.evidence.files.entry(log.to_owned()).or_default().splice(..0, log_of(files, path)?);
         Ok(())
     }
 }

@@ -45,8 +45,8 @@ pub fn project(import: &Import, solution: &Files, hidden: &Files) -> Result<Proj
     let (config_name, config) = found.unwrap_or(("pytest.ini", "[pytest]\n".into()));
     let config_file = format!("config/{config_name}");
     let modules = modules(solution);
-    let holds_tests = |path: &&String| !hidden.contains_key(*path) || (path.ends_with(".py") && !is_test_support(path));
-    let tests: Vec<&String> = import.tests.iter().filter(holds_tests).collect();
+    let has_tests = |path: &&String| !hidden.contains_key(*path) || (path.ends_with(".py") && !is_test_support(path));
+    let tests: Vec<&String> = import.tests.iter().filter(has_tests).collect();
     Ok(Project {
         language: Language::PYTHON,
         runner: Runner::Pytest,

@@ -56,11 +56,13 @@ pub struct Repository {
 impl Repository {
     /// Reads what git would commit, or every file where there is no git, less leftovers, credentials and `--exclude`.
     pub fn read(import: &Import) -> Result<Self> {
-        let (folder, mut excluded) = (import.source.as_path(), import.left_out());
+        let folder = import.source.as_path();
+        let mut excluded = import.left_out();
         ensure!(folder.is_dir(), "--source {} is not a folder", folder.display());
         let checkout = Checkout::at(folder);
         let mut pending = checkout.as_ref().and_then(Checkout::files).unwrap_or_else(|| vec![PathBuf::new()]);
-        let (mut files, mut total) = (Files::new(), 0);
+        let mut files = Files::new();
+        let mut total = 0;
         while let Some(relative) = pending.pop() {
             let place = folder.join(&relative);
             let unreadable = || format!("can't read {}", place.display());
