@@ -7,7 +7,7 @@ use std::{env, fs, io};
 
 use sha2::{Digest, Sha256};
 
-/// A packaged crate has only the first. Its lock file then has the checksums of the shared crates.
+/// The sources to fingerprint. A packaged crate has only `host`, and its lock file pins the shared crates instead.
 const SOURCES: [&str; 4] = ["host", "guests/common", "wit", "Cargo.lock"];
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -27,7 +27,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut source = Sha256::new();
     for root in SOURCES.map(Path::new).into_iter().filter(|root| root.exists()) {
         println!("cargo::rerun-if-changed={}", root.display());
-        // A result names each component by its own hash.
+        // Components are left out, since a result names each by its own hash.
         for path in files(root)?.iter().filter(|path| path.extension() != Some("wasm".as_ref())) {
             source.update(format!("{}\0{:x}\n", path.display(), Sha256::digest(fs::read(path)?)));
         }
@@ -36,7 +36,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// The regular files below a folder, sorted; or the file itself.
+/// Lists the regular files below a folder, sorted. Given a file, it returns that file.
 fn files(folder: &Path) -> io::Result<Vec<PathBuf>> {
     if folder.is_file() {
         return Ok(vec![folder.to_owned()]);

@@ -1,4 +1,4 @@
-//! The built-in components, and the list of those that each release had.
+//! The built-in components, and the hashes of each release's components.
 //!
 //! They are a crate of their own, so that a change to the host doesn't embed them again.
 

@@ -18,7 +18,7 @@ fn main() -> Result<ExitCode> {
     let host = Host::new()?;
     let verifier = Verifier::new(host.clone(), Settings::new(Level::Quality, Policy::default()));
 
-    // A faulty task is a result. An error means that there is none, as when the folder of evidence exists.
+    // A faulty task still gives a result. An error means that there is no result, as when the folder already exists.
     let result = verifier.verify(&TaskPath::new(task)?, Some(evidence))?.result;
     println!("{}: {}", result.task.name, result.status);
     for check in &result.checks {

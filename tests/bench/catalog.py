@@ -5,7 +5,7 @@ from pathlib import Path
 
 from measure import Row, Usage, at_most, run_checks
 
-# The largest official catalog has 2.9 MB and 14,637 active tests. These make one a little larger in both.
+# The largest official catalog has 2.9 MB and 14,637 active tests. These numbers make a slightly larger catalog.
 ACTIVE, IGNORED, BRANCHES = 15_000, 5_000, 10
 SCALE = 10
 # Linear growth is a ratio of at most 1; the rest is room for noise.
@@ -36,7 +36,7 @@ def write_task(task: Path, active: int, ignored: int) -> None:
 
 
 def measure(programgen: Path, task: Path, active: int, ignored: int, rounds: int) -> Usage:
-    """The least that some runs took. Each must validate every active test."""
+    """Returns the lowest cost of several runs. Each run must validate every active test."""
     write_task(task, active, ignored)
     runs = []
     for _ in range(rounds):

@@ -14,7 +14,7 @@ from harbor import harbor_environment
 
 TASK = REPOSITORY / "fixtures/harbor/sound"
 
-# The least that gives the three rewards: no limits, no evidence, no look inside the image.
+# This script does the least that gives the three rewards. It sets no limits, keeps no evidence and indexes no image.
 SCRIPT = """
 image=$(docker build --quiet "$0/environment")
 for solve in "bash /solution/solve.sh" "bash /solution/solve.sh" true; do

@@ -12,7 +12,7 @@ from typing import Any
 
 from measure import REPOSITORY, Row, at_most, faster, medians, run_checks
 
-# Each becomes a branch. Together they have more than 10 MB of tests.
+# Each package becomes a branch. Together they have more than 10 MB of tests.
 PACKAGES = ("click==8.3.0", "pytest==8.4.2", "django==5.2.7")
 CHECK = "assertion-lint"
 MIN_BYTES = 10_000_000
@@ -55,14 +55,14 @@ def unpack_tests(package: str, downloads: Path, branch: Path) -> list[str]:
 
 
 def write_task(scratch: Path, packages: tuple[str, ...]) -> tuple[Path, Path]:
-    """An official folder that holds its own archives, and the same branches unpacked."""
+    """Writes an official folder that has its own archives, and the same branches unpacked."""
     task, unpacked = scratch / "task", scratch / "unpacked"
     (task / "tests").mkdir(parents=True)
     branches = {}
     for package in packages:
         name = package.split("==")[0]
         branches[name] = {"tests": unpack_tests(package, scratch / "downloads", unpacked / name)}
-        # Stored, since neither baseline inflates anything.
+        # The archives are not compressed, since neither baseline has to decompress anything.
         with tarfile.open(task / f"tests/{name}.tar.gz", "w:gz", compresslevel=0) as archive:
             archive.add(unpacked / name, ".")
     (task / "tests.json").write_text(json.dumps({"branches": branches}))
@@ -87,7 +87,7 @@ def run(programgen: Path, scratch: Path, quick: bool) -> list[Row]:
         raise RuntimeError(f"the builds disagree, or left tests out: {metrics} and {expected}")
 
     def sandboxed() -> float:
-        # At level layout the lint doesn't run, which leaves what any run costs: starting, hashing and sealing.
+        # The lint doesn't run at level layout, so that run measures the fixed costs: starting, hashing and sealing.
         whole, rest = (run_checks(programgen, task, [CHECK], "--level", level)[0] for level in ("quality", "layout"))
         return whole.seconds - rest.seconds
 

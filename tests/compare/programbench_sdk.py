@@ -37,7 +37,7 @@ app()
 @functools.cache
 def recounter() -> str:
     """Builds the example that recounts a report, and returns its path."""
-    # Without --package it gets the features of the guests' tests, and so shares what they compiled.
+    # Without --package, cargo picks the same features as for the guests' tests, and so reuses their build.
     build = 'cargo build --quiet --locked --example recount && echo "$CARGO_TARGET_DIR/debug/examples/recount"'
     return subprocess.check_output([ROOT / ".ci/cached", "guests", "sh", "-c", build], text=True).strip()
 

@@ -1,4 +1,4 @@
-//! The images that a task takes from outside, and what a name stands for today.
+//! Tracks the outside images that a task uses, and looks up which image a name refers to now.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -16,7 +16,7 @@ const REGISTRY_TIMEOUT: Duration = Duration::from_secs(20);
 #[derive(Clone, Default)]
 pub struct Bases {
     pub names: BTreeSet<String>,
-    /// A build takes something from outside that only the build itself can name.
+    /// `names` may lack an input, because a build uses something that can't be named before it runs.
     pub incomplete: bool,
 }
 
@@ -30,12 +30,13 @@ impl Bases {
     }
 }
 
-/// Registries count requests, so each name is looked up once.
+/// Caches digests from registries. Registries limit requests, so each name is looked up once.
 #[derive(Default)]
 pub(crate) struct RegistryDigests(Mutex<HashMap<String, Arc<OnceCell<Option<String>>>>>);
 
 impl Engine {
-    /// The ID of the image with this name. BuildKit pulls without naming what it pulls; then it is the registry's digest.
+    /// Returns the ID of the image with this name. BuildKit doesn't tag what it pulls, so this falls back to the
+    /// registry's digest.
     pub async fn identify(&self, name: &str) -> Option<String> {
         if let Some((_, digest)) = name.split_once('@') {
             return Some(digest.to_owned());

@@ -17,7 +17,7 @@ use crate::session::Session;
 use crate::transfer::Parcel;
 use crate::{Engine, Failure, Image, Result, dockerfile, dockerignore};
 
-/// Cached images are tagged here, by a digest of all that went into them.
+/// The repository of cached images. Each tag is a digest of the build's inputs.
 pub const CACHE_REPOSITORY: &str = "programgen-cache";
 const CACHED_IMAGES: usize = 16;
 
@@ -26,7 +26,7 @@ const CACHED_IMAGES: usize = 16;
 pub struct Build {
     /// The context before `.dockerignore` is applied.
     pub context: Tree,
-    /// Its path in the context.
+    /// The Dockerfile's path in the context.
     pub dockerfile: String,
     pub args: BTreeMap<String, String>,
     pub target: Option<String>,
@@ -53,7 +53,7 @@ impl Build {
 }
 
 impl Engine {
-    /// Builds an image, unless one from the same files, arguments and base images is held or cached.
+    /// Builds an image, unless one from the same files, arguments and base images is in use or cached.
     pub async fn build(&self, build: &Build) -> Result<Image> {
         let text = build.context.text(&build.dockerfile)?;
         let context = dockerignore::apply(&build.context, &build.dockerfile)?;
@@ -66,7 +66,7 @@ impl Engine {
         self.once(&format!("{key} {}", build.rebuild), async {
             let lease = Resource::reserve(self, Kind::Tag, Vec::new());
             if let Some(cached) = cached.as_ref().filter(|_| build.rebuild) {
-                // It stays only if a container uses it, and is then replaced below.
+                // This fails if a container uses the image. The tag is then replaced below.
                 let _ = self.interruptible(resource::remove(self.docker(), Kind::Tag, cached)).await?;
             } else if let Some(cached) = cached.clone() {
                 let tag = |docker: bollard::Docker, name: String| async move {
@@ -85,7 +85,7 @@ impl Engine {
         .await
     }
 
-    /// What a Dockerfile takes from outside its context. `None` if only a build can tell whether that has changed.
+    /// Identifies the images that a Dockerfile takes from outside. Returns `None` if only a build can tell its inputs.
     async fn base_ids(&self, text: &str) -> Result<Option<Vec<String>>> {
         let file = Dockerfile::parse(text.as_bytes());
         let Some(references) = dockerfile::outside_images(&file).filter(|_| file.fault.is_none()) else {
@@ -108,7 +108,7 @@ impl Engine {
 
     async fn cache(&self, image: &str, tag: &str) -> crate::failure::Answer<()> {
         for old in self.tags(CACHE_REPOSITORY).await?.iter().skip(CACHED_IMAGES - 1) {
-            // One that a container still uses goes another time.
+            // This fails if a container still uses the image. A later run removes it.
             let _ = resource::remove(self.docker(), Kind::Tag, old).await;
         }
         self.docker().tag_image(image, Some(tag_options(tag))).await
@@ -136,14 +136,14 @@ impl Engine {
             packing.finish().await?;
             let said = explain(&error);
             let base = log.unfetched_image(&said);
-            // Only the build can tell what a variable in `FROM` stands for.
+            // A variable in `FROM` may hide a registry. If there is a login for it, try again with that login.
             if let Some(registry) = base.as_deref().map(registry_of)
                 && registries.insert(registry.to_owned())
                 && self.logins(&registries).await?.contains_key(registry)
             {
                 continue;
             }
-            // Builds share their common steps, and one of those may have used the session of a build that has ended.
+            // Builds share steps, so a step may have used the session of another build that has ended.
             let may_pass = (base.is_some() && is_busy(&said)) || said.contains("no active session");
             if let Some(pause) = pauses.next().filter(|_| may_pass) {
                 self.interruptible(tokio::time::sleep(pause)).await?;

@@ -1,4 +1,4 @@
-//! BuildKit's events as plain text, with what they show of the build.
+//! Turns BuildKit's events into a plain log, and notes what was cached and which step failed.
 
 use std::collections::HashMap;
 
@@ -26,7 +26,7 @@ impl Log {
     pub fn note(&mut self, event: BuildInfo) {
         let line = event.stream.unwrap_or_default();
         self.text.push(line.as_bytes());
-        // Podman's way to say it.
+        // Podman reports a cached step in this form.
         if line.starts_with("--> Using cache") {
             self.built = Built::Cached;
         }
@@ -61,7 +61,7 @@ impl Log {
     }
 }
 
-/// A step's name without its place, such as `[2/3] `.
+/// Returns a step's name without its prefix, such as `[2/3] `.
 fn action(step: &str) -> &str {
     step.strip_prefix('[').and_then(|rest| rest.split_once("] ")).map_or(step, |(_, action)| action)
 }

@@ -1,6 +1,6 @@
 use std::collections::VecDeque;
 
-/// How much more is left out so that no word is cut in two: half a secret would not be recognised and masked.
+/// Up to this many more bytes are dropped, so that no word is cut in two. Half a secret would escape masking.
 const MAX_LINE_BYTES: usize = 4 << 10;
 
 /// Keeps the start and the end of a stream of any length.

@@ -9,7 +9,7 @@ use crate::transfer::is_absent;
 use crate::{Container, Failure, Result};
 
 pub struct ChangedPath {
-    /// Absolute. Bytes that are not UTF-8 are replaced.
+    /// The absolute path. Bytes that are not UTF-8 are replaced.
     pub path: String,
     pub how: Changed,
 }
@@ -35,7 +35,8 @@ impl Container {
         Ok(changes.into_iter().map(|change| ChangedPath { path: change.path, how: how(change.kind) }).collect())
     }
 
-    /// A file or folder as a tar stream, whose names start with its own. The stream is empty if there is no such path.
+    /// Streams a file or folder as a tar file whose member names start with its name. A missing path gives an empty
+    /// stream.
     pub fn tar(&self, path: &str) -> impl Stream<Item = Result<Bytes>> + Send + Unpin + use<> {
         let options = DownloadFromContainerOptions { path: path.into() };
         let chunks = self.engine().docker().download_from_container(self.name(), Some(options)).boxed();
@@ -45,7 +46,7 @@ impl Container {
                 let engine = &container.engine;
                 match engine.interruptible(chunks.try_next()).await? {
                     Ok(chunk) => Ok(chunk.map(|chunk| (chunk, (container, chunks)))),
-                    // The engine says the same of a container that is gone.
+                    // The engine also answers "not found" if the container is gone, which must be an error.
                     Err(error) if is_absent(&error) => {
                         let inspection = engine.docker().inspect_container(&container.name, None);
                         engine.call("inspect a container", inspection).await.map(|_| None)

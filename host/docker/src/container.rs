@@ -19,14 +19,14 @@ use crate::{Engine, Failure, Image, PrivateNetwork, Result, Volume};
 /// Far more than any test suite needs, and few enough that a fork bomb spares the host.
 const MAX_PROCESSES: i64 = 16_384;
 const CPU_PERIOD: f64 = 100_000.0;
-/// The engine's own network, which has a way out.
+/// The engine's default network, which reaches the outside.
 const OUTSIDE: &str = "bridge";
 
 /// A container to be made. It can't ask for a privilege, a device, a port or a path of the host.
 #[derive(Clone)]
 pub struct ContainerSpec {
     pub image: Image,
-    /// `None` keeps the image's, here and below.
+    /// In this field and the next three, `None` keeps the image's value.
     pub entrypoint: Option<Vec<String>>,
     pub command: Option<Vec<String>>,
     pub user: Option<String>,
@@ -37,7 +37,7 @@ pub struct ContainerSpec {
     pub cpus: Option<f64>,
     pub memory_bytes: Option<u64>,
     pub mounts: Vec<VolumeMount>,
-    /// With none, it has only a loopback interface.
+    /// Without a network, the container has only a loopback interface.
     pub network: Option<Membership>,
 }
 
@@ -51,7 +51,7 @@ pub struct VolumeMount {
 #[derive(Clone)]
 pub struct Membership {
     pub network: PrivateNetwork,
-    /// The name by which the others reach it.
+    /// The host name by which other containers on the network reach it.
     pub alias: String,
     /// Whether [`Container::set_online`] will be used. If not, no name server outside is ever asked.
     pub may_go_online: bool,
@@ -94,7 +94,7 @@ impl ContainerSpec {
             dns: self.network.iter().any(|member| !member.may_go_online).then(|| vec!["127.0.0.1".into()]),
             mounts: Some(self.mounts.iter().map(mount).collect()),
             init: self.init.then_some(true),
-            // A quota, unlike a CPU count, may exceed what the engine has.
+            // The engine refuses a CPU count above what it has, but accepts any quota.
             cpu_period: self.cpus.map(|_| CPU_PERIOD as i64),
             cpu_quota: self.cpus.map(|cpus| (cpus.clamp(0.01, 4096.0) * CPU_PERIOD) as i64),
             memory: self.memory_bytes.and_then(|bytes| bytes.try_into().ok()),
@@ -136,9 +136,9 @@ pub(crate) fn assignments(env: &BTreeMap<String, String>) -> Vec<String> {
 /// A container that is removed, by force, when this drops.
 pub struct Container {
     pub(crate) resource: Arc<Resource>,
-    /// As it was made, with the host name filled in.
+    /// The spec that it was made from, with the host name filled in.
     pub spec: ContainerSpec,
-    /// What the engine said as it made the container, such as that it ignores a limit.
+    /// The engine's warnings from making the container, such as that it ignores a limit.
     pub(crate) warnings: Vec<String>,
     pub(crate) online: AtomicBool,
     out_of_memory: Arc<AtomicBool>,
@@ -172,7 +172,7 @@ impl Engine {
         Ok(Container { resource, spec, warnings: created.warnings, online: false.into(), out_of_memory, _watcher })
     }
 
-    /// Older engines tell of a killed command only through their events.
+    /// Watches for out-of-memory kills. Older engines report the kill of a command only as an event.
     fn watch_memory(&self, id: String, seen: Arc<AtomicBool>) -> AbortOnDropHandle<()> {
         let filters = HashMap::from([("container".into(), vec![id]), ("event".into(), vec!["oom".into()])]);
         let options = EventsOptions { since: Some("1".into()), until: None, filters: Some(filters) };
@@ -216,7 +216,7 @@ impl Container {
         self.out_of_memory.swap(false, Ordering::Relaxed)
     }
 
-    /// Gives a member of a private network a way out, or takes it away.
+    /// Connects a member of a private network to the outside, or disconnects it.
     pub async fn set_online(&self, online: bool) -> Result<()> {
         let docker = self.engine().docker();
         let container = self.name().to_owned();
@@ -230,7 +230,7 @@ impl Container {
         }
     }
 
-    /// Its files as a new image. Volumes are left out.
+    /// Saves the container's files as a new image. Volumes are left out.
     pub async fn commit(&self) -> Result<Image> {
         let lease = Resource::reserve(self.engine(), Kind::Tag, self.spec.image.lease.iter().cloned().collect());
         let name = tag_options(&lease.name);
@@ -245,7 +245,7 @@ impl Container {
     }
 }
 
-/// Tells a container that can't run, such as one with an unknown user or entrypoint, from an engine in trouble.
+/// Blames the task for a container that can't run, as with an unknown user. Any other error is the engine's.
 fn refusal(verb: &str, error: &bollard::errors::Error) -> Failure {
     let said = explain(error);
     if crate::failure::is_fault_of_task(error) {

@@ -1,10 +1,10 @@
-//! Makes the instructions of a Dockerfile that could take one file of the context read from another folder.
+//! Rewrites a Dockerfile so that instructions which could copy a given file read from another folder instead.
 
 use programgen_dockerfiles::dockerfile::{Parts, is_in_context, statements};
 use programgen_tree::{Root, paths};
 
-/// The Dockerfile with every source that might hold `file` moved below `folder`. `None` if there is no such source.
-/// Each instruction keeps its line.
+/// Moves every source that might contain `file` below `folder`. Returns `None` if there is no such source. Each
+/// instruction stays on its line.
 pub(crate) fn redirect(text: &str, file: &str, folder: &str) -> Option<String> {
     let moved = |source: &str| {
         let path = paths::resolve(source.trim_matches(['"', '\'']), Root::Inside, false, |_| None).ok()?;
@@ -44,7 +44,7 @@ fn rewritten(instruction: &str, moved: &dyn Fn(&str) -> Option<String>) -> Optio
             rest.to_owned()
         }
         "copy" | "add" if !flags.iter().any(|flag| flag.starts_with("--from")) => {
-            // A variable in `ADD` may be an address, and `--parents` would make the folder part of the target.
+            // A variable in `ADD` may be a URL, so it stays. `/./` keeps `--parents` from copying our folder's name.
             let moved = |source: &str| match moved(source)? {
                 _ if verb.eq_ignore_ascii_case("add") && source.trim_start_matches('"').starts_with('$') => None,
                 path if flags.iter().any(|flag| flag == "--parents") => Some(path.replacen('/', "/./", 1)),
@@ -66,7 +66,7 @@ fn move_each(words: &mut [String], moved: &dyn Fn(&str) -> Option<String>) -> Op
     words.iter_mut().filter_map(|word| moved(word).map(|new| *word = new)).reduce(|(), ()| ())
 }
 
-/// A flag of `RUN` that mounts the context, which is what a mount does unless it says otherwise.
+/// Moves the source of a `RUN --mount` flag that mounts the context. A mount does that by default.
 fn moved_mount(flag: &str, moved: &dyn Fn(&str) -> Option<String>) -> Option<String> {
     let (sources, others): (Vec<_>, Vec<_>) = flag
         .strip_prefix("--mount=")?

@@ -5,14 +5,15 @@ use programgen_dockerfiles::dockerfile::{Dockerfile, statements};
 /// Flags that BuildKit gained after Docker 20.10.
 const NEWER_FLAGS: &[&str] = &["checksum", "exclude", "keep-git-dir", "link", "parents", "start-interval", "unpack"];
 
-/// The images that it takes from outside, up to its first fault. `None` if only a build can name all its inputs.
+/// Lists the outside images that a Dockerfile names before its first fault. `None` if only a build can name all its
+/// inputs.
 pub(crate) fn outside_images(file: &Dockerfile) -> Option<Vec<String>> {
     let is_unknown = file.has_unknown_inputs || (file.is_foreign && file.fault.is_some());
     let names = file.images.iter().map(|image| image.name.clone());
     (!is_unknown).then(|| names.filter(|name| !name.eq_ignore_ascii_case("scratch")).collect())
 }
 
-/// The feature that a newer engine would have accepted, if `error` comes of one.
+/// Names the Dockerfile feature that caused `error`, if a newer engine would have accepted it.
 pub(crate) fn newer_syntax(text: &str, error: &str, has_here_documents: bool) -> Option<String> {
     let error = error.to_lowercase();
     if let Some(flag) = NEWER_FLAGS.iter().find(|flag| error.contains(&format!("unknown flag: {flag}"))) {

@@ -6,10 +6,10 @@ use programgen_trial::Cause;
 
 use crate::{Failure, Result, copy_sources};
 
-/// Holds a second copy of the context, for the instructions that must not see the Dockerfile.
+/// The folder with a second copy of the context, for instructions that must not see the Dockerfile.
 const SECOND_COPY: &str = ".programgen-context";
 
-/// What the engine is sent: the context without what it ignores, and with the Dockerfile.
+/// Returns the files to send to the engine: the context without ignored files, plus the Dockerfile.
 pub(crate) fn apply(context: &Tree, dockerfile: &str) -> Result<Tree> {
     let Some(file) = dockerignore::candidates("", dockerfile).into_iter().find(|file| context.is_file(file)) else {
         return Ok(context.clone());
@@ -24,7 +24,7 @@ pub(crate) fn apply(context: &Tree, dockerfile: &str) -> Result<Tree> {
     if kept.is_file(dockerfile) {
         return Ok(kept);
     }
-    // The engine can read a Dockerfile only from the context that it is sent, where `COPY .` would take it too.
+    // The Dockerfile must be sent even if it is ignored, so `COPY .` is redirected to a copy that lacks it.
     Ok(match text.and_then(|text| copy_sources::redirect(text, dockerfile, SECOND_COPY)) {
         Some(text) => with_second_copy(kept).with_file(dockerfile, text.into()),
         None => kept.with_file(dockerfile, bytes),

@@ -16,9 +16,9 @@ use crate::owner::Owner;
 use crate::proxy::Proxies;
 use crate::{Failure, Result, engine_address};
 
-/// On every container, network and volume: the run that made it.
+/// This label on every container, network and volume names the run that made it.
 pub const RUN_LABEL: &str = "programgen.run";
-/// On the same: `MACHINE.PID.START` of the process that made it.
+/// This label names the process that made the object, as `MACHINE.PID.START`.
 pub const OWNER_LABEL: &str = "programgen.owner";
 
 /// Docker 19.03, the first whose BuildKit builds real tasks.
@@ -63,7 +63,7 @@ pub struct Version {
 }
 
 impl Version {
-    /// Whether its built-in Dockerfile syntax has here-documents and `COPY --link`, as it has since Docker 23.
+    /// Whether the engine's Dockerfile syntax has here-documents and `COPY --link`. Docker 23 added both.
     pub fn has_modern_syntax(&self) -> bool {
         self.api >= (1, 42)
     }
@@ -76,7 +76,7 @@ impl std::fmt::Display for Version {
 }
 
 impl Engine {
-    /// Connects to the engine that the `docker` command would use. `cancel` interrupts all that it then does.
+    /// Connects to the engine that the `docker` command would use. `cancel` interrupts every later request.
     pub async fn connect(cancel: CancellationToken) -> Result<Self> {
         let client = ClientSettings::of_user();
         let address = engine_address()?;
@@ -142,7 +142,7 @@ impl Engine {
         &self.0.version
     }
 
-    /// Waits until all whose handles have dropped is removed. Anything left is for a later [`Engine::sweep`].
+    /// Waits until every dropped object is removed. If that takes too long, a later [`Engine::sweep`] removes the rest.
     pub async fn settle(&self) {
         self.0.background.close();
         if tokio::time::timeout(CLEANUP_TIMEOUT, self.0.background.wait()).await.is_err() {
@@ -172,7 +172,7 @@ impl Engine {
         self.interruptible(request).await?.map_err(|error| Failure::engine(what, &error))
     }
 
-    /// A word that nothing else on any engine has in its name.
+    /// Returns a new word for naming an object. No other run produces the same word.
     pub fn unique(&self) -> String {
         format!("{}-{}", self.0.run, self.0.names.fetch_add(1, Ordering::Relaxed))
     }

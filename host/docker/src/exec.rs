@@ -25,13 +25,13 @@ const NOT_STARTED: &[&str] = &["OCI runtime exec failed", "unable to find user",
 #[derive(Clone)]
 pub struct Exec {
     pub command: Vec<String>,
-    /// `None` keeps the container's, here and below.
+    /// In this field and the next, `None` keeps the container's value.
     pub user: Option<String>,
     pub workdir: Option<String>,
     pub env: BTreeMap<String, String>,
     pub stdin: Option<Bytes>,
     pub timeout: Duration,
-    /// For each of stdout and stderr; beyond it, the middle is left out.
+    /// The most bytes to keep of stdout, and of stderr. The middle of longer output is left out.
     pub max_output: usize,
 }
 
@@ -91,7 +91,7 @@ impl Output {
 }
 
 impl Container {
-    /// Runs a command. Its exit status, or its time-out, is no failure; one that could not start is.
+    /// Runs a command. Fails if the command could not start, but not for its exit status or a time-out.
     pub async fn exec(&self, exec: Exec) -> Result<Output> {
         let (mut stdout, mut stderr) = (Capped::new(exec.max_output), Capped::new(exec.max_output));
         let started = Instant::now();
@@ -109,7 +109,7 @@ impl Container {
             Output { exit_code, stdout: stdout.finish(), stderr: stderr.finish(), cut, elapsed: started.elapsed() };
         match not_started(&String::from_utf8_lossy(&output.stdout)).filter(|_| matches!(exit_code, Some(126..=128))) {
             Some(failure) => self.require_surviving().await.and(Err(failure)),
-            // The end of a container kills its commands.
+            // The command may have been killed because its whole container ended.
             None if exit_code == Some(KILLED) => self.require_surviving().await.map(|()| output),
             None => Ok(output),
         }
@@ -142,7 +142,7 @@ impl Container {
         let id = docker.create_exec(self.name(), config).await?.id;
         if let StartExecResults::Attached { output, mut input } = docker.start_exec(&id, None).await? {
             let feed = async {
-                // A command is free not to read its input.
+                // A failed write is ignored, since a command need not read its input.
                 if let Some(bytes) = &exec.stdin
                     && input.write_all(bytes).await.is_ok()
                 {

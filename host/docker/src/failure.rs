@@ -65,7 +65,7 @@ impl From<Failure> for Stopped {
     }
 }
 
-/// The engine's own words, or the innermost reason why it could not be reached.
+/// Returns the engine's error message, or the innermost reason why the engine could not be reached.
 pub(crate) fn explain(error: &bollard::errors::Error) -> String {
     use bollard::errors::Error::{DockerResponseServerError, DockerStreamError};
     match error {
@@ -85,8 +85,10 @@ pub(crate) fn status(error: &bollard::errors::Error) -> Option<u16> {
     }
 }
 
-/// Whether the engine refused to make or start a container because of what the task asked for. It also answers 400
-/// to any error of its runtime that has "no such file" or "permission denied" in it.
+/// Whether the engine refused to make or start a container because of what the task asked for.
+///
+/// Status 400 alone doesn't show that. The engine also gives it to runtime errors that say "no such file" or
+/// "permission denied".
 pub(crate) fn is_fault_of_task(error: &bollard::errors::Error) -> bool {
     let said = explain(error);
     let is_runtimes = ["runtime", "runc", "shim", "cgroup"].iter().any(|word| said.contains(word));

@@ -9,7 +9,8 @@ use crate::{Container, Exec, Failure, Result};
 
 const DOCKER_DEFAULT: Duration = Duration::from_secs(30);
 
-/// A health check as Compose and images state it. What one leaves out comes from the next: service, image, defaults.
+/// A health check from a Compose service or an image. A service's missing fields come from its image, then from
+/// defaults.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct HealthCheck {
     pub test: Option<Vec<String>>,
@@ -33,7 +34,7 @@ impl From<HealthConfig> for HealthCheck {
 }
 
 impl HealthCheck {
-    /// `None` if there is no check to run.
+    /// Fills in this check from the image's check and the defaults. Returns `None` if there is no check to run.
     pub fn over(&self, image: &Self) -> Option<Patience> {
         let exec = match self.test.as_ref().or(image.test.as_ref())?.split_first()? {
             (form, words) if form == "CMD" => Exec::new(words),
@@ -58,7 +59,8 @@ pub struct Patience {
 }
 
 impl Patience {
-    /// Allows the time and the attempts that the check states, but asks more often, so that no trial waits an interval out.
+    /// Waits for the check to pass. It gets its stated time and attempts, but is polled more often so that trials start
+    /// sooner.
     pub async fn wait(&self, container: &Container, name: &str) -> Result<()> {
         let started = Instant::now();
         let allowed = self.start_period.saturating_add(self.interval.saturating_mul(self.retries));

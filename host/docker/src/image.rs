@@ -15,17 +15,17 @@ use crate::resource::Resource;
 use crate::stream_end::without_leftover;
 use crate::{Build, Engine, Failure, Result};
 
-/// A run holds each image that it made under a tag of its own, so that no other run's clean-up can take it away.
+/// A run tags each image that it made in this repository, so that another run's clean-up can't remove the image.
 pub(crate) const LEASE_REPOSITORY: &str = "programgen-lease";
 
-/// An image in the engine. One that programgen made is removed with its last handle and container, unless it is cached.
+/// An image in the engine. If programgen made it and didn't cache it, it is removed with its last handle and container.
 #[derive(Clone)]
 pub struct Image(pub(crate) Arc<Details>);
 
 pub struct Details {
     /// `sha256:HEX`.
     pub id: String,
-    /// Empty for root.
+    /// The image's user. An empty name means root.
     pub user: String,
     pub workdir: String,
     /// Each as `NAME=VALUE`.
@@ -47,7 +47,7 @@ impl std::ops::Deref for Image {
 }
 
 impl Engine {
-    /// An image that is here, or else pulled.
+    /// Returns an image, and pulls it if the engine lacks it.
     pub async fn image(&self, reference: &str) -> Result<Image> {
         self.once(reference, async {
             if let Some(image) = self.local_image(reference).await? {
@@ -62,7 +62,7 @@ impl Engine {
         .await
     }
 
-    /// An image that is here in full. Nothing is pulled.
+    /// Returns an image if the engine has all its layers. Nothing is pulled.
     pub async fn local_image(&self, reference: &str) -> Result<Option<Image>> {
         self.inspect(reference, None, None).await
     }
@@ -120,7 +120,7 @@ impl Engine {
     }
 
     async fn pull(&self, reference: &str) -> Result<()> {
-        // With no tag, the engine would pull them all.
+        // Without a tag, the engine would pull every tag of the repository.
         let bare = !reference.rsplit('/').next().is_some_and(|name| name.contains(':'));
         let from_image = Some(reference.to_owned());
         let tag = bare.then(|| "latest".to_owned());
@@ -143,8 +143,10 @@ impl Engine {
         }
     }
 
-    /// A pull into the containerd store skips a layer that is unpacked already, even if its compressed bytes differ.
-    /// The image then runs, but can be neither described nor saved. A build on it fetches what was skipped.
+    /// Fetches layers that a pull skipped, by building on the image.
+    ///
+    /// The containerd store skips a layer that is already unpacked, even if its compressed bytes differ. Such an image
+    /// runs, but can't be inspected or saved.
     async fn complete(&self, reference: &str) -> Result<Image> {
         let dockerfile = ("Dockerfile".to_owned(), 0o644, format!("FROM {reference}\n").into_bytes());
         let built = self.build(&Build::new(Tree::from_files([dockerfile]))).await;
@@ -155,7 +157,7 @@ impl Engine {
         })
     }
 
-    /// Runs `make` unless an image that it made under this key is still held.
+    /// Runs `make` unless an image that it made under this key is still in use.
     pub(crate) async fn once(&self, key: &str, make: impl Future<Output = Result<Image>>) -> Result<Image> {
         let slot = {
             let mut slots = self.0.images.lock().unwrap_or_else(PoisonError::into_inner);
@@ -171,7 +173,7 @@ impl Engine {
         make.await.inspect(|image| *slot = Arc::downgrade(&image.0))
     }
 
-    /// A repository's tags in full, newest image first.
+    /// Lists a repository's tags as `REPOSITORY:TAG`, newest image first.
     pub(crate) async fn tags(&self, repository: &str) -> Answer<Vec<String>> {
         let filters = Some(HashMap::from([("reference".to_owned(), vec![repository.to_owned()])]));
         let mut images = self.docker().list_images(Some(ListImagesOptions { filters, ..Default::default() })).await?;
@@ -186,7 +188,7 @@ pub(crate) fn tag_options(name: &str) -> TagImageOptions {
     TagImageOptions { repo: repo.map(str::to_owned), tag: tag.map(str::to_owned) }
 }
 
-/// A reference becomes part of a request's path, where `..` or `?` would address something else.
+/// Whether a text is safe as an image's name. The name goes into a URL, where `..` or `?` would address something else.
 pub(crate) fn is_reference(text: &str) -> bool {
     let allowed = |c: char| c.is_ascii_alphanumeric() || "._-:@".contains(c);
     text.split('/').all(|part| part.starts_with(|c: char| c.is_ascii_alphanumeric()) && part.chars().all(allowed))

@@ -19,7 +19,7 @@ pub struct Process {
 }
 
 impl Container {
-    /// Its image, mounts and networks, for the evidence.
+    /// Describes the container's image, mounts and networks, for the evidence.
     pub async fn describe(&self, role: Role, service: &str) -> Result<programgen_trial::Container> {
         let seen = self.inspect().await?;
         let networks = self.attachments(&seen).await?;
@@ -80,7 +80,8 @@ impl Container {
         Ok(text.finish())
     }
 
-    /// Its processes, which the engine lists without running anything in it. `None` if it can't, as after the end.
+    /// Lists the container's processes without running anything in it. `None` if the engine can't, as after the
+    /// container ends.
     pub async fn processes(&self) -> Result<Option<Vec<Process>>> {
         let listing = self.engine().interruptible(self.engine().docker().top_processes(self.name(), None)).await?;
         Ok(listing.ok().and_then(|listing| {
@@ -93,13 +94,13 @@ impl Container {
         }))
     }
 
-    /// Whether its entrypoint has handed over to the idle command, and no process works or sleeps for a set time.
+    /// Whether the entrypoint has reached the idle command, and no process is working or in a timed `sleep`.
     pub async fn is_at_rest(&self) -> Result<bool> {
         let engine = self.engine();
         let options = TopOptions { ps_args: "-eo pid,stat,args".into() };
         let processes = match engine.interruptible(engine.docker().top_processes(self.name(), Some(options))).await? {
             Ok(listed) => listed.processes.unwrap_or_default(),
-            // It has ended; or else the engine can't tell, and the whole time is waited.
+            // 409 means that the container has ended. After any other error, the caller must keep waiting.
             Err(error) => return Ok(status(&error) == Some(409)),
         };
         let mut is_idle = self.spec.command != Some(idle_command());

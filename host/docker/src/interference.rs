@@ -1,4 +1,4 @@
-//! Observes what the machine did to a container: someone stopped it, or the disk under it filled.
+//! Detects faults of the machine that could be taken for the task's: a container was stopped, or its disk filled.
 
 use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, UNIX_EPOCH};
@@ -9,7 +9,7 @@ use programgen_trial::Cause;
 
 use crate::{Container, Exec, Failure, Result};
 
-/// The exit status after SIGKILL, which a container's own processes can't send to its first.
+/// The exit status after SIGKILL. A container's own processes can't send that signal to its first process.
 pub(crate) const KILLED: i64 = 137;
 /// The status that an engine gives the containers that it finds dead when it starts.
 const LOST: i64 = 255;
@@ -25,7 +25,7 @@ struct History {
 }
 
 impl Container {
-    /// Fails if it has ended, or is about to. For a command that was killed or did not start.
+    /// Fails if the container has ended or is ending. Call it after a command was killed or did not start.
     pub(crate) async fn require_surviving(&self) -> Result<()> {
         let history = self.history().await?;
         if history.signalled {
@@ -34,10 +34,10 @@ impl Container {
         self.require_running("the container").await
     }
 
-    /// Fails if it has ended, or is ending, by anything but its own doing. `name` is for the message.
+    /// Fails if something outside the task has stopped the container, or is stopping it. `name` is for the message.
     pub(crate) async fn require_left_alone(&self, name: &str) -> Result<()> {
         let Some(code) = self.exit_code().await? else {
-            // One that was told to stop serves no more, some time before the engine calls it ended.
+            // A container that was told to stop may stop serving before the engine reports that it has ended.
             let now = UNIX_EPOCH.elapsed().unwrap_or_default();
             let so_far = self.history_until(Some(format!("{}.{:09}", now.as_secs(), now.subsec_nanos()))).await?;
             return if so_far.signalled { Err(stopped_from_outside(name)) } else { Ok(()) };
@@ -55,7 +55,7 @@ impl Container {
         }
     }
 
-    /// Fails if nothing more can be written to a folder. A script's log can't say so, since it is a file too.
+    /// Fails if a folder's disk is full. A script's log can't show that, since the log couldn't be written either.
     pub async fn require_room(&self, folder: &str) -> Result<()> {
         let probe = format!("LC_ALL=C; printf %262144s >{folder}/.room; rm -f {folder}/.room");
         let said = self.exec(Exec::bash(&probe).as_root()).await?.stderr;
@@ -88,7 +88,7 @@ impl Container {
                 }
             }
         };
-        // A container that lives on has no last event.
+        // The events of a running container never end, so a time-out is normal.
         let _ = self.engine().interruptible(tokio::time::timeout(NOTICE, read)).await?;
         Ok(history)
     }

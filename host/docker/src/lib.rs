@@ -1,6 +1,6 @@
-//! The layer on Docker: images, containers, networks and volumes that clean up after themselves. Start from [`Engine`].
+//! Docker images, containers, networks and volumes that are removed when they drop. Start from [`Engine`].
 //!
-//! It knows no task format and judges nothing: what goes wrong comes back as a [`Failure`] with its cause.
+//! This crate knows no task format and judges nothing. Each error is a [`Failure`] with its cause.
 
 mod address;
 mod bases;

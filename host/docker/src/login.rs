@@ -15,14 +15,14 @@ use crate::registry::HUB;
 const HUB_KEY: &str = "https://index.docker.io/v1/";
 /// A helper may be waiting for a passphrase that nobody will type.
 const HELPER_TIMEOUT: Duration = Duration::from_secs(60);
-/// Helpers are slow, and hand out tokens that expire within a long batch.
+/// How long a login is cached. Helpers are slow, but their tokens can expire during a long batch.
 const KEPT_FOR: Duration = Duration::from_secs(300);
 
 #[derive(Clone)]
 pub(crate) enum Login {
     Anonymous,
     Found(Box<DockerCredentials>),
-    /// Why it could not be read. A public image is still pulled.
+    /// The login could not be read, for this reason. A public image is still pulled.
     Unreadable(String),
 }
 
@@ -55,7 +55,7 @@ impl Logins {
         let server = if registry == HUB { HUB_KEY } else { registry }.to_owned();
         let config = self.config.clone();
         let (sender, answer) = oneshot::channel();
-        // Not the runtime's thread, for which the process would wait at its end.
+        // This is a plain thread, because the runtime would wait for a stuck helper when the process ends.
         let started = std::thread::Builder::new().spawn(move || sender.send(read(&config, server)).is_ok());
         let login = match (started, tokio::time::timeout(HELPER_TIMEOUT, answer).await) {
             (Err(error), _) => Login::Unreadable(error.to_string()),
@@ -78,7 +78,7 @@ fn read(config: &str, server: String) -> Login {
         }
         Err(NoCredentialConfigured) => return Login::Anonymous,
         Err(HelperFailure { stdout, .. }) if stdout.contains("credentials not found") => return Login::Anonymous,
-        // What a helper prints may hold a secret, and this reaches the evidence.
+        // The helper's output is left out: it may contain a secret, and this message reaches the evidence.
         Err(HelperFailure { helper, .. }) => return Login::Unreadable(format!("`{helper} get` failed")),
         Err(HelperCommunicationError) => {
             return Login::Unreadable("the credential helper that config.json names does not start".into());
@@ -88,7 +88,8 @@ fn read(config: &str, server: String) -> Login {
     Login::Found(credentials.into())
 }
 
-/// bollard writes this header in standard base64. The engine reads the URL alphabet, and drops a login that it can't.
+/// bollard encodes the login header in standard base64. The engine expects URL-safe base64, and ignores a login
+/// otherwise.
 pub(crate) fn mend_login_header(mut request: BollardRequest) -> BollardRequest {
     if let Some(header) = request.headers_mut().get_mut("X-Registry-Auth")
         && let Ok(text) = header.to_str()

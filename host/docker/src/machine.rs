@@ -6,7 +6,7 @@ use crate::{Engine, Result};
 pub struct Machine {
     pub cpus: Option<u64>,
     pub memory_bytes: Option<u64>,
-    /// Such as a kernel that can't limit memory.
+    /// The engine's warnings, such as that the kernel can't limit memory.
     pub warnings: Vec<String>,
 }
 

@@ -11,7 +11,7 @@ use crate::failure::explain;
 use crate::resource::{Kind, Resource};
 use crate::{ContainerSpec, Engine, Failure, Image, Result, VolumeMount};
 
-/// An engine has addresses for about thirty networks, so in a large batch a trial waits for one.
+/// How long a trial may wait for a network. An engine has addresses for only about thirty.
 const ADDRESS_WAIT: Duration = Duration::from_secs(600);
 
 /// A network on which containers reach each other and nothing else.
@@ -28,7 +28,7 @@ impl PrivateNetwork {
 #[derive(Clone)]
 pub struct Volume {
     pub(crate) resource: Arc<Resource>,
-    /// The host filled it.
+    /// Whether the host filled the volume with files.
     pub(crate) provided: bool,
 }
 
@@ -58,7 +58,7 @@ impl Engine {
         .await
     }
 
-    /// An empty volume. As always, its first container fills it with what the image has at that path.
+    /// Makes an empty volume. Docker fills it with what the first container's image has at the mount point.
     pub async fn volume(&self) -> Result<Volume> {
         let resource = Resource::reserve(self, Kind::Volume, Vec::new());
         let request = VolumeCreateRequest {
@@ -71,7 +71,7 @@ impl Engine {
         Ok(Volume { resource, provided: false })
     }
 
-    /// A volume that holds `files`, owned by root. Any image will do: its container is never started.
+    /// Makes a volume with `files`, owned by root. Any image will do, since its container is never started.
     pub async fn volume_with(&self, files: &Tree, image: &Image) -> Result<Volume> {
         const TARGET: &str = "/programgen-volume";
         let volume = Volume { provided: true, ..self.volume().await? };

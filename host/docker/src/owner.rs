@@ -1,4 +1,4 @@
-//! Which process made a Docker object, so that a later one can tell what was abandoned.
+//! Identifies the process that made a Docker object, so that a later run can remove abandoned objects.
 
 use std::fs;
 
@@ -10,7 +10,7 @@ use rustix::process::{Pid, test_kill_process};
 pub(crate) struct Owner {
     machine: String,
     pid: i32,
-    /// When the process started, since a PID alone is used again. 0 where the system doesn't say.
+    /// When the process started, since PIDs are reused. It is 0 if the system doesn't say.
     start: u64,
 }
 

@@ -1,4 +1,4 @@
-//! Trial runs that show what an engine can do. They need no base image, and so no registry.
+//! Small builds and containers that test what an engine can do. They need no base image, and so no registry.
 
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ const LIMIT: Duration = Duration::from_secs(120);
 const DOCKERFILE: &str = "FROM scratch\nCOPY --chmod=755 exit /programgen-doctor\n";
 const PROGRAM: &str = "/programgen-doctor";
 
-/// Machine code for `exit(0)`, after Docker's name and ELF's number for its architecture.
+/// For each architecture: Docker's name, ELF's number, and machine code for `exit(0)`.
 const EXITS: [(&str, u16, &[u8]); 2] = [
     // xor edi, edi; mov eax, 60; syscall
     ("amd64", 62, &[0x31, 0xff, 0xb8, 0x3c, 0, 0, 0, 0x0f, 0x05]),
@@ -21,7 +21,7 @@ const EXITS: [(&str, u16, &[u8]); 2] = [
     ("arm64", 183, &[0, 0, 0x80, 0xd2, 0xa8, 0x0b, 0x80, 0xd2, 0x01, 0, 0, 0xd4]),
 ];
 
-/// An image that holds one program, which ends at once.
+/// An image that has one program, which ends at once.
 pub struct Probe {
     engine: Engine,
     program: Option<Vec<u8>>,

@@ -12,7 +12,8 @@ use crate::{Container, engine_address};
 const KEYS: [(&str, &str); 4] =
     [("httpProxy", "HTTP_PROXY"), ("httpsProxy", "HTTPS_PROXY"), ("ftpProxy", "FTP_PROXY"), ("allProxy", "ALL_PROXY")];
 const NO_PROXY: &str = "NO_PROXY";
-/// A proxy can't reach a server that a task starts for itself, and the task would be blamed.
+/// These hosts bypass the proxy. It couldn't reach a server that a task starts for itself, and the task would be
+/// blamed.
 const LOOPBACK: &str = "localhost,127.0.0.1,::1";
 
 pub(crate) struct Proxies {
@@ -21,7 +22,7 @@ pub(crate) struct Proxies {
 }
 
 impl Proxies {
-    /// Those for the engine at this address, or else the default ones.
+    /// Reads the proxies for the engine at this address, or else the default proxies.
     pub fn new(config: &Value, engine: &str) -> Self {
         let chosen = config["proxies"].get(engine).unwrap_or(&config["proxies"]["default"]);
         let set = |key: &str| chosen[key].as_str().filter(|value| !value.is_empty());
@@ -31,7 +32,7 @@ impl Proxies {
         }
     }
 
-    /// `own` with the proxies that it does not set itself. `peers` are further hosts to be reached directly.
+    /// Adds the proxy variables that `own` doesn't set. `peers` are more hosts that bypass the proxy.
     pub fn added_to(&self, own: &BTreeMap<String, String>, peers: &[String]) -> BTreeMap<String, String> {
         let mut all = own.clone();
         let direct = [std::slice::from_ref(&self.direct), peers].concat().join(",");
@@ -45,7 +46,8 @@ impl Proxies {
         all
     }
 
-    /// Each address, and the parts of it that programs print alone, with its variable's name.
+    /// Lists each proxy address with its variable's name. Parts that programs print alone, such as the password, are
+    /// listed too.
     fn secrets(&self) -> Vec<(String, String)> {
         let mut secrets = Vec::new();
         for (name, address) in &self.addresses {
@@ -62,7 +64,7 @@ impl Proxies {
     }
 }
 
-/// The texts of the user's proxy settings, which no evidence may hold, each after the name that stands in for it.
+/// Lists the texts in the user's proxy settings that must stay out of evidence, as pairs of a name and a text.
 pub fn proxy_secrets() -> Vec<(String, String)> {
     Proxies::new(&ClientSettings::of_user().config, &engine_address().unwrap_or_default()).secrets()
 }

@@ -1,4 +1,4 @@
-//! Which registry holds an image, and what to make of its refusals. The engine alone talks to it.
+//! Finds an image's registry and explains its errors. Only the engine talks to a registry.
 
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
@@ -10,7 +10,7 @@ use programgen_trial::Cause;
 use crate::login::Login;
 use crate::{Engine, Failure, Result, dockerfile};
 
-/// The registry of a name that states none, as BuildKit calls it when it asks for a login.
+/// The default registry, under the name that BuildKit uses when it asks for a login.
 pub(crate) const HUB: &str = "registry-1.docker.io";
 
 /// The waits before each further try at a busy registry.
@@ -36,7 +36,7 @@ fn wants_login(said: &str) -> bool {
 }
 
 impl Engine {
-    /// The registries of the images that a Dockerfile plainly names and the engine lacks.
+    /// Lists the registries of the images that a Dockerfile names without a variable and that the engine lacks.
     pub(crate) async fn registries(&self, text: &str) -> BTreeSet<String> {
         let mut registries = BTreeSet::new();
         for reference in dockerfile::outside_images(&Dockerfile::parse(text.as_bytes())).unwrap_or_default() {
@@ -56,7 +56,8 @@ impl Engine {
         Ok(logins)
     }
 
-    /// An image that could not be pulled. `title` names it in the message, and `said` is the engine's error.
+    /// Makes the failure for an image that could not be pulled. `title` names the image, and `said` is the engine's
+    /// error.
     pub(crate) async fn unavailable(&self, title: &str, reference: &str, said: &str) -> Failure {
         let fetch = format!("fetch it with `docker pull {reference}` or `docker load`");
         let advice = match self.0.logins.of(registry_of(reference)).await {

@@ -18,7 +18,7 @@ pub(crate) enum Kind {
     Container,
     Network,
     Volume,
-    /// An image goes with its last tag.
+    /// Removing an image's last tag removes the image.
     Tag,
 }
 
@@ -27,7 +27,7 @@ pub(crate) struct Resource {
     pub engine: Engine,
     pub name: String,
     kind: Kind,
-    /// What the engine won't remove while this exists.
+    /// The objects that this one uses. The engine refuses to remove them first.
     uses: Vec<Arc<Resource>>,
 }
 
@@ -94,7 +94,7 @@ pub(crate) async fn remove(docker: &Docker, kind: Kind, name: &str) -> Answer<()
 }
 
 impl Engine {
-    /// Starts a [`Engine::sweep`] that nothing but [`Engine::settle`] waits for.
+    /// Starts [`Engine::sweep`] in the background. Only [`Engine::settle`] waits for it.
     pub fn sweep_in_background(&self) {
         let engine = self.clone();
         self.0.background.spawn(async move {
@@ -105,7 +105,7 @@ impl Engine {
         });
     }
 
-    /// Removes what killed programgen processes of this user and machine left, and counts it.
+    /// Removes the objects that killed programgen processes of this user and machine left behind. Returns their number.
     pub async fn sweep(&self) -> Result<usize> {
         let docker = self.docker();
         let filters = || Some(HashMap::from([("label".to_owned(), vec![OWNER_LABEL.to_owned()])]));

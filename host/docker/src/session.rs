@@ -21,16 +21,16 @@ pub(crate) struct Session {
     /// The tag that the image gets.
     pub lease: Arc<Resource>,
     pub options: BuildImageOptions,
-    /// By registry.
+    /// The login for each registry.
     pub logins: HashMap<String, DockerCredentials>,
     pub timeout: Duration,
 }
 
 impl Session {
-    /// Sends the context, and returns the log with how the build ended.
+    /// Sends the context, and returns the log and the build's outcome.
     ///
-    /// bollard serves a session from tasks that it never stops, and each keeps a socket. So every build has a runtime
-    /// of its own, whose end closes them.
+    /// bollard never stops the tasks that serve a session, and each keeps a socket open. So every build gets its own
+    /// runtime, which closes them when it ends.
     pub async fn run(
         self,
         context: impl Stream<Item = io::Result<Bytes>> + Send + 'static,

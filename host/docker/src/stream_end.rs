@@ -2,10 +2,10 @@
 
 use crate::failure::{Answer, explain};
 
-/// How a stream of a build's or a pull's events ended.
+/// Ignores bollard's error about leftover bytes at the end of a build's or a pull's events.
 ///
-/// If the last line break arrives apart from its line, bollard reports it as bytes left over. A stream that was really
-/// cut reads the same, so the caller must go on to look for the image.
+/// bollard reports that error if the last line break arrives apart from its line. A stream that was really cut gives
+/// the same error, so the caller must check that the image exists.
 pub(crate) fn without_leftover(ended: Answer<()>) -> Answer<()> {
     ended.or_else(|error| if explain(&error) == "bytes remaining on stream" { Ok(()) } else { Err(error) })
 }
@@ -17,7 +17,7 @@ mod tests {
 
     use super::*;
 
-    /// How a pull ends when an engine sends each part only after the client has taken the one before.
+    /// Pulls from a mock engine that sends `last` only after the client has read `first`.
     async fn pull(first: &str, last: &str) -> Answer<()> {
         let folder = tempfile::tempdir().unwrap();
         let socket = folder.path().join("socket");

@@ -1,4 +1,4 @@
-//! Moves files into and out of containers. Both ways they are a [`Tree`]: no path is ever opened or written by name.
+//! Moves files into and out of containers as a [`Tree`], so no path from a container is ever opened on the host.
 
 use std::io::{self, BufWriter, Write};
 use std::time::SystemTime;
@@ -23,7 +23,7 @@ pub struct Parcel {
     executable: Option<String>,
 }
 
-/// The writing of a parcel.
+/// The background task that writes a parcel.
 pub(crate) struct Packing(tokio::task::JoinHandle<io::Result<()>>);
 
 impl Parcel {
@@ -40,7 +40,7 @@ impl Parcel {
         let (sender, mut receiver) = mpsc::channel(4);
         let packing = tokio::task::spawn_blocking(move || {
             self.write(BufWriter::with_capacity(256 << 10, Pipe(sender.clone()))).inspect_err(|error| {
-                // Breaks the request, so that the engine doesn't take a part for the whole.
+                // Break the request, so that the engine doesn't accept a truncated tar file.
                 let _ = sender.blocking_send(Err(error.kind().into()));
             })
         });
@@ -48,7 +48,7 @@ impl Parcel {
     }
 
     fn write(&self, out: impl Write) -> io::Result<()> {
-        // For files that were made in memory. Python's packaging refuses those from 1970.
+        // Files that were made in memory have no time. They get the present, since Python's packaging refuses 1970.
         let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs());
         let place = |entry: &Entry| {
             let executable = if self.executable.as_ref() == Some(&entry.path) { 0o111 } else { 0 };
@@ -59,7 +59,7 @@ impl Parcel {
 }
 
 impl Packing {
-    /// Fails if a file could not be read. An engine that stopped listening is reported by its request.
+    /// Fails if a file could not be read. A broken pipe is ignored, since the request to the engine reports that.
     pub async fn finish(self) -> Result<()> {
         match self.0.await.unwrap_or_else(|error| Err(io::Error::other(error))) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::host("pack files", error)),
@@ -82,7 +82,7 @@ impl Write for Pipe {
 }
 
 impl Container {
-    /// Lays `files` over a folder, which is made if need be.
+    /// Copies `files` into a folder, and makes the folder if it is missing.
     pub async fn upload(&self, files: &Tree, folder: &str) -> Result<()> {
         self.deliver(Parcel::new(files.clone(), folder)).await
     }
@@ -110,7 +110,7 @@ impl Container {
                 Ok(Some(chunk)) => chunk,
                 Ok(None) => break,
                 Err(error) if is_absent(&error) => {
-                    // The engine says the same of a container that is gone.
+                    // The engine also answers "not found" if the container is gone, which must be an error.
                     return self.exit_code().await.map(|_| None);
                 }
                 Err(error) => return Err(Failure::engine(&format!("copy {path} from a container"), &error)),
@@ -136,7 +136,7 @@ impl Container {
         }
     }
 
-    /// What a folder holds. `None` if there is no such folder.
+    /// Downloads a folder's contents. Returns `None` if there is no such folder.
     pub async fn download_folder(&self, path: &str, max_bytes: u64) -> Result<Option<Tree>> {
         self.download(&format!("{}/.", path.trim_end_matches('/')), max_bytes).await
     }
@@ -154,7 +154,7 @@ pub(crate) fn is_absent(error: &bollard::errors::Error) -> bool {
     status(error) == Some(404) || explain(error).contains("not a directory")
 }
 
-/// Runs work on files off the async threads.
+/// Runs blocking work on files outside the async threads.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(|error| Failure::host("finish work on files", error))
 }

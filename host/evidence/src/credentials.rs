@@ -1,11 +1,11 @@
-//! Tells the files in which people keep keys and passwords, which `import` leaves out and `publish` refuses.
+//! Recognises files of keys and passwords. `import` leaves them out, and `publish` refuses them.
 
 use std::sync::LazyLock;
 
 use programgen_tree::paths;
 use regex_automata::meta::Regex;
 
-/// Files that exist to hold a login, by the end of their path.
+/// The path endings of files whose only purpose is to store a login.
 const LOGIN_FILES: [&str; 8] = [
     ".aws/credentials",
     ".cargo/credentials.toml",
@@ -16,17 +16,17 @@ const LOGIN_FILES: [&str; 8] = [
     "_netrc",
     "gh/hosts.yml",
 ];
-/// Files of settings, with the words that show a login in them.
+/// Settings files that may contain a login, each with the words that show that it does.
 const SETTINGS_FILES: [(&str, &[&str]); 4] = [
     (".docker/config.json", &["\"auth\"", "\"identitytoken\""]),
     (".kube/config", &["client-key-data:", "password:", "token:"]),
     (".npmrc", &["_auth", "_password"]),
     (".yarnrc.yml", &["npmAuth"]),
 ];
-/// As in `.env.example`, which shows the names and holds no values.
+/// These words mark a template such as `.env.example`, which has names but no values.
 const TEMPLATE_WORDS: [&str; 6] = ["dist", "example", "sample", "schema", "template", "tpl"];
 
-/// The first line of a key with the start of its body, in a file of its own, a string literal or a patch.
+/// Matches a key's first line and the start of its body, whether in its own file, a string literal or a patch.
 static PRIVATE_KEY: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let gap = r#"(?:[ \t\r\n"',+]|\\[rn])"#;
     let header = r"[A-Za-z-]+: [ -~]{1,80}?";
@@ -41,7 +41,7 @@ pub enum Credential {
     PrivateKey,
     Variables,
     Login,
-    /// Its remotes can hold tokens.
+    /// Its remotes can contain tokens.
     GitConfiguration,
 }
 
@@ -56,7 +56,7 @@ impl std::fmt::Display for Credential {
     }
 }
 
-/// What a file is, if its whole purpose is to hold credentials. Source code that quotes a key is not such a file.
+/// Classifies a file whose whole purpose is to store credentials. Source code that quotes a key is not such a file.
 pub fn kind(path: &str, bytes: &[u8]) -> Option<Credential> {
     let is_key_file = || {
         let is_container = ["pem", "key", "asc"].iter().any(|ending| path.rsplit('.').next() == Some(ending));
@@ -74,7 +74,7 @@ pub fn kind(path: &str, bytes: &[u8]) -> Option<Credential> {
     }
 }
 
-/// The same, as far as the path alone tells.
+/// Like [`kind`], but goes by the path alone.
 pub fn by_name(path: &str) -> Option<Credential> {
     let name = paths::file_name(path).to_ascii_lowercase();
     let is_template = name.split(['.', '-', '_']).any(|word| TEMPLATE_WORDS.contains(&word));

@@ -4,7 +4,7 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-/// One way in which what is there differs from what was recorded.
+/// One difference between what was recorded and what was found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Difference {
@@ -66,7 +66,7 @@ pub fn compare_json(what: &str, recorded: &Value, found: &Value) -> Vec<Differen
         flat
     });
     let differences = compare(what, &recorded, &found);
-    // Keys that hold dots can flatten to the same paths.
+    // Two different documents can flatten to the same paths if their keys contain dots.
     if differences.is_empty() { vec![Difference::new(what, "as a whole", "changed")] } else { differences }
 }
 

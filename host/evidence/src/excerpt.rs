@@ -25,7 +25,7 @@ pub struct Excerpt {
     pub lines: Vec<String>,
 }
 
-/// By `PATH:LINE`, or by `PATH` alone for the end of a log.
+/// Excerpts by `PATH:LINE`, or by `PATH` alone for the end of a log.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Excerpts(BTreeMap<String, Excerpt>);
 
@@ -51,7 +51,7 @@ impl Excerpts {
     }
 }
 
-/// `PATH:LINE`, `PATH` or nothing.
+/// Formats a finding's location as `PATH:LINE`, `PATH` or an empty text.
 pub fn location(finding: &Finding) -> String {
     finding.line.map_or_else(|| finding.path.clone(), |line| format!("{}:{line}", finding.path))
 }
@@ -76,7 +76,7 @@ fn excerpt(finding: &Finding, trees: &Trees, secrets: &Mask) -> Option<Excerpt> 
     (!lines.is_empty()).then_some(Excerpt { first_line: Some(skipped as u32 + 1), lines })
 }
 
-/// The tree that holds a finding's file, and the file's path in it.
+/// The tree that has a finding's file, and the file's path in it.
 fn locate<'a>(location: &'a str, trees: &Trees) -> Option<(Tree, &'a str)> {
     let (outer, member) = location.split_once("!/").map_or((location, None), |(outer, member)| (outer, Some(member)));
     let mut candidates = ["evidence", "generation", "task", "blobs"].into_iter().filter_map(|name| trees.get(name));

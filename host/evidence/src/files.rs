@@ -44,7 +44,7 @@ pub fn write(path: &Path, bytes: &[u8], mode: u32, force: bool) -> Result<()> {
     write().with_context(|| format!("can't write {}", path.display()))
 }
 
-/// The real place of a path that may not exist yet.
+/// Resolves the links in a path that may not exist yet.
 pub fn resolve(path: &Path) -> Result<std::path::PathBuf> {
     let path = std::path::absolute(path)?;
     let real = |known: &Path| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?));
@@ -60,7 +60,7 @@ pub fn create_folder_with<T>(path: &Path, fill: impl FnOnce(&Path) -> Result<T>)
     let staged = staging.path().join("new");
     std::fs::create_dir(&staged)?;
     let filled = fill(&staged)?;
-    // Claimed first, since a rename would replace an empty folder that appeared meanwhile.
+    // `create_dir` fails if the path appeared meanwhile. A rename alone would replace an empty folder.
     std::fs::create_dir(path)
         .and_then(|()| std::fs::rename(&staged, path))
         .with_context(|| format!("can't create {}", path.display()))?;
@@ -72,7 +72,7 @@ pub fn refuse_existing(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Writes a tree's files, folders and links, with their modes, into a folder that holds none of them.
+/// Writes a tree's files, folders and links, with their modes, into a folder that has none of them.
 pub fn write_tree(tree: &Tree, folder: &Path) -> Result<()> {
     std::fs::create_dir_all(folder)?;
     let place = |entry: &Entry| folder.join(decode_name(&entry.path));
@@ -87,7 +87,7 @@ pub fn write_tree(tree: &Tree, folder: &Path) -> Result<()> {
         };
         written.with_context(|| format!("can't write {}", place(entry).display()))?;
     }
-    // Deepest first: a folder's own mode may forbid reaching what is in it.
+    // Set the deepest modes first, since a folder's mode may forbid access to its contents.
     for entry in tree.entries().filter(|entry| entry.target.is_none()).collect::<Vec<_>>().into_iter().rev() {
         std::fs::set_permissions(place(entry), std::os::unix::fs::PermissionsExt::from_mode(entry.mode))?;
     }

@@ -1,11 +1,11 @@
-//! A footprint as a tree that checks read.
+//! Presents a footprint as a tree that checks can read.
 
 use programgen_tree::{Content, Entry, EntryKind, Root, Tree, TreeError, Trees, paths};
 use programgen_trial::footprint::{self, Footprint, PathChange, PathKind};
 
 use crate::{json, places};
 
-/// What was added and changed, at its paths in the container.
+/// Builds a tree of the added and changed files, at their paths in the container.
 pub fn tree(footprint: &Footprint, content: impl Content + 'static) -> Tree {
     let entry = |change: &PathChange| {
         let now = change.now.as_ref()?;
@@ -22,7 +22,7 @@ pub fn tree(footprint: &Footprint, content: impl Content + 'static) -> Tree {
     Tree::new(footprint.changes.iter().filter_map(entry), Root::Inside, content)
 }
 
-/// The footprints of finished evidence: every path, and the contents that checks read.
+/// Opens the footprints of finished evidence. Every path is listed, but only files that a check read have contents.
 pub fn retained(evidence: &Tree) -> Trees {
     let open = |file: &Entry| {
         let name = paths::below(footprint::FOLDER, &file.path)?.strip_suffix(".json")?;

@@ -1,18 +1,18 @@
-//! The two ways in which JSON is written, and the one in which it is read.
+//! Reads JSON, and writes it in an indented or a canonical form.
 
 use anyhow::{Context, Result};
 use programgen_tree::{Digest, Tree, unicode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-/// Indented, for files that people open.
+/// Writes indented JSON, for files that people open.
 pub fn pretty(value: &impl Serialize) -> Result<Vec<u8>> {
     let mut bytes = serde_json::to_vec_pretty(value)?;
     bytes.push(b'\n');
     Ok(bytes)
 }
 
-/// RFC 8785, for values that are hashed.
+/// Writes the canonical JSON of RFC 8785, for values that are hashed.
 pub fn canonical(value: &impl Serialize) -> Result<Vec<u8>> {
     Ok(serde_json_canonicalizer::to_vec(value)?)
 }

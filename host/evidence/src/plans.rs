@@ -20,9 +20,9 @@ pub struct PlanRecord {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RecordedTrial {
     pub id: String,
-    /// Of `planned` as it was before any secret value in it was masked.
+    /// The digest of `planned`, taken before any secret value in it was masked.
     pub digest: Digest,
-    /// Bytes appear as their size and digest. The trial's `submission/` has the files themselves.
+    /// The trial as JSON. Bytes appear as their size and digest; the trial's `submission/` has the files themselves.
     pub planned: Value,
 }
 

@@ -114,7 +114,7 @@ impl Sources {
 }
 
 impl CheckResult {
-    /// A check that gave no verdict.
+    /// Makes the result of a check that gave no verdict.
     #[doc(hidden)]
     pub fn unverified(check: &CheckDeclaration, component: Digest, third_party: bool, reason: String) -> Self {
         let id = check.id.clone();

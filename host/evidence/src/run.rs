@@ -1,4 +1,5 @@
-//! `raw/run.json`: all that was asked of a run, written before anything else. A verdict depends on nothing more.
+//! `raw/run.json` records everything that was asked of a run. It is written first, and no other setting affects a
+//! verdict.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,7 +20,7 @@ pub struct Run {
     pub format: Format,
     pub task: TaskId,
     pub level: Level,
-    /// Kept as JSON, so that an audit hands a component the very policy that it had.
+    /// The policy stays JSON, so that an audit gives a component exactly the policy that it had in the run.
     pub policy: Value,
     pub options: RunOptions,
     /// The settings of third-party components.
@@ -32,7 +33,7 @@ pub struct Run {
 }
 
 impl Run {
-    /// The run of a task with these traits. A task can turn the semantic review on, but never off.
+    /// Describes the run of a task with these traits. A task can turn the semantic review on, but never off.
     pub fn new(name: &str, traits: &Traits, level: Level, policy: &Policy, options: &RunOptions) -> Result<Self> {
         let mut policy = crate::portable::policy(&policy.for_task(name));
         policy.tests.semantic_review |= traits.semantic_review;
@@ -48,7 +49,7 @@ impl Run {
         })
     }
 
-    /// For collecting. Judging and auditing read the policy as JSON, through [`crate::format`].
+    /// Parses the policy, for collecting only. Judging and auditing read it as JSON, through [`crate::format`].
     pub fn policy(&self) -> Result<Policy> {
         Policy::deserialize(&self.policy).context("the recorded policy is not one that this programgen knows")
     }
@@ -57,7 +58,7 @@ impl Run {
         verdict::switches(self)
     }
 
-    /// Why a check is not to run, if it isn't.
+    /// Returns the reason to skip a check, if there is one.
     pub fn skips(&self, check: &CheckDeclaration) -> Option<String> {
         verdict::reason_to_skip(self, check)
     }

@@ -1,4 +1,4 @@
-//! The one holder of a writable folder. Each file is written once, and hashed as it is written.
+//! Writes a folder of evidence. Each file is written once, and hashed as it is written.
 
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Read, Write};
@@ -17,7 +17,7 @@ use crate::mask::Mask;
 #[derive(Clone)]
 pub struct Evidence {
     folder: Arc<Folder>,
-    /// How this clone shows the withheld files and the lent trees.
+    /// The mask under which this clone shows the withheld files and the lent trees.
     mask: Mask,
 }
 
@@ -29,7 +29,7 @@ struct Folder {
     withheld: Mutex<Withheld>,
 }
 
-/// Files that hold a secret, and so stay in memory until it is known how to mask them.
+/// Files that contain a secret. They stay in memory until a mask is chosen.
 #[derive(Default)]
 struct Withheld {
     secrets: Mask,
@@ -83,7 +83,8 @@ impl Evidence {
         Ok(())
     }
 
-    /// Writes a new file through a stream. One that fails is removed, so that no half file passes for evidence.
+    /// Writes a new file through a stream. If that fails, the file is removed, so that half a file can't pass for
+    /// evidence.
     pub fn write_with(&self, path: &str, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Digest> {
         ensure!(paths::normalize(path).as_deref() == Some(path), "`{path}` is no path for evidence");
         let dir = &self.folder.dir;
@@ -127,7 +128,7 @@ impl Evidence {
         })
     }
 
-    /// Until [`Self::release`], [`Self::write`] keeps each file that holds one of these values off the disk.
+    /// Until [`Self::release`], [`Self::write`] keeps each file that contains one of these values off the disk.
     pub fn withhold(&self, secrets: &Mask) {
         self.withheld().secrets = secrets.clone();
     }
@@ -146,7 +147,7 @@ impl Evidence {
         Self { folder: Arc::clone(&self.folder), mask }
     }
 
-    /// Writes the withheld files as this clone shows them, and withholds no more.
+    /// Writes the withheld files under this clone's mask. Later files go straight to the disk.
     pub fn release(&self) -> Result<()> {
         let files = self.withheld_as_shown();
         *self.withheld() = Withheld::default();
@@ -165,7 +166,8 @@ impl Evidence {
         shown
     }
 
-    /// Offers checks trees whose bytes are not in the evidence. What they read of them is retained afterwards.
+    /// Lets checks read trees that are not in the evidence, such as an image. The files that they read are retained
+    /// later.
     pub fn lend(&self, trees: Trees) {
         self.folder.lent.lock().unwrap_or_else(PoisonError::into_inner).extend(trees);
     }

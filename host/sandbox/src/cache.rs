@@ -1,4 +1,4 @@
-//! Compiled code, kept between runs. A forged entry would be native code, so the folder must be private.
+//! Caches compiled code between runs. A forged entry would run as native code, so the folder must be private.
 
 use std::fs::{self, DirBuilder, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -12,7 +12,7 @@ use wasmtime::component::Component;
 
 pub(crate) struct Cache {
     folder: PathBuf,
-    /// Covers wasmtime's version, its settings and the CPU's features.
+    /// A hash of wasmtime's version, its settings and the CPU's features.
     engine: u64,
 }
 
@@ -41,7 +41,7 @@ impl Cache {
         if let Some(component) = read(engine, &path, wasm) {
             return Ok(component);
         }
-        // Processes that start together compile once. Without the lock they only waste time.
+        // The lock lets processes that start together compile once. Going on without it only wastes time.
         let _lock = File::create(path.with_extension("lock")).and_then(|file| file.lock().map(|()| file));
         if let Some(component) = read(engine, &path, wasm) {
             return Ok(component);
@@ -61,7 +61,7 @@ impl Cache {
     }
 }
 
-/// A damaged entry, or one under another component's name, is a miss.
+/// Returns `None` for an entry that is damaged, or that was made for another component.
 #[expect(unsafe_code)]
 fn read(engine: &Engine, path: &Path, wasm: Digest) -> Option<Component> {
     let bytes = fs::read(path).ok()?;

@@ -19,7 +19,7 @@ pub type Reads = BTreeMap<String, BTreeSet<String>>;
 
 pub struct Handle {
     tree: Tree,
-    /// Absent inside an archive.
+    /// The name under which reads are recorded. It is `None` inside an archive.
     name: Option<String>,
     nesting: usize,
 }
@@ -42,7 +42,7 @@ impl Files {
         Self { trees, handles, limits, archives, started: Instant::now(), reads: Reads::new() }
     }
 
-    /// Serves one request. The host's work costs no fuel, so the wall clock is read here too.
+    /// Serves one request. The host's work costs no fuel, so the time limit is checked here too.
     fn serve<T>(
         &mut self,
         handle: &Resource<Handle>,

@@ -14,13 +14,13 @@ use crate::limits::Budget;
 use crate::state::State;
 use crate::{Limits, Reads, plan};
 
-/// What a component's answer says when it is asked for an id that it doesn't have.
+/// A component's answer contains this text if it was asked for an id that it doesn't export.
 pub const NOT_EXPORTED: &str = "but does not export it";
 
-/// How often a running guest lets the wall clock be read.
+/// How much fuel a guest may use between two checks of the time limit.
 const FUEL_BETWEEN_YIELDS: u64 = 50_000_000;
 
-/// Why a call gave no answer. No message holds a measurement, so that the same fault reads the same everywhere.
+/// Why a call gave no answer. No message includes a measurement, so the same fault reads the same on every machine.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Fault {
     #[error("it ran out of fuel")]
@@ -33,7 +33,7 @@ pub enum Fault {
     Crash(String),
 }
 
-/// One run of a check. The guest gets all but `archives`, as `wit/check` describes it.
+/// The input of one call. The guest gets every field but `archives`, as `wit/check` describes.
 #[derive(Clone, Debug)]
 pub struct Request {
     pub check: String,
@@ -42,7 +42,7 @@ pub struct Request {
     pub policy: String,
     pub options: String,
     pub settings: String,
-    /// What `open-archive` opens. An audit must give a check what its run gave it.
+    /// The formats that `open-archive` accepts. An audit must offer the same formats as the run did.
     pub archives: ArchiveFormats,
 }
 

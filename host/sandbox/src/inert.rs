@@ -1,4 +1,4 @@
-//! WASI 0.2 with nothing behind it. It is linked only so that components from any toolchain load.
+//! Links WASI 0.2 so that components from any toolchain load. It gives them no access to anything.
 
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, PoisonError};

@@ -5,16 +5,17 @@ use std::time::Duration;
 pub struct Limits {
     /// About one unit for each instruction.
     pub fuel: u64,
-    /// More fuel for each byte in the call's trees, so that a large task isn't starved and a loop in a small one ends soon.
+    /// Extra fuel for each byte in the call's trees. A large task gets enough, and an endless loop in a small task ends
+    /// soon.
     pub fuel_per_byte: u64,
     pub max_fuel: u64,
-    /// Over all of a component's memories and tables.
+    /// The limit on all of a component's memories and tables together.
     pub memory_bytes: usize,
-    /// The size of its answer.
+    /// The limit on the size of the answer.
     pub output_bytes: usize,
-    /// Handles open at once.
+    /// The limit on handles that are open at once.
     pub handles: usize,
-    /// The backstop for time spent where fuel isn't counted.
+    /// The time limit, which catches work that uses no fuel.
     pub wall_clock: Duration,
 }
 

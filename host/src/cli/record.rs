@@ -63,7 +63,7 @@ impl Arguments {
                 to_stdout(|out| writeln!(out, "Recorded {summary}.\nNext: programgen verify {quoted}"))?;
                 Ok(Exit::Passed)
             }
-            // The call was right, but nothing could be measured.
+            // The arguments were valid, so this is not a wrong call, but nothing could be measured.
             Err(error) if error.is::<Stopped>() => {
                 writeln!(std::io::stderr(), "error: nothing was recorded: {}", indented(&format!("{error:#}"), 2))?;
                 Ok(Exit::Unverified)

@@ -18,7 +18,7 @@ pub struct Variables {
 }
 
 impl Variables {
-    /// The values go to the run, and only their names to its recorded options.
+    /// Passes the values to the run. Only their names go into the recorded options.
     pub fn apply(&self, settings: &mut Settings) -> Result<()> {
         settings.env = read("--env", &self.env)?;
         settings.build_args = read("--build-arg", &self.build_arg)?;
@@ -28,7 +28,7 @@ impl Variables {
     }
 }
 
-/// Reads `NAME=VALUE`, and `NAME` for the value that this process has.
+/// Parses each `NAME=VALUE`. A bare `NAME` takes its value from this process's environment.
 fn read(flag: &str, given: &[String]) -> Result<BTreeMap<String, String>> {
     let pair = |text: &String| match text.split_once('=') {
         Some(("", _)) => bail!("{flag} needs a name before `=`"),

@@ -1,4 +1,4 @@
-//! The index of a started container: its image's, with what the start changed laid over it.
+//! Indexes a started container, by applying what its start changed to the index of its image.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufReader, Read};
@@ -25,11 +25,11 @@ const KEPT_BYTES: u64 = 2 << 30;
 /// One request to the engine.
 struct Part {
     path: String,
-    /// Otherwise it is a folder of the image, of which only the owner and mode are wanted.
+    /// Whether to read everything below the path. If not, only the path's own entry is read.
     is_whole: bool,
 }
 
-/// What the start made, as far as it has been read.
+/// The changes that the start made, as far as they have been read.
 struct Layer {
     image: Tree,
     written: BTreeSet<String>,
@@ -79,7 +79,7 @@ impl Layer {
             if !parts.iter().any(|part| part.is_whole && paths::below(&part.path, path).is_some()) {
                 parts.push(Part { path: path.clone(), is_whole: is_whole(path) });
             }
-            // The engine lists a name that isn't UTF-8 in a form that can't be asked for.
+            // The engine garbles a name that isn't UTF-8, so such a file can be reached only by reading everything.
             if parts.len() > MAX_REQUESTS || path.contains(char::REPLACEMENT_CHARACTER) {
                 return vec![Part { path: String::new(), is_whole: true }];
             }
@@ -126,7 +126,7 @@ impl Layer {
     fn finish(self) -> Result<Indexed> {
         let Self { image, changes, contents, .. } = self;
         let mut index = flatten(vec![image.entries().cloned().map(Change::Add).collect(), changes])?;
-        // A volume starts as a copy of what it covers.
+        // A volume starts as a copy of the files that it covers, so an identical file is not hidden.
         let still_there: BTreeSet<_> = index.visible.iter().map(|entry| (entry.path.as_str(), entry.digest)).collect();
         index
             .hidden

@@ -1,4 +1,4 @@
-//! One image in one file: the contents that checks may read, its index, a table of offsets, and a checksum.
+//! Stores one image in one file: the contents that checks may read, the index, a table of offsets, and a checksum.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
@@ -14,19 +14,19 @@ use programgen_trial::image::Format;
 const SMALL_BYTES: usize = 1 << 20;
 const MAX_TEXT_BYTES: u64 = 16 << 20;
 const MAX_ARCHIVE_BYTES: u64 = 64 << 20;
-/// A digest and an offset.
+/// A row of the table has a digest and an offset.
 const ROW_BYTES: usize = 40;
-/// The index's offset and length, and the checksum.
+/// The trailer has the index's offset and length, and the checksum.
 const TRAILER_BYTES: u64 = 48;
 
 pub struct ContentWriter {
     out: BufWriter<File>,
     written: u64,
-    /// The most content to keep.
+    /// The most bytes of content to keep.
     budget: u64,
     offsets: BTreeMap<Digest, u64>,
     buffer: Vec<u8>,
-    /// Of the files so far that have one.
+    /// The format of each file so far that is an archive, compressed or bytecode.
     pub formats: BTreeMap<Digest, Format>,
 }
 
@@ -94,18 +94,19 @@ impl ContentWriter {
 
 fn format_of(path: &str, head: &[u8]) -> Option<Format> {
     match Format::of(head)? {
-        // What can't be decoded here may be an archive.
+        // If the start can't be decoded, assume an archive, so that checks look inside.
         Format::Compressed => match decompressed_start(head, Format::HEAD_BYTES as u64) {
             Some(start) if Format::of(&start).is_none_or(|inner| inner == Format::Bytecode) => Some(Format::Compressed),
             _ => Some(Format::Archive),
         },
-        // Its name says so, and an image has thousands.
+        // A `.pyc` file needs no mark: checks know it by its name, and an image has thousands.
         Format::Bytecode if path.ends_with(".pyc") => None,
         format => Some(format),
     }
 }
 
-/// Whether checks look inside a large file: text, archives, git's data and package caches. Never programs or models.
+/// Whether checks look inside a large file. They read text, archives, git's data and package caches, but no programs or
+/// models.
 fn is_searched(path: &str, size: u64, head: &[u8]) -> bool {
     let magic: [&[u8]; 3] = [b"PACK", b"# v2 git", b"# v3 git"];
     let is_archive = magic.iter().any(|magic| head.starts_with(magic))
@@ -123,14 +124,15 @@ fn checksum(id: Digest, tail: &[u8]) -> Digest {
 /// The open file, which stays readable even if another run evicts it.
 pub struct Contents {
     file: Arc<File>,
-    /// Where the store has it, to be removed if it proves damaged.
+    /// The file's path in the store, so that it can be removed if it proves damaged.
     path: Option<PathBuf>,
     offsets: BTreeMap<Digest, u64>,
     verified: Mutex<BTreeSet<Digest>>,
 }
 
 impl Contents {
-    /// Returns the encoded index too. `None` if the file is damaged or another image's.
+    /// Opens the contents, and also returns the encoded index. Returns `None` if the file is damaged or is for another
+    /// image.
     pub fn load(file: File, path: Option<PathBuf>, id: Digest) -> Option<(Self, Vec<u8>)> {
         let end = file.metadata().ok()?.len();
         let mut trailer = [0; TRAILER_BYTES as usize];
@@ -160,7 +162,7 @@ impl Content for Contents {
         let verified = || self.verified.lock().unwrap_or_else(PoisonError::into_inner);
         if !verified().contains(&digest) {
             if Digest::of_reader(section()).ok() != Some((digest, entry.size)) {
-                // The next run then reads the image again.
+                // Remove the damaged file, so that the next run reads the image again.
                 let _ = self.path.as_ref().map(std::fs::remove_file);
                 return Err(super::unavailable(entry));
             }

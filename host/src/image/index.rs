@@ -11,14 +11,14 @@ use programgen_tree::{Content, Digest, Entry, EntryKind, Root, Tree, Trees};
 use programgen_trial::image::{self, Format};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// An index in evidence may be a stranger's, and gzip expands a thousandfold.
+/// The limit on an unpacked index. Evidence may come from a stranger, and gzip can expand a thousandfold.
 const MAX_JSON_BYTES: u64 = 1 << 30;
 
 /// Where evidence keeps an index, and the names of its trees.
 #[derive(Clone, Copy)]
 pub struct View {
     pub file: &'static str,
-    /// What is visible, what is hidden, and the formats.
+    /// The trees of visible files, of hidden files and of formats.
     pub trees: [&'static str; 3],
 }
 

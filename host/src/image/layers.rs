@@ -1,4 +1,4 @@
-//! Lays an image's layers over one another, as the engine does.
+//! Merges an image's layers, as the engine does.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,15 +14,15 @@ pub enum Change {
         path: String,
         target: String,
     },
-    /// A whiteout.
+    /// A whiteout, which deletes a path of the lower layers.
     Delete(String),
-    /// An opaque folder: nothing that lower layers put in it shows.
+    /// An opaque folder, which hides everything that lower layers put in it.
     Empty(String),
 }
 
 #[derive(Default)]
 struct Stack {
-    /// Each with the number of its layer.
+    /// Each visible entry, with the number of its layer.
     visible: BTreeMap<String, (usize, Entry)>,
     hidden: Vec<(usize, Entry)>,
 }
@@ -30,7 +30,7 @@ struct Stack {
 pub fn flatten(layers: Vec<Vec<Change>>) -> Result<Index> {
     let mut stack = Stack::default();
     for (layer, changes) in (1..).zip(layers) {
-        // Whiteouts act on lower layers alone, wherever they stand in their own.
+        // Whiteouts affect only lower layers, so they are applied before this layer's files.
         for change in &changes {
             match change {
                 Change::Delete(path) => {
@@ -69,7 +69,7 @@ impl Stack {
         }
         match self.visible.get(&entry.path) {
             Some((_, old)) if old.is_dir() && !entry.is_dir() => self.hide_below(&entry.path),
-            // A change of mode or owner copies a file up, and hides nothing.
+            // A layer repeats a file whose mode or owner changed. That hides no contents.
             Some((_, old)) if old.digest != entry.digest => self.hide(&entry.path),
             _ => {}
         }

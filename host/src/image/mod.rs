@@ -25,7 +25,7 @@ use self::index::{CONTAINER, IMAGE, Index, View};
 use self::store::{Store, Stored};
 use crate::system::progress::Progress;
 
-/// Enough for the socket to be read while the last chunks are hashed.
+/// This many chunks let the socket be read while earlier chunks are hashed.
 const QUEUED_CHUNKS: usize = 64;
 
 pub struct Indexed {
@@ -47,7 +47,7 @@ async fn stored(progress: &Progress, engine: &Engine, image: &Image) -> Result<S
     let id: Digest = image.id.parse().map_err(|error: String| anyhow!(error))?;
     let store = Store::for_user()?;
     let claim = loop {
-        // The claim comes first, so that what its last holder stored is seen.
+        // Claim first, so that `get` sees what the claim's previous owner stored.
         match (store.try_claim(id), store.get(id)) {
             (_, Some(stored)) => return Ok(stored),
             (Some(claim), None) => break claim,
@@ -72,8 +72,8 @@ async fn stored(progress: &Progress, engine: &Engine, image: &Image) -> Result<S
     filled?
 }
 
-/// The trees of the image and its container as finished evidence has them: whole indexes, and the contents that
-/// checks read.
+/// Opens the image and its container from finished evidence. Every path is listed, but only files that a check read
+/// have contents.
 pub fn retained(evidence: &Tree) -> Trees {
     [IMAGE, CONTAINER].into_iter().flat_map(|view| retained_view(evidence, view)).collect()
 }
@@ -92,7 +92,7 @@ fn retained_view(evidence: &Tree, view: View) -> Trees {
     }
 }
 
-/// One wording for every cause, since an audit must repeat it without knowing the cause.
+/// Every cause gets the same wording, since an audit must repeat the message without knowing the cause.
 fn unavailable(entry: &Entry) -> TreeError {
     TreeError::Unavailable(format!(
         "the image's {} ({} bytes) is not in the image store: it was too large to keep, or was damaged there",

@@ -21,7 +21,7 @@ const MAX_NESTED_INDEXES: usize = 4;
 enum Member {
     Layer(Vec<Change>),
     Json(Value),
-    /// The classic layout stores a repeated layer once.
+    /// The classic layout stores a repeated layer once, and links to it.
     Link(String),
 }
 
@@ -57,7 +57,7 @@ pub fn index(stream: impl Read, contents: &mut ContentWriter) -> Result<Index> {
         let read = read.with_context(|| format!("its layer {name} can't be read"))?;
         members.insert(name, read);
     }
-    // The engine reports a failure only at the stream's end.
+    // Read to the end, because the engine reports a failure only there.
     io::copy(&mut archive.into_inner(), &mut io::sink())?;
 
     let resolve = |name: String| match members.get(&name) {
@@ -76,7 +76,7 @@ pub fn index(stream: impl Read, contents: &mut ContentWriter) -> Result<Index> {
     flatten(layers)
 }
 
-/// From the lowest layer up: by Docker's manifest, or else by OCI's index.
+/// Lists the layers from the lowest up, by Docker's manifest or else by OCI's index.
 fn layer_names(members: &BTreeMap<String, Member>) -> Result<Vec<String>> {
     let json = |name: &str| match members.get(name) {
         Some(Member::Json(value)) => Some(value),
@@ -148,7 +148,7 @@ fn layer(stream: impl Read, contents: &mut ContentWriter, entries: &mut usize) -
     Ok(Member::Layer(changes))
 }
 
-/// As the engine unpacks a name: `..` stops at the root.
+/// Normalises a name as the engine does when it unpacks: `..` stops at the root.
 fn clean(name: &[u8]) -> String {
     paths::resolve(&encode_name(name), Root::Inside, false, |_| None).unwrap_or_default()
 }

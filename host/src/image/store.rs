@@ -14,7 +14,7 @@ use super::save;
 
 const CAPACITY_VARIABLE: &str = "PROGRAMGEN_IMAGE_STORE_MB";
 const DEFAULT_CAPACITY_MB: u64 = 8 << 10;
-/// Changes with the file's format, or with what is kept in it.
+/// Change this whenever the file's format, or the choice of what it keeps, changes.
 const EXTENSION: &str = "image2";
 
 #[derive(Clone)]
@@ -27,7 +27,7 @@ pub struct Store {
 /// An image's contents, and its encoded index.
 pub type Stored = (Contents, Vec<u8>);
 
-/// The right to fill one image's place in the store. Others wait for it, and then find the image there.
+/// The right to add one image to the store. Other runs wait for the claim, and then find the image stored.
 pub struct Claim {
     store: Store,
     id: Digest,
@@ -52,7 +52,7 @@ impl Store {
         Self { folder: folder.filter(|folder| make_private(folder)), capacity }
     }
 
-    /// `None` while another run, or another task of this one, holds the claim.
+    /// `None` while another run, or another task of this one, has the claim.
     pub fn try_claim(&self, id: Digest) -> Option<Claim> {
         // Lock files are never removed, so images share 256 of them.
         let lock = self.folder.as_ref().and_then(|folder| File::create(folder.join(lock_name(&id.hex()))).ok());
@@ -62,7 +62,7 @@ impl Store {
         }
     }
 
-    /// A damaged file is a miss.
+    /// Returns `None` if the image is not stored, or if its file is damaged.
     pub fn get(&self, id: Digest) -> Option<Stored> {
         let path = self.path(id)?;
         let file = File::open(&path).ok()?;
@@ -74,7 +74,7 @@ impl Store {
         Some(self.folder.as_ref()?.join(id.hex()).with_extension(EXTENSION))
     }
 
-    /// Removes what killed runs left, and the least recently used images beyond the capacity.
+    /// Removes partial files that killed runs left. Then removes the least recently used images until the rest fit.
     fn evict(&self, folder: &Path) -> io::Result<()> {
         let mut images = Vec::new();
         for entry in fs::read_dir(folder)?.flatten() {
@@ -128,7 +128,7 @@ fn lock_name(hex: &str) -> String {
     format!("{}.lock", hex.get(..2).unwrap_or_default())
 }
 
-/// Whoever can write an index can forge a verdict, and images hold secrets.
+/// The store must be private: whoever can write an index can forge a verdict, and images may contain secrets.
 fn make_private(folder: &Path) -> bool {
     let made = DirBuilder::new().recursive(true).mode(0o700).create(folder).and_then(|()| folder.metadata());
     let private = made.is_ok_and(|made| made.uid() == rustix::process::geteuid().as_raw() && made.mode() & 0o077 == 0);

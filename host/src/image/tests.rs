@@ -10,7 +10,7 @@ use tar::EntryType::{self, Directory, Link, Regular, Symlink};
 
 use super::*;
 
-/// The last part is a file's bytes or a link's target.
+/// Each member is a path, a type, and a file's bytes or a link's target.
 fn tar(members: &[(&str, EntryType, &[u8])]) -> Vec<u8> {
     let mut builder = tar::Builder::new(Vec::new());
     for (path, kind, bytes) in members {
@@ -50,7 +50,7 @@ fn layers() -> [Vec<u8>; 2] {
     [lower, upper]
 }
 
-/// The upper layer comes first, and the lower one through a link.
+/// Builds the classic layout. The upper layer comes first, and the lower layer is reached through a link.
 fn classic([lower, upper]: &[Vec<u8>; 2]) -> Vec<u8> {
     tar(&[
         ("a/layer.tar", Regular, upper),

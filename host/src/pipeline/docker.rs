@@ -7,7 +7,7 @@ use tokio::runtime::Handle;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
-/// Connects on first use. When it drops, it waits until all that the process made in the engine is gone.
+/// Connects on first use. When it drops, it waits until everything that this process made in the engine is removed.
 #[derive(Default)]
 pub struct Docker {
     engine: OnceCell<Result<(Engine, Handle)>>,
@@ -15,7 +15,7 @@ pub struct Docker {
 }
 
 impl Docker {
-    /// Has each built image removed with its task. Over a batch they would only push each other out of the cache.
+    /// Makes each built image be removed with its task. In a batch, images would only push each other out of the cache.
     pub fn stop_caching_images(&self) {
         self.no_cache.store(true, Ordering::Relaxed);
     }

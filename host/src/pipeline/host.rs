@@ -17,7 +17,7 @@ pub struct Host {
     pub(crate) registry: Registry,
     pub(crate) progress: Progress,
     pub(crate) cancel: CancellationToken,
-    /// Before the runtime, which it needs when it drops.
+    /// This field comes before `runtime`, which it needs when it drops.
     pub(crate) docker: Docker,
     runtime: Runtime,
 }
@@ -39,7 +39,7 @@ impl Host {
         }))
     }
 
-    /// Makes running work wind up: containers are removed, and what didn't run is reported as unverified.
+    /// Stops running work. Containers are removed, and what didn't run is reported as unverified.
     pub fn cancel(&self) {
         self.cancel.cancel();
     }
@@ -54,7 +54,7 @@ impl Host {
                 signals.recv().await;
                 cancel.cancel();
                 tracing::warn!("interrupted: cleaning up; a second signal ends at once and may leave containers");
-                // `timeout` and job control deliver one signal twice.
+                // `timeout` and job control can deliver one signal twice, so a quick repeat is ignored.
                 let echo = std::time::Duration::from_millis(500);
                 while tokio::time::timeout(echo, signals.recv()).await.is_ok() {}
                 signals.recv().await;
@@ -73,7 +73,7 @@ impl Host {
         self.runtime.block_on(work)
     }
 
-    /// Has a built-in component parse something in the sandbox. Blocks; async code calls [`Host::tool`].
+    /// Asks a built-in component to parse something in the sandbox. This blocks, so async code calls [`Host::tool`].
     pub(crate) fn tool_blocking<R: DeserializeOwned>(
         &self,
         component: &str,

@@ -36,7 +36,7 @@ impl Judge<'_> {
                 slot.get_or_init(|| self.one(*check));
             }
         };
-        // Not rayon: the compiler uses its pool, and a worker that waits for a component could be the one compiling it.
+        // Rayon could deadlock here: wasmtime compiles on its pool, while our workers would wait for that.
         std::thread::scope(|scope| {
             let running = checks.iter().filter(|check| self.run.skips(check.declared).is_none()).count();
             for _ in 1..threads.min(running) {
@@ -63,7 +63,7 @@ impl Judge<'_> {
         Judged { result, reads, faulted }
     }
 
-    /// Why a check's own trials were not all planned and run.
+    /// Returns the reason why a check's planning ended early, if it did.
     fn planning_stop(&self, check: Check) -> Option<String> {
         let evidence = self.trees.get("evidence").filter(|_| check.declared.plans)?.as_ref().ok()?;
         PlanRecord::read(evidence, &check.declared.id)
@@ -93,7 +93,7 @@ impl Judge<'_> {
     }
 }
 
-/// A check that gave no verdict.
+/// Makes the result of a check that gave no verdict.
 pub fn unverified(check: Check, reason: String) -> CheckResult {
     CheckResult::unverified(check.declared, check.component.digest, !check.component.built_in, reason)
 }
@@ -111,7 +111,7 @@ pub fn request(run: &Run, component: &Component, id: String) -> Request {
     }
 }
 
-/// A result that nests deeper than a JSON parser allows could be written but never read.
+/// Without this limit, metrics could nest so deep that the result could be written but never parsed again.
 fn within_depth(value: &Value, depth: usize) -> bool {
     let inside = |inner: &Value| depth > 0 && within_depth(inner, depth - 1);
     match value {

@@ -14,7 +14,7 @@ use programgen_tree::{Digest, Tree};
 pub struct Settings {
     pub level: Level,
     pub policy: Policy,
-    /// A folder that holds the generation record in the task's place.
+    /// A folder with a generation record to use instead of the task's own.
     pub generation: Option<PathBuf>,
     /// Where the archives of official ProgramBench tasks are.
     pub blobs: Option<PathBuf>,
@@ -24,11 +24,11 @@ pub struct Settings {
     pub(crate) env: BTreeMap<String, String>,
     pub(crate) build_args: BTreeMap<String, String>,
     secrets: OnceLock<Mask>,
-    /// Stands in for the task's `solution/`.
+    /// These files replace the task's `solution/`.
     pub(crate) solution: Option<Tree>,
-    /// Stands in for the reference build.
+    /// This build replaces the reference.
     pub(crate) oracle_override: Option<Arc<[u8]>>,
-    /// Why no check may run on a task, by its name.
+    /// The tasks on which no check may run, by name, each with the reason.
     pub(crate) refusals: BTreeMap<String, String>,
     pub(crate) signing_key: Option<SigningKey>,
     /// How many checks of one task run at once.
@@ -55,7 +55,8 @@ impl Settings {
         }
     }
 
-    /// What no output may hold: the values of `--env` and `--build-arg`, and the user's proxy settings.
+    /// Returns the values that no output may contain: those of `--env` and `--build-arg`, and the user's proxy
+    /// settings.
     pub(crate) fn secrets(&self) -> Result<&Mask> {
         if let Some(secrets) = self.secrets.get() {
             return Ok(secrets);
@@ -63,13 +64,14 @@ impl Settings {
         let proxies = programgen_docker::proxy_secrets();
         let proxies = proxies.iter().map(|(name, value)| (name, value));
         let secrets = Mask::new(self.env.iter().chain(&self.build_args).chain(proxies))?;
-        // The built-in checks need words such as `testsuite`, and anyone can read them there.
+        // A word that occurs in a built-in component, such as `testsuite`, is public, and masking it would break
+        // checks.
         let secrets =
             programgen_components::BUILT_IN.iter().fold(secrets, |mask, (_, wasm)| mask.without_words_in(wasm));
         Ok(self.secrets.get_or_init(|| secrets))
     }
 
-    /// Has the oracle and gold use another build, which makes the run diagnostic.
+    /// Makes the oracle and gold use another build. The run is then diagnostic.
     pub(crate) fn override_oracle(&mut self, file: &Path) -> Result<()> {
         let build = programgen_evidence::files::read(file)?;
         self.options.oracle_override = Some(Digest::of(&build).to_string());

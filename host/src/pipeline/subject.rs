@@ -7,7 +7,7 @@ use programgen_tree::{Entry, Tree, Trees, paths};
 
 use crate::image;
 
-/// The trees that are whole in the task or the evidence. What checks read from any other is retained.
+/// The trees whose files are all in the task or the evidence. Of other trees, the evidence keeps only what was read.
 pub const SELF_CONTAINED: [&str; 4] = ["task", "evidence", "generation", "blobs"];
 
 /// The trees of finished evidence.
@@ -33,12 +33,12 @@ fn self_contained(task: &Tree, evidence: &Tree) -> Trees {
     trees
 }
 
-/// The trees of a run that is not judged yet, whose image and footprints still have all their contents.
+/// Returns the trees during a run, while every file of the image and the footprints can still be read.
 pub fn live_trees(task: &Tree, evidence: &Evidence) -> Trees {
     self_contained(task, &evidence.tree()).into_iter().chain(evidence.lent()).collect()
 }
 
-/// The folder that holds the generation record: the task, unless another was given.
+/// Returns the folder that has the generation record: the copy of `--generation`, or else the task.
 pub fn generation(task: &Tree, evidence: &Tree) -> Tree {
     evidence.subtree(GENERATION).unwrap_or_else(|_| task.clone())
 }

@@ -1,4 +1,5 @@
-//! Accepted conversations, kept so that an unchanged task isn't paid for twice. A hit is screened and judged again.
+//! Caches accepted conversations, so that an unchanged task isn't paid for twice. A cached answer is still screened and
+//! judged.
 
 use std::collections::BTreeMap;
 use std::os::unix::fs::DirBuilderExt;
@@ -20,7 +21,7 @@ pub type Transcript = BTreeMap<String, String>;
 #[derive(Serialize)]
 pub struct Cache {
     key: Digest,
-    /// Archives, catalog, outcomes, categories and documentation, as the component digests them.
+    /// The component's digests of the archives, catalog, outcomes, categories and documentation.
     inputs: BTreeMap<String, String>,
     reviewer: Value,
     implementation: BTreeMap<&'static str, String>,
@@ -32,7 +33,7 @@ impl Cache {
         Ok(Self { key: json::digest(&(&inputs, &reviewer, &implementation))?, inputs, reviewer, implementation })
     }
 
-    /// An entry that can't be read is a miss.
+    /// Returns `None` if the entry is missing or can't be read.
     pub fn get(&self, question: &Question) -> Option<Transcript> {
         json::read_file(&self.path(question)?).ok()
     }
@@ -40,7 +41,7 @@ impl Cache {
     pub fn put(&self, question: &Question, transcript: &Transcript) {
         let Some(path) = self.path(question) else { return };
         let write = || {
-            // It holds a task's hidden tests.
+            // The cache is private, because a transcript contains a task's hidden tests.
             path.parent()
                 .map(|folder| std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder))
                 .transpose()?;
@@ -51,7 +52,7 @@ impl Cache {
         }
     }
 
-    /// The cross-suite question depends on the batches' answers, so each question is part of its own key.
+    /// The file's name includes a digest of the question, since the cross-suite question depends on earlier answers.
     fn path(&self, question: &Question) -> Option<PathBuf> {
         let name = format!("{}-{}.json", question.name, Digest::of(&question.data).hex());
         Some(folders::cache()?.join("reviews").join(self.key.hex()).join(name))

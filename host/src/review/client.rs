@@ -24,7 +24,7 @@ pub fn builder(url: &Url, variable: &dyn Fn(&str) -> Option<String>) -> Result<C
     })
 }
 
-/// reqwest matches the hosts. It is told which variables count, since it would prefer upper case and curl prefers lower.
+/// Chooses the proxy as curl does. reqwest would prefer upper-case variables, so it is used only to match the hosts.
 fn proxy(url: &Url, variable: &dyn Fn(&str) -> Option<String>) -> Result<Option<Proxy>> {
     let first = |names: &[&'static str]| {
         names.iter().find_map(|name| Some((*name, variable(name).filter(|value| !value.is_empty())?)))
@@ -35,7 +35,8 @@ fn proxy(url: &Url, variable: &dyn Fn(&str) -> Option<String>) -> Result<Option<
     else {
         return Ok(None);
     };
-    // reqwest would go direct in place of a proxy of another scheme. The address is not shown: it may hold a password.
+    // reqwest would silently bypass a proxy of an unknown scheme. The error omits the address, which may have a
+    // password.
     let is_known = address.split_once("://").is_none_or(|(scheme, _)| {
         ["http", "https", "socks4", "socks4a", "socks5", "socks5h"].contains(&scheme.to_lowercase().as_str())
     });

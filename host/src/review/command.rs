@@ -38,7 +38,7 @@ impl Command {
 
     pub fn identity(&self) -> Value {
         let files: BTreeMap<_, _> = self.files.iter().map(|(word, digest)| (portable::word(word), digest)).collect();
-        // Two commands may differ only in the folders that are left out.
+        // The recorded command omits local folders, so a digest tells apart commands that differ only in those.
         let whole = Digest::of(json!([self.words, self.files]).to_string());
         json!({"command": portable::command(&self.words), "files": files, "digest": whole})
     }
@@ -78,13 +78,13 @@ impl Command {
         let (stdin, stdout, stderr) =
             (running.child.stdin.take(), running.child.stdout.take(), running.child.stderr.take());
         let feed = async move {
-            // One that doesn't read its prompt is judged by its answer.
+            // A failed write is ignored. A reviewer that doesn't read its prompt is still judged by its answer.
             if let Some(mut stdin) = stdin {
                 let _ = stdin.write_all(request).await;
             }
             Ok(())
         };
-        // Dropping it ends what it left running, which would hold the pipes open.
+        // Dropping `running` kills any process that the reviewer left behind, which would keep the pipes open.
         let wait = async move { running.wait().await };
         let ((), status, stdout, stderr) = tokio::try_join!(feed, wait, read(stdout), read(stderr))?;
         Ok((status, stdout, stderr))

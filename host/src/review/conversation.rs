@@ -1,4 +1,4 @@
-//! One question, from the cache or through at most three submissions.
+//! Gets the answer to one question, from the cache or by submitting it up to three times.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -18,7 +18,7 @@ use super::patience::Patience;
 use super::reviewer::{Answer, Failure, Prompt, Remedy, Reviewer};
 
 const MAX_SUBMISSIONS: u32 = 3;
-/// One request may take a third of the budget, or this long if that is more, so a dead connection doesn't take it all.
+/// A request may take a third of the budget, but at least this long. A dead connection then can't use the whole budget.
 const MIN_REQUEST_LIMIT: Duration = Duration::from_secs(600);
 const CUT_OFF: &str =
     "Your answer was cut off at the length limit. Answer again, in full, as briefly as the form allows.";
@@ -31,7 +31,7 @@ pub struct Question {
     pub max_bytes: usize,
 }
 
-/// Has the component look at an answer. It returns what to correct, or `None` if the answer is accepted.
+/// Asks the component to check an answer. It returns what to correct, or `None` if the answer is accepted.
 pub type Screen<'a> = Box<dyn Fn(Value) -> LocalBoxFuture<'a, Result<Option<String>>> + 'a>;
 
 /// What the conversations about one task share.
@@ -87,7 +87,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// The accepted answer. If there is none, the evidence says why.
+    /// Returns the accepted answer. If there is none, the evidence says why.
     pub async fn ask(&self, question: &Question) -> Result<Option<String>> {
         let mut log = Log { evidence: self.evidence, name: &question.name, transcript: Transcript::new() };
         if let Some((transcript, answer)) = self.cached(question).await {
@@ -125,7 +125,7 @@ impl<'a> Session<'a> {
         Ok(None)
     }
 
-    /// A cached conversation about this very question, with its last answer, if that still holds.
+    /// Returns the cached conversation about this question and its last answer, if that answer is still accepted.
     async fn cached(&self, question: &Question) -> Option<(Transcript, String)> {
         let transcript = self.cache.get(question)?;
         let is_plain =
@@ -143,7 +143,7 @@ impl<'a> Session<'a> {
         (self.screen)(submission).await
     }
 
-    /// Sends a prompt until it is answered, or gives the cause for which it never was.
+    /// Sends a prompt until it is answered. The inner error is the reason why it never was.
     async fn submit(&self, prompt: &Prompt<'_>, submission: u32, log: &mut Log<'_>) -> Result<Result<Answer, String>> {
         let mut patience = Patience::default();
         let mut pause = Duration::ZERO;

@@ -30,13 +30,13 @@ pub struct Endpoint {
 struct Response {
     status: u16,
     retry_after: Option<Duration>,
-    /// Both providers say so in a header when another try is useless.
+    /// Whether a header says that another try is useless. Both providers send such a header.
     is_final: bool,
     body: Vec<u8>,
 }
 
 pub fn parse_base_url(text: &str) -> Result<Url> {
-    // The policy is part of every result.
+    // The policy is copied into every result, so the URL must contain no secret.
     ensure!(!text.contains(['@', '?', '#']), "[review] base_url may hold no user, password or query; use api_key_env");
     let url = text.trim().parse::<Url>().ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     url.with_context(|| format!("[review] base_url must start with https:// or http://, and `{text}` is no such URL"))
@@ -55,7 +55,7 @@ impl Endpoint {
         if key.is_some() && !is_local && base.scheme() == "http" {
             tracing::warn!("the reviewer's key goes to {host} unencrypted, since base_url is not https");
         }
-        // A proxy would take this machine's address for its own.
+        // A local server bypasses the proxy, which would take `localhost` to mean itself.
         let variable = |name: &str| std::env::var(name).ok().filter(|_| !is_local);
         let client = client::builder(&base, &variable)?.build().context(
             "can't prepare the connection to the reviewer, which needs the system's CA certificates or SSL_CERT_FILE",
@@ -138,7 +138,7 @@ impl Endpoint {
         Exchange::failed(text.into_bytes(), cause, remedy)
     }
 
-    /// Servers repeat a key that they refuse.
+    /// Removes the API key from a text, since servers may quote a key that they refuse.
     fn redact(&self, text: &str) -> String {
         let secret = self.key.as_deref().filter(|key| key.len() >= MIN_SECRET_BYTES);
         secret.map_or_else(
@@ -167,7 +167,7 @@ async fn fetch(request: reqwest::RequestBuilder) -> reqwest::Result<Option<Respo
     }))
 }
 
-/// People give a base URL with or without `/v1`, or the whole endpoint.
+/// Builds the endpoint's URL. The user may give a base URL with or without `/v1`, or the whole endpoint.
 fn url(provider: Provider, base: &Url) -> String {
     let whole = base.to_string();
     let path = base.path().trim_end_matches('/');

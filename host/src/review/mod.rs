@@ -1,6 +1,6 @@
-//! Talks to the semantic reviewer, and keeps all that was said.
+//! Talks to the semantic reviewer, and keeps every message as evidence.
 //!
-//! What to ask, and whether an answer holds, are the lint component's to say.
+//! The lint component decides what to ask, and whether an answer is valid.
 
 mod cache;
 mod client;

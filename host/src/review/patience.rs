@@ -4,13 +4,13 @@ use std::time::Duration;
 
 /// How often a reviewer that can't be reached is tried.
 const MAX_TRIES: u32 = 3;
-/// How often one that says it is busy is tried while it answers no other question either: about five minutes.
-/// That outlasts any limit by the minute.
+/// How often a busy reviewer is tried while it answers no other question. That takes about five minutes, which outlasts
+/// any per-minute rate limit.
 const MAX_BUSY_TRIES: u32 = 12;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
-/// For one submission. Each method gives the pause before the next attempt, or `None` if there is to be none.
+/// Counts the attempts of one submission. Each method returns the pause before the next attempt, or `None` to give up.
 #[derive(Default)]
 pub struct Patience {
     last_wait: Duration,

@@ -14,18 +14,18 @@ pub enum Reviewer {
     Endpoint(Box<Endpoint>),
 }
 
-/// One submission: the question, and after a rejection what was wrong.
+/// One submission: the question and, after a rejected answer, what was wrong with it.
 pub struct Prompt<'a> {
     pub instructions: &'a str,
     pub data: &'a str,
-    /// Left out if it is empty or would not fit.
+    /// The rejected answer is left out if it is empty or would not fit.
     pub rejected_answer: Option<&'a str>,
     pub correction: Option<&'a str>,
 }
 
 /// One attempt to get an answer.
 pub struct Exchange {
-    /// What came back, as it came.
+    /// The raw bytes of the response.
     pub response: Vec<u8>,
     pub outcome: Result<Answer, Failure>,
 }
@@ -45,11 +45,11 @@ pub struct Failure {
 pub enum Remedy {
     /// The server is busy or faulty. It may have said how long to wait.
     Wait(Option<Duration>),
-    /// The reviewer could not be reached, which a few more tries may mend.
+    /// The reviewer could not be reached. A few more tries may succeed.
     Retry,
     /// This question is refused.
     SkipQuestion,
-    /// Every question would be.
+    /// Every question would be refused.
     GiveUp,
 }
 
@@ -73,7 +73,7 @@ pub fn validate(review: &Review) -> Result<()> {
         }
     }
     review.base_url.as_deref().map(super::http::parse_base_url).transpose()?;
-    // The value is not repeated, since it may be the key itself.
+    // The error doesn't quote the value, since it may be the key itself.
     let is_name =
         |name: &str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     ensure!(
@@ -97,7 +97,7 @@ impl Reviewer {
         }
     }
 
-    /// All that its answers may depend on. It holds no key.
+    /// Describes everything that the reviewer's answers may depend on. The API key is not included.
     pub fn identity(&self, review: &Review) -> Value {
         let mut identity = match self {
             Self::Command(command) => command.identity(),

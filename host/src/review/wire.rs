@@ -72,21 +72,22 @@ pub fn refusal(provider: Provider, body: &Value) -> Option<&str> {
     }
 }
 
-/// What a server says went wrong. Both APIs put it in the same place, and some of their imitators at the top.
+/// Returns a server's error message. Both APIs put it under `error`, and some compatible servers put it at the top
+/// level.
 pub fn error(body: &Value) -> Option<&str> {
     body["error"]["message"].as_str().or(body["error"].as_str()).or(body["message"].as_str())
 }
 
-/// A cause that the status alone doesn't tell.
+/// A cause of failure that the HTTP status alone doesn't show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Complaint {
-    /// For the model's context, or for all that the account may send in a minute.
+    /// The prompt is too large for the model's context, or for the account's limit per minute.
     TooLarge,
     RenamedLimit,
     NoCredit,
 }
 
-/// `said` is the error's message. Servers agree on few codes, so its words count too.
+/// Classifies an error. Servers agree on few codes, so the message in `said` is searched too.
 pub fn complaint(body: &Value, said: &str) -> Option<Complaint> {
     let error = &body["error"];
     let codes = [&error["code"], &error["type"], &error["details"]["error_code"]].map(Value::as_str);

@@ -10,7 +10,7 @@ use programgen_model::{Finding, Status};
 use crate::pipeline::verify::Verified;
 use crate::system::text::{BOLD, DIM, indented, one_line, severity_style, status_style};
 
-/// More findings of one rule than this add little on a screen.
+/// The most findings of one rule that are printed.
 const SHOWN_PER_RULE: usize = 5;
 
 pub fn task(out: &mut dyn Write, verified: &Verified) -> io::Result<()> {
@@ -40,7 +40,7 @@ pub fn task(out: &mut dyn Write, verified: &Verified) -> io::Result<()> {
     writeln!(out, "{style}{}{style:#}: {}", result.status, tally(result))
 }
 
-/// One task among many: its status, and under it each check that kept it from passing.
+/// Prints one task of a batch: its status, and below it each check that kept it from passing.
 pub fn line(out: &mut dyn Write, result: &TaskResult) -> io::Result<()> {
     let style = status_style(result.status);
     writeln!(out, "{style}{:<10}{style:#}  {}", result.status, one_line(&result.task.name))?;

@@ -126,7 +126,7 @@ fn describe(finding: &Finding) -> String {
     indented(&format!("{}[{}] {text}", finding.severity, finding.rule), 2) + "\n"
 }
 
-/// Besides control characters, XML 1.0 has no way to write these two.
+/// Replaces U+FFFE and U+FFFF, which XML 1.0 can't represent.
 fn legal(text: String) -> String {
     if text.contains(['\u{fffe}', '\u{ffff}']) { text.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}") } else { text }
 }

@@ -52,7 +52,7 @@ pub fn all_checks(registry: &Registry) -> String {
     )
 }
 
-/// The tasks that get a check.
+/// Describes which tasks get a check.
 pub fn kinds(check: &Check) -> String {
     let declared = check.declared;
     let mut text = match declared.kinds.len() == programgen_model::Kind::ALL.len() {
@@ -64,7 +64,7 @@ pub fn kinds(check: &Check) -> String {
     text
 }
 
-/// Components that share a library declare the same rule; it gets one page.
+/// Renders the wanted rules. A rule that several components declare gets one page.
 fn rule_pages(registry: &Registry, heading: &str, wanted: impl Fn(&RuleDeclaration) -> bool) -> String {
     let mut pages: BTreeMap<(&str, &str, &str), Vec<String>> = BTreeMap::new();
     let rules = registry.components().iter().flat_map(|component| &component.declaration.rules);

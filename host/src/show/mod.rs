@@ -38,7 +38,7 @@ pub trait Printer {
         Ok(())
     }
 
-    /// What the format had no room for, once it is finished.
+    /// Describes what was left out for lack of room. Call it after `finish`.
     fn omission(&self) -> Option<String> {
         None
     }
@@ -71,9 +71,9 @@ impl Printer for JsonLines {
     }
 }
 
-/// Writes text to stdout, in colour only where that is wanted. A reader that has gone away changes no exit status.
+/// Writes text to stdout, in colour only where that is wanted. A closed pipe is not an error.
 ///
-/// Every command's JSON passes here, so this is where the characters that serde leaves raw are escaped.
+/// Every command's JSON passes through here, so this also escapes the deceptive characters that serde leaves raw.
 pub fn to_stdout(print: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let mut buffer = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stdout()));
     let mut printed = Vec::new();

@@ -1,4 +1,4 @@
-//! What a batch came to, grouped by cause.
+//! Summarises a batch's results, grouped by cause.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
@@ -19,7 +19,7 @@ pub struct Summary {
     unverified: Causes,
     warnings: Causes,
     diagnostic: usize,
-    /// For each waiver that some task left unused: how many did, of how many that it applied to.
+    /// For each waiver: how many tasks left it unused, and how many tasks it applied to.
     waivers: BTreeMap<String, (usize, usize)>,
 }
 
@@ -37,7 +37,7 @@ pub fn causes(result: &TaskResult, status: Status) -> BTreeSet<String> {
         };
         return checks.flat_map(rules).collect();
     }
-    // What follows the first clause is particular to the task.
+    // Only the first clause is kept, since the rest differs from task to task.
     let gist = |reason: &String| {
         let clause = reason.strip_prefix("not run: ").unwrap_or(reason).split(['\n', ';']).next().unwrap_or_default();
         clause.split(": ").next().unwrap_or_default().chars().take(100).collect()
@@ -67,7 +67,7 @@ impl Summary {
         }
     }
 
-    /// The worst of all. A shard that got no task has nothing against it.
+    /// Returns the worst status of any task. An empty shard passes.
     pub fn status(&self) -> Status {
         self.statuses.keys().max().copied().unwrap_or(Status::Passed)
     }

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-/// Holds what can be made again: compiled code, image contents, reviews.
+/// The folder for what can be made again: compiled code, image contents and reviews.
 pub fn cache() -> Option<PathBuf> {
     folder("XDG_CACHE_HOME", ".cache")
 }
 
-/// Holds what can't: the components that earlier runs used.
+/// The folder for what can't be made again, such as the components that earlier runs used.
 pub fn data() -> Option<PathBuf> {
     folder("XDG_DATA_HOME", ".local/share")
 }

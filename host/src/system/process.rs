@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, Command};
 
-/// A running command. When this drops, it ends, with all that it started.
+/// A running command. When this drops, the command and every process that it started are killed.
 pub struct Running {
     pub child: Child,
     group: Option<Pid>,
@@ -27,7 +27,7 @@ impl Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        // It fails if they have all ended, which is the usual case.
+        // This fails if the group's processes have all ended, which is the usual case.
         let _ = self.group.map(|group| kill_process_group(group, Signal::KILL));
     }
 }

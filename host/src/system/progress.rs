@@ -1,4 +1,4 @@
-//! What is going on, on stderr: spinners in a terminal, plain lines elsewhere.
+//! Shows progress on stderr: spinners in a terminal, and plain lines elsewhere.
 
 use std::io::{IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -31,7 +31,7 @@ impl Progress {
         Step(None)
     }
 
-    /// Keeps steps out of a log, where those of many tasks would drown the rest.
+    /// Stops printing steps as plain lines. In a batch, they would drown the rest of the log.
     pub fn hide_steps(&self) {
         self.hide_steps.store(true, Ordering::Relaxed);
     }

@@ -1,4 +1,4 @@
-//! Text from a task stays text: nothing in it may move the cursor, change a colour or reorder a line.
+//! Makes text from a task safe to print, so that it can't move the cursor, change a colour or reorder a line.
 
 use anstyle::{AnsiColor, Style};
 use programgen_model::{Severity, Status};
@@ -22,8 +22,9 @@ pub fn severity_style(severity: Severity) -> Style {
     }
 }
 
-/// Beyond ASCII's controls: what a terminal obeys, what reorders a line, and what hides text. Joiners are spared,
-/// since several scripts need them. The report's `dom.js` has the same list.
+/// Whether a character can control a terminal, reorder a line or hide text. ASCII's C0 controls are handled separately.
+///
+/// Joiners are allowed, since several scripts need them. The report's `dom.js` has the same list.
 fn is_deceptive(character: char) -> bool {
     matches!(character,
         '\u{7f}'..='\u{9f}' | '\u{61c}' | '\u{180e}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}'
@@ -43,7 +44,7 @@ pub fn one_line(text: &str) -> String {
     safe
 }
 
-/// Writes deceptive characters as `\uXXXX`, which JSON allows but doesn't require. JSON keeps its value.
+/// Writes deceptive characters as `\uXXXX`. That doesn't change the value of a JSON document.
 pub fn with_json_escapes(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {

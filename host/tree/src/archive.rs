@@ -1,4 +1,4 @@
-//! Opens an archive as a tree. Its members' bytes go end to end into one nameless spool.
+//! Opens an archive as a tree. The members' bytes are written one after another to a spool: a nameless temporary file.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -15,19 +15,19 @@ pub const MAX_ARCHIVE_BYTES: u64 = 2 << 30;
 pub const MAX_ARCHIVE_ENTRIES: usize = 200_000;
 
 const MAX_NAME_BYTES: usize = 4096;
-/// For all names together: each is held several times, and they compress to almost nothing.
+/// The limit on all names together. Each name is stored several times in memory, yet compresses to almost nothing.
 const MAX_INDEX_BYTES: usize = 48 << 20;
-/// What an entry counts for besides its name. It is fixed, so that the limit is the same in every release.
+/// The bytes that an entry is charged besides its name. This is fixed, so that the limit is the same in every release.
 const ENTRY_BYTES: usize = 104;
-/// What may stand between two members of a tar file. Its long names are read into memory whole.
+/// The limit on the headers between two members of a tar file, since long names are read into memory whole.
 const MAX_HEADER_BYTES: u64 = 4 << 20;
 const IN_MEMORY_BYTES: usize = 2 << 20;
 const TAR_HEADER_BYTES: usize = 512;
 
-/// What opens as an archive.
+/// The file formats that can be opened as an archive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ArchiveFormats {
-    /// Tar, gzipped tar and zip: what the checks behind evidence of format 1 could open.
+    /// Tar, gzipped tar and zip. Checks could open only these in evidence of format 1.
     GzipAndZip,
     /// Also tar in xz, bzip2 or zstd, and any other compressed file, as an archive of one member.
     All,
@@ -79,7 +79,7 @@ impl<'a> Members<'a> {
         let whole = head.as_slice().chain(stream);
         let name = paths::file_name(self.archive);
         let (stem, ending) = name.rsplit_once('.').unwrap_or((name, ""));
-        // What calls itself a tar file and is none is damaged, and must not open as something else.
+        // A file that is named like a tar file must open as one, so that damage to it is reported.
         let claims_tar = stem.ends_with(".tar") || ["tgz", "txz", "tbz", "tbz2", "tzst"].contains(&ending);
         if claims_tar || is_tar_header(&head) {
             return self.add_tar(whole);
@@ -187,7 +187,7 @@ impl<'a> Members<'a> {
     }
 
     fn add(&mut self, mut entry: Entry, size: u64, data: impl Read) -> Result<(), TreeError> {
-        // Counted for every kind: a folder with a size is skipped over, which inflates as much.
+        // Every kind of member counts, because skipping a folder that claims a size decompresses that many bytes.
         self.bytes = self.bytes.saturating_add(size);
         if self.bytes > MAX_ARCHIVE_BYTES {
             return Err(self.limit(format!("it expands to more than {} GiB", MAX_ARCHIVE_BYTES >> 30)));
@@ -223,7 +223,7 @@ impl<'a> Members<'a> {
     }
 }
 
-/// Goes by the checksum, since the oldest tar files have no magic.
+/// Recognises a tar header by its checksum, since the oldest tar files have no magic number.
 fn is_tar_header(head: &[u8]) -> bool {
     head.len() == TAR_HEADER_BYTES && {
         let stated = tar::Header::from_byte_slice(head);
@@ -248,7 +248,7 @@ impl<R: Read> Read for Rationed<'_, R> {
     }
 }
 
-/// One member's stretch of the spool.
+/// Reads one member's bytes from the spool.
 struct Member {
     spool: Arc<Mutex<SpooledTempFile>>,
     start: u64,

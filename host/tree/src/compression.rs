@@ -19,7 +19,7 @@ impl Compression {
             [0x1f, 0x8b, ..] => Some(Self::Gzip),
             [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
             [b'B', b'Z', b'h', _, block @ ..] if block.starts_with(b"1AY&SY") => Some(Self::Bzip2),
-            // The second is a skippable frame, which pzstd writes first.
+            // The second pattern is a skippable frame, which pzstd writes first.
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
             _ => None,
         }
@@ -35,7 +35,7 @@ impl Compression {
     }
 }
 
-/// Up to `length` bytes of what a compressed file holds, from its start alone. `None` if that can't be decoded.
+/// Decompresses up to `length` bytes from the start of a compressed file. Returns `None` if `head` can't be decoded.
 pub fn decompressed_start(head: &[u8], length: u64) -> Option<Vec<u8>> {
     let mut start = Vec::new();
     Compression::of(head)?.decoder(head).ok()?.take(length).read_to_end(&mut start).ok()?;

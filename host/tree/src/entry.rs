@@ -14,7 +14,7 @@ pub enum EntryKind {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
-    /// From the tree's root, as [`crate::encode_name`] writes it.
+    /// The path from the tree's root, as [`crate::encode_name`] writes it.
     pub path: String,
     pub kind: EntryKind,
     pub size: u64,
@@ -24,9 +24,10 @@ pub struct Entry {
     pub gid: u32,
     /// What a link points to, as written.
     pub target: Option<String>,
-    /// Absent for all but a file, and for a file that couldn't be read.
+    /// Only a regular file that could be read has a digest.
     pub digest: Option<Digest>,
-    /// In seconds since 1970, if known. It is for containers alone: no hash, check or stored file sees it.
+    /// The modification time in seconds since 1970, if known. Only containers get it; no hash, check or stored file
+    /// does.
     #[serde(skip)]
     pub modified: Option<u64>,
 }

@@ -1,6 +1,6 @@
 //! Keeps the folders of this machine out of texts that others will read.
 
-/// The same on every machine, so they give nothing away.
+/// These folders are the same on every machine, so they reveal nothing.
 const SYSTEM_FOLDERS: [&str; 7] =
     ["/bin/", "/dev/", "/etc/", "/run/docker", "/usr/", "/var/lib/docker", "/var/run/docker"];
 
@@ -15,7 +15,7 @@ pub fn without_local_paths(text: &str) -> String {
     text.split_inclusive(ends_word).map(shorten).collect()
 }
 
-/// The same for a text that is one path, whatever characters it has.
+/// Like [`without_local_paths`], for a text that is one path. The path may contain spaces and quotes.
 pub fn without_local_folder(path: &str) -> String {
     let is_local = ["/", "~/", "../"].iter().any(|start| path.starts_with(start))
         && !SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder));

@@ -22,7 +22,8 @@ pub const MAX_TOTAL_BYTES: u64 = 64 << 30;
 const PARALLEL_BYTES: u64 = 4 << 20;
 const BUFFER_BYTES: u64 = 128 << 10;
 
-/// What changes whenever a file does. The change time can't be set back, unlike the modification time.
+/// Metadata that changes whenever a file does. It uses the change time, which can't be set back as the modification
+/// time can.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Stamp {
     inode: u64,
@@ -65,7 +66,7 @@ impl Snapshot {
         if bytes < PARALLEL_BYTES {
             files.iter_mut().for_each(hash);
         } else {
-            // Largest first, handed out one at a time, so that no thread is left alone with a big file.
+            // The largest files start first, so that no thread is still hashing a big file when the others are done.
             files.sort_by_key(|entry| std::cmp::Reverse(entry.size));
             files.iter_mut().par_bridge().for_each(hash);
         }
@@ -88,7 +89,8 @@ impl Snapshot {
         &self.unreadable
     }
 
-    /// The paths that were written, added, removed or given another mode since, even if they were then put back.
+    /// Lists the paths that were written, added, removed or given another mode since hashing, even if they were then
+    /// put back.
     pub fn changes(&self) -> Result<Vec<String>, TreeError> {
         let now = Walk::of(&self.folder.dir, &self.skipped)?;
         let same = |entry: &Entry| {
@@ -111,7 +113,7 @@ impl Snapshot {
 
 impl Folder {
     fn open(&self, entry: &Entry) -> io::Result<std::fs::File> {
-        // Non-blocking, in case a FIFO took the file's place.
+        // Open without blocking, in case a FIFO took the file's place.
         let flags = (OFlags::NONBLOCK | OFlags::NOFOLLOW).bits() as i32;
         let file = self.dir.open_with(decode_name(&entry.path), OpenOptions::new().read(true).custom_flags(flags))?;
         if self.stamps.get(&entry.path) != Some(&Stamp::of(&file.metadata()?)) {

@@ -9,10 +9,10 @@ use crate::{ArchiveFormats, Digest, Entry, EntryKind, archive};
 /// The most that [`Tree::read`] loads at once.
 const MAX_READ_BYTES: u64 = 128 << 20;
 
-/// Several checks open the same archives, but each open one holds memory or a file.
+/// The number of open archives to cache. Checks open the same archives, but each costs memory or a file handle.
 const CACHED_ARCHIVES: usize = 32;
 
-/// Each variant holds a whole message that names the path.
+/// Each variant has a whole message that names the path.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum TreeError {
     #[error("{0}")]
@@ -53,7 +53,7 @@ impl<F: Fn(&Entry) -> Result<Box<dyn Reader>, TreeError> + Send + Sync> Content 
 #[derive(Clone)]
 pub struct Tree(Arc<Inner>);
 
-/// The trees that a component may open, by name. An error is what it gets instead.
+/// The trees that a component may open, by name. Opening a tree that is an error gives the component that error.
 pub type Trees = BTreeMap<String, Result<Tree, TreeError>>;
 
 struct Inner {
@@ -80,7 +80,7 @@ impl Tree {
         Self(Arc::new(Inner { entries: index, root, content: Box::new(content), archives: Mutex::default() }))
     }
 
-    /// A tree of files held in memory, each with its mode.
+    /// A tree of files that are in memory, each with its mode.
     pub fn from_files(files: impl IntoIterator<Item = (String, u32, Vec<u8>)>) -> Self {
         let mut entries = Vec::new();
         let mut contents = BTreeMap::new();
@@ -125,7 +125,8 @@ impl Tree {
         self.stat(path, true).is_ok_and(Entry::is_dir)
     }
 
-    /// Everything below the folder with exactly this path, sorted, from just past `after`.
+    /// Lists everything below a folder in sorted order, starting after the path `after`. Links in `folder` are not
+    /// followed.
     pub fn below<'a>(&'a self, folder: &str, after: Option<&str>) -> impl Iterator<Item = &'a Entry> + use<'a> {
         let prefix = paths::join(folder, "");
         let start = after.filter(|after| *after > prefix.as_str()).unwrap_or(&prefix);
@@ -133,7 +134,7 @@ impl Tree {
         rest.map(|(_, entry)| entry).take_while(move |entry| entry.path.starts_with(&prefix))
     }
 
-    /// The entries that `keep` accepts from a folder, as a tree of their own. Links that leave it lead nowhere.
+    /// Makes a tree from the entries of a folder that `keep` accepts. Links that leave the folder no longer resolve.
     pub fn select(&self, folder: &str, keep: impl Fn(&Entry) -> bool) -> Result<Self, TreeError> {
         let folder = self.stat(folder, true)?.path.clone();
         let moved = |entry: &Entry| Some(Entry { path: paths::below(&folder, &entry.path)?.into(), ..entry.clone() });
@@ -186,8 +187,8 @@ impl Tree {
         read.map(|()| bytes).map_err(|error| TreeError::unreadable(path, error))
     }
 
-    /// A whole file as Docker reads its own: without a UTF-8 byte-order mark, and refusing no byte.
-    /// Where a stray byte is a fault, use [`crate::unicode`].
+    /// Reads a whole file as Docker reads a Dockerfile: a UTF-8 byte-order mark is dropped, and invalid bytes are
+    /// replaced. To refuse invalid bytes, use [`crate::unicode`].
     pub fn text(&self, path: &str) -> Result<String, TreeError> {
         Ok(encoding_rs::UTF_8.decode_with_bom_removal(&self.read(path)?).0.into_owned())
     }

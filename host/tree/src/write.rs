@@ -4,17 +4,17 @@ use std::io::{self, Read, Write};
 
 use crate::{Entry, EntryKind, Tree, decode_name};
 
-/// The time for a tar file whose bytes mustn't depend on the clock. Zip files and wheels, which a program may make
-/// from its members, can't hold one before 1980.
+/// A fixed time for reproducible tar files. It is after 1980, because a program may repack the members as a zip file or
+/// a wheel, which can't store an earlier date.
 pub const FIXED_MTIME: u64 = 1_000_000_000;
 
 impl Tree {
-    /// Writes files, folders and links as root's. `place` gives each one's path and mode.
+    /// Writes files, folders and links, all owned by root. `place` gives each entry's path and mode.
     pub fn write_tar<W: Write>(&self, out: W, mtime: u64, place: impl Fn(&Entry) -> (String, u32)) -> io::Result<W> {
         self.write_dated_tar(out, |_| mtime, place)
     }
 
-    /// The same, with a time for each.
+    /// Like [`Tree::write_tar`], with a separate time for each entry.
     pub fn write_dated_tar<W: Write>(
         &self,
         out: W,

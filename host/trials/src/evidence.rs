@@ -14,7 +14,7 @@ const MAX_KEPT_BYTES: u64 = 128 << 20;
 const MAX_PATH_BYTES: usize = 200;
 const MAX_LISTED_OMISSIONS: usize = 1_000;
 
-/// A trial with its files, by their paths from the trial's folder.
+/// A trial's `trial.json`, files and footprints. Paths start from the trial's folder.
 #[derive(Clone, Default)]
 pub struct TrialEvidence {
     pub trial: Trial,
@@ -23,7 +23,7 @@ pub struct TrialEvidence {
 }
 
 impl From<Failure> for TrialEvidence {
-    /// A trial that could not start.
+    /// Makes the evidence of a trial that could not start.
     fn from(failure: Failure) -> Self {
         let mut evidence = Self::default();
         evidence.trial.stopped = Some(evidence.stop("", failure));
@@ -32,7 +32,7 @@ impl From<Failure> for TrialEvidence {
 }
 
 impl TrialEvidence {
-    /// Keeps a failure's output in `folder`, and describes it.
+    /// Keeps a failure's output as a log in `folder`. Returns the failure as `trial.json` describes it.
     pub fn stop(&mut self, folder: &str, failure: Failure) -> Stopped {
         let name = match failure.cause {
             Cause::BuildFailed | Cause::ImageUnavailable | Cause::EngineTooOld => "build.log",
@@ -43,10 +43,10 @@ impl TrialEvidence {
         Stopped { log, ..failure.into() }
     }
 
-    /// Keeps a container's files in `folder`, as far as the limits allow, and returns the rest.
+    /// Keeps a container's files in `folder`, up to the limits. Returns the files that were left out.
     pub fn keep(&mut self, folder: &str, files: &Tree) -> Result<Vec<Omitted>> {
         let mut entries: Vec<_> = files.entries().filter(|entry| !entry.is_dir()).collect();
-        // Rewards and reports are near the top, and must not lose their place to bulk.
+        // Rewards and shallow, small files come first, so that bulky output can't crowd out a report.
         entries.sort_by_key(|entry| (!entry.path.starts_with("reward."), entry.path.matches('/').count(), entry.size));
         let mut count = 0;
         let mut bytes = 0;
@@ -77,7 +77,7 @@ impl TrialEvidence {
     }
 }
 
-/// The start and the end of a file, which is empty if it doesn't exist.
+/// Reads the start and the end of a log. A missing log is empty.
 pub(crate) fn log_of(files: &Tree, path: &str) -> Result<Vec<u8>> {
     let mut log = Capped::new(MAX_LOG_BYTES);
     if files.is_file(path) {
@@ -93,7 +93,7 @@ fn is_portable(path: &str) -> bool {
         && programgen_tree::decode_name(path).to_str() == Some(path)
 }
 
-/// Evidence gets copied to file systems that ignore letter case.
+/// Reserves a path, unless it differs from an earlier path only in letter case. Some file systems would merge the two.
 fn claim<'a>(taken: &mut BTreeMap<String, &'a str>, path: &'a str) -> bool {
     let places =
         std::iter::successors(Some(path), |path| Some(paths::parent(path)).filter(|parent| !parent.is_empty()));

@@ -9,11 +9,12 @@ use programgen_trial::Cause;
 
 use crate::Environment;
 
-/// A tmpfs, which the engine's own copying leaves out.
+/// This folder is a tmpfs, so the engine leaves it out when it copies a container's files.
 pub const SHARED_MEMORY: &str = "/dev/shm";
-/// The engine gives it 64 MiB.
+/// The engine limits the folder to 64 MiB, so this leaves room for tar's headers.
 const MAX_SHARED_MEMORY_BYTES: usize = 128 << 20;
-/// An agent has minutes, so it also sees what a start makes late. Some containers never come to rest.
+/// How long to wait for a container to go idle. An agent would see files that appear late, but some containers stay
+/// busy.
 const MAX_SETTLING: Duration = Duration::from_secs(10);
 const SETTLING_PAUSE: Duration = Duration::from_millis(100);
 
@@ -24,12 +25,12 @@ pub struct Halted {
     pub deleted: Vec<String>,
     /// Where volumes are mounted.
     pub volumes: Vec<String>,
-    /// What [`SHARED_MEMORY`] held, as a tar file. Empty if it held nothing.
+    /// The contents of [`SHARED_MEMORY`] as a tar file. Empty if the folder was empty.
     pub shared_memory: Vec<u8>,
 }
 
 impl Halted {
-    /// Lets a started environment come to rest, and ends all its processes.
+    /// Waits for a started environment to go idle, and then ends all its processes.
     pub(crate) async fn of(environment: Environment) -> Result<Self> {
         let main = environment.main();
         let described = environment.describe().await?;
@@ -45,13 +46,13 @@ impl Halted {
         Ok(Self { environment, written, deleted, volumes, shared_memory })
     }
 
-    /// A file or folder as a tar stream, whose names start with its own.
+    /// Streams a file or folder as a tar file whose member names start with its name.
     pub fn tar(&self, path: &str) -> impl Stream<Item = Result<Bytes>> + Send + Unpin + use<> {
         self.environment.main().tar(path)
     }
 }
 
-/// Waits until `main`, and each container that has a volume, is at rest twice in a row.
+/// Waits until `main` and each container with a volume are idle on two looks in a row.
 async fn settle(main: &Container, containers: &[&Container]) -> Result<()> {
     let started = Instant::now();
     let mut was_at_rest = false;

@@ -24,7 +24,7 @@ const MAX_REPORT_BYTES: u64 = 128 << 20;
 const MAX_WORKERS: usize = 10;
 
 const EMPTY_WORKSPACE: &str = "find . -mindepth 1 -maxdepth 1 -exec rm -rf {} +";
-/// The names go through `xargs` as they do in the SDK, so that a name which slips past its guard slips past this one.
+/// Prepares the workspace. Like the SDK, it passes names through `xargs`, so the same names slip past the hash guard.
 const PREPARE: &str = r#"
 if [ -n "$GUARD" ]; then
   find "$PWD" -type f -exec sha256sum {} + | sed -En "s/^($GUARD)  //p" | xargs -I{} rm -fv {}
@@ -46,7 +46,7 @@ chmod +x eval/run.sh && ./eval/run.sh
 pub struct OfficialRunner {
     pub engine: Engine,
     pub image_name: String,
-    /// An error keeps trials from running, but not the image from being searched.
+    /// If this is an error, no trial can run, but the image can still be indexed.
     pub suite: Result<OfficialSuite>,
     /// The tree that has the branches' archives.
     pub archives: Tree,
@@ -112,7 +112,7 @@ impl Runner for OfficialRunner {
 }
 
 impl OfficialRunner {
-    /// The image that has the built executable, unless the build failed.
+    /// Runs the actions and `compile.sh`. Returns an image with the built executable, or `None` if the build failed.
     async fn compile(
         &self,
         suite: &OfficialSuite,

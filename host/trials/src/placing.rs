@@ -1,6 +1,7 @@
 //! Places and removes files with the agent's rights.
 //!
-//! The engine uploads as root. So files are uploaded to a folder of ours, and the agent copies them from there.
+//! The engine uploads as root. So files are uploaded to the scratch folder, `/submission`, and the agent copies them
+//! from there.
 
 use std::collections::BTreeMap;
 use std::io::Cursor;
@@ -11,13 +12,15 @@ use programgen_trial::plan::SCRATCH_FOLDER;
 
 use crate::PlacedFile;
 
-/// In the scratch folder.
+/// The folder, inside the scratch folder, from which the agent copies.
 const STAGE: &str = ".staged";
 const SCRIPT: &str = "place.sh";
 /// Keeps each command well below the kernel's limit on arguments.
 const FILES_PER_COMMAND: usize = 200;
 
-/// Uploads the files, and returns the script that the agent must run. `None` if all belong in the scratch folder.
+/// Uploads the files, and returns the script with which the agent copies them.
+///
+/// Returns `None` if there is nothing to copy, because every file belongs in the scratch folder.
 pub(crate) async fn stage(container: &Container, files: &[PlacedFile]) -> Result<Option<String>> {
     let mut uploads: BTreeMap<String, PlacedFile> = BTreeMap::new();
     let mut groups: BTreeMap<(String, u32), Vec<&PlacedFile>> = BTreeMap::new();
@@ -38,7 +41,7 @@ pub(crate) async fn stage(container: &Container, files: &[PlacedFile]) -> Result
             placed += &format!(" {}", quote(&file.path));
             uploads.insert(path, PlacedFile { mode: 0o644, ..(*file).clone() });
         }
-        // Only its owner can set the mode of a file that was there before.
+        // A failed `chmod` is ignored: the agent may be able to write a file that it doesn't own.
         let folder = quote(folder);
         script += &format!("mkdir -p -- {folder} && cp -f --{staged} {folder} || status=1\n");
         script += &format!("chmod {mode:o} --{placed} 2>/dev/null\n");
@@ -63,7 +66,7 @@ pub(crate) fn removal(paths: &[String]) -> String {
     paths.iter().fold("rm -rf --".into(), |script, path| format!("{script} {}", quote(path)))
 }
 
-/// A path as one word of bash, with the bytes that its spelling in a tree escapes.
+/// Quotes a tree's path as one word of bash. Bytes that aren't UTF-8 are restored first.
 fn quote(path: &str) -> String {
     let name = decode_name(path);
     let byte = |byte: &u8| match *byte {
@@ -73,7 +76,7 @@ fn quote(path: &str) -> String {
     format!("$'{}'", name.as_os_str().as_encoded_bytes().iter().map(byte).collect::<String>())
 }
 
-/// With a `/` at its end.
+/// Returns a path's folder, with a `/` at its end.
 fn folder_of(path: &str) -> String {
     path.rfind('/').map_or("./", |at| &path[..=at]).to_owned()
 }

@@ -1,4 +1,4 @@
-//! Decides when a task's trials run: a few at a time, and equal ones once.
+//! Decides when a task's trials run. Only a few run at a time, and equal trials run once.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -11,7 +11,7 @@ pub const TRIALS_AT_ONCE: usize = 3;
 
 type Slot<T> = Arc<tokio::sync::Mutex<Option<T>>>;
 
-/// `T` is what is remembered of a trial for those that equal it.
+/// `T` is a finished trial's outcome, which is kept for later trials with the same key.
 pub struct Scheduler<T> {
     turns: Semaphore,
     by_key: Mutex<HashMap<Digest, Slot<T>>>,
@@ -30,7 +30,7 @@ impl<T> Default for Scheduler<T> {
 }
 
 impl<T: Clone> Scheduler<T> {
-    /// Waits for a turn, and keeps it while `work` has containers.
+    /// Runs `work` once fewer than [`TRIALS_AT_ONCE`] others are running.
     pub async fn in_turn<R>(&self, work: impl Future<Output = R>) -> R {
         let _turn = self.turns.acquire().await;
         work.await

@@ -14,7 +14,7 @@ use tokio::sync::OwnedMutexGuard;
 use crate::footprint::Tracker;
 use crate::{Action, Submission};
 
-/// A container after some actions, with what a trial had observed by then.
+/// An image of a container after some actions, with the trial's evidence up to that point.
 pub(crate) struct Snapshot {
     pub image: Image,
     pub hostname: Option<String>,
@@ -28,26 +28,26 @@ pub(crate) enum Slot {
     #[default]
     Empty,
     Taken(Arc<Snapshot>),
-    /// The actions ran, and left something that an image lacks.
+    /// The actions ran, and left state that an image can't carry.
     Impossible,
 }
 
 #[derive(Default)]
 pub(crate) struct Snapshots(Mutex<Expected>);
 
-/// Lists of actions, each action by its key.
+/// The trials that were announced. Each is a list of the keys of its actions.
 #[derive(Default)]
 struct Expected {
     whole: HashSet<Vec<Digest>>,
-    /// The starts that are worth a snapshot.
+    /// A slot for each list of first actions that is worth a snapshot.
     slots: HashMap<Vec<Digest>, Arc<tokio::sync::Mutex<Slot>>>,
 }
 
-/// One trial's part in the sharing.
+/// The snapshot that a trial starts from, and the snapshots that it must take.
 #[derive(Default)]
 pub(crate) struct Claim {
     pub start: Option<Arc<Snapshot>>,
-    /// The snapshots that it is to take, by the number of actions before each. Others wait until the guard drops.
+    /// The slots to fill, by the number of actions before each. Other trials wait until a slot's guard drops.
     pub to_take: BTreeMap<usize, OwnedMutexGuard<Slot>>,
 }
 
@@ -60,7 +60,7 @@ impl Snapshots {
         let expected = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let others = expected.whole.iter().filter(|other| **other != keys);
         let shared = others.map(|other| other.iter().zip(&keys).take_while(|(its, own)| its == own).count());
-        // Later rounds are likely to build on the solution, and must find it as this one left it.
+        // A leading solution always gets a snapshot. Later rounds often build on it, and must see the same files.
         let solution = matches!(submission.actions.first(), Some(Action::Solution)).then_some(1);
         for length in shared.chain(solution) {
             // Placing files again is quicker than a snapshot.
@@ -72,11 +72,11 @@ impl Snapshots {
         expected.whole.insert(keys);
     }
 
-    /// Waits while another trial takes a snapshot that this one can use.
+    /// Claims a trial's snapshots. Waits while another trial takes a snapshot that this trial can use.
     pub async fn claim(&self, submission: &Submission) -> Claim {
         let mut claim = Claim::default();
         let keys = if may_share(submission) { submission.action_keys() } else { Vec::new() };
-        // Every trial locks from short to long, so no two wait for each other.
+        // Every trial locks the shorter lists first, so two trials can't deadlock.
         for length in 1..=keys.len() {
             let slot = self.0.lock().unwrap_or_else(PoisonError::into_inner).slots.get(&keys[..length]).cloned();
             let Some(slot) = slot else { continue };

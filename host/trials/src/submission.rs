@@ -1,4 +1,4 @@
-//! What stands in for an agent: a list of actions.
+//! A submission is the list of actions that a trial runs in place of an agent.
 
 use std::io::{self, Read, Seek, SeekFrom};
 
@@ -11,7 +11,7 @@ pub struct Submission {
     /// They run in order, as the agent. A task with several steps gets all of them in each step.
     pub actions: Vec<Action>,
     pub footprint: bool,
-    /// It neither starts from a snapshot nor leaves one.
+    /// A fresh trial neither starts from a snapshot nor takes one.
     pub fresh: bool,
     /// Mounted read-only in this trial's agent and verifier containers, and in no sidecar.
     pub mount: Option<Provided>,
@@ -29,13 +29,13 @@ pub enum Action {
 
 #[derive(Clone)]
 pub struct PlacedFile {
-    /// Absolute, or from the working directory.
+    /// The path is absolute, or starts from the working directory.
     pub path: String,
     pub mode: u32,
     pub parts: Vec<Part>,
 }
 
-/// A copy is read only when the file is placed, so a trial that waits for its turn takes no memory.
+/// A part of a placed file. A copy is read only when the file is placed, so a waiting trial doesn't keep it in memory.
 #[derive(Clone)]
 pub enum Part {
     Bytes(Bytes),
@@ -54,7 +54,7 @@ impl Submission {
         Self { actions: vec![Action::Solution], fresh: true, ..Self::default() }
     }
 
-    /// Equal for submissions that would leave the same evidence.
+    /// Returns a digest that is equal for submissions that would leave the same evidence.
     pub fn key(&self) -> Digest {
         let mount = self.mount.as_ref().map(|mount| (mount.files.digest(), &mount.target));
         Digest::of(json!([self.action_keys(), self.footprint, mount]).to_string())
@@ -114,7 +114,7 @@ impl Part {
         }
     }
 
-    /// A whole file's copy has the same identity as its bytes.
+    /// A copy of a whole file has the same identity as the same bytes given directly.
     fn identity(&self) -> Value {
         match self {
             Self::Bytes(bytes) => json!([Digest::of(bytes), 0, bytes.len()]),

@@ -19,17 +19,17 @@ use programgen_trial::plan::{Probe, Vantage};
 
 use crate::{Environment, Runner, TrialEvidence};
 
-/// Where a sidecar that `import` wrote has the reference. In any other it is found by its hash.
+/// The reference's path in a sidecar that `import` wrote. In other sidecars, the reference is found by its hash.
 const SERVED_REFERENCE: &str = "/opt/oracle/reference/executable";
 const NOBODY: &str = "65534:65534";
 const MAX_OUTPUT_BYTES: usize = 1 << 20;
-/// Writing in place keeps the owner and the mode. Only a script has to be readable.
+/// Writing in place keeps the owner and the mode. A script is also made readable, since it can't run otherwise.
 const OVERWRITE: &str = r#"cat >"$1" && { [ "$(head -c 2 "$1")" != '#!' ] || chmod a+r "$1"; }"#;
 
 pub struct SoughtReference<'a> {
-    /// Its size and digest, if a record says them.
+    /// The reference's size and digest, if the task's record has them.
     pub recorded: Option<(u64, Digest)>,
-    /// The build of `--oracle-override`, which takes its place.
+    /// The file given to `--oracle-override`, which replaces the reference.
     pub stand_in: Option<&'a [u8]>,
 }
 
@@ -38,7 +38,7 @@ struct Visit<'a> {
     evidence: TrialEvidence,
 }
 
-/// Whatever goes wrong is part of the answer.
+/// Runs the groups of probes in order, and the probes of a group at once. A failure is recorded in the evidence.
 pub async fn visit(runner: &dyn Runner, sought: SoughtReference<'_>, groups: &[Vec<Probe>]) -> TrialEvidence {
     let mut visit = Visit { sought, evidence: TrialEvidence::default() };
     let visited = async {
@@ -74,7 +74,7 @@ impl Visit<'_> {
         Ok(())
     }
 
-    /// The oracle's form, and the container that has the reference.
+    /// Returns the oracle's form (`service`, `binary` or `none`), and the container that has the reference.
     async fn find<'e>(&mut self, environment: &'e Environment) -> Result<(&'static str, Option<&'e Container>)> {
         let sidecars = self.evidence.trial.containers.iter().filter(|container| container.role == Role::Sidecar);
         let sidecars: Vec<_> = sidecars.filter_map(|container| environment.service(&container.service)).collect();
@@ -89,7 +89,7 @@ impl Visit<'_> {
         Ok((if sidecars.is_empty() { "none" } else { "service" }, None))
     }
 
-    /// Whether the container has the reference. If so, the stand-in takes its place.
+    /// Returns whether the container has the reference. If it does, `--oracle-override` is written over the reference.
     async fn locate(&mut self, container: &Container, usual_path: &str) -> Result<bool> {
         let Some(path) = self.search(container, usual_path).await? else { return Ok(false) };
         if let Some(build) = self.sought.stand_in {

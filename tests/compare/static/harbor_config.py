@@ -1,4 +1,4 @@
-"""Holds the verdicts of guests/common/harbor/tests/configs.txt against Harbor. Run it with the Python that has Harbor."""
+"""Compares guests/common/harbor/tests/configs.txt with Harbor's verdicts. Run it with the Python that has Harbor."""
 
 import sys
 import warnings

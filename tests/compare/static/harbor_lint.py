@@ -4,7 +4,7 @@ Run it with the Python that has Harbor installed, and with Docker's Compose plug
 
     python tests/compare/static/harbor_lint.py PROGRAMGEN FOLDER...
 
-Every folder below a FOLDER that holds a task.toml is compared. The exit status is 1 if programgen crashes, refuses a
+Every folder below a FOLDER that has a task.toml is compared. The exit status is 1 if programgen crashes, refuses a
 task that Harbor loads or the reverse, misses what `harbor lint` finds, or computes another digest.
 """
 
@@ -97,7 +97,7 @@ def differences(task: Path, result: dict[str, Any], theirs: Counter[str]) -> lis
 def main(programgen: str, folders: list[str]) -> int:
     warnings.simplefilter("ignore")
     configs = sorted(config for folder in folders for config in Path(folder).resolve().rglob("task.toml"))
-    # A task.toml with a task below it is someone's descriptor.
+    # A task.toml with another task below it describes a dataset or a project, and is not a task.
     tasks = [one.parent for one in configs if not any(one.parent in other.parent.parents for other in configs)]
     statuses: Counter[str] = Counter()
     ours: Counter[tuple[str, str]] = Counter()

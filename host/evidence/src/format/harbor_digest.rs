@@ -21,7 +21,7 @@ pub fn of(task: &Tree) -> Option<Digest> {
     let harborignore =
         HarborIgnore::new(ignore_files.filter_map(|path| Some((path.clone(), task.read(path).ok()?))).collect())
             .ok()?;
-    // A link is excluded with its target.
+    // A link is excluded if its target is.
     let excluded = |path: &str| harborignore.excludes(path, false);
     files.retain(|path| !excluded(path) && !task.stat(path, true).is_ok_and(|target| excluded(&target.path)));
     files.extend(PACKAGED_FILES.map(str::to_owned));

@@ -1,8 +1,9 @@
 //! The frozen rules of each format of evidence.
 //!
-//! An audit works out a result and a certificate again, and compares them with the stored ones. So all that the host
-//! itself puts into those documents is decided here: its sentences, the default policy, and how it tells a task's kind.
-//! Never change what this module answers for a released format. Add a format instead, with a pack in `fixtures/frozen`.
+//! An audit computes the result and the certificate again, and compares them with the stored documents. So everything
+//! that the host puts into those documents is decided here: its sentences, the default policy and a task's kind.
+//!
+//! Never change what this module returns for a released format. Add a format instead, with a pack in `fixtures/frozen`.
 
 mod first_harbor_digest;
 mod harbor_digest;
@@ -69,7 +70,7 @@ mod tests {
 
     use super::*;
 
-    /// Components copy these into their findings, so they belong to every released format.
+    /// Components copy these messages into their findings, so every released format depends on the wording.
     #[test]
     fn a_tree_refuses_in_the_words_that_stored_findings_quote() {
         let link =

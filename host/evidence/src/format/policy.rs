@@ -1,17 +1,17 @@
-//! What formats 1 and 2 say of a policy. They read it as the JSON that the evidence holds, not as today's type.
+//! The rules of formats 1 and 2 about a policy. They read the evidence's JSON, since the `Policy` type may change.
 
 use programgen_model::policy::Waiver;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-/// Which values of a setting let more through.
+/// The direction in which a setting becomes more permissive.
 enum Looser {
     Lower,
     Higher,
     Different,
     /// A higher budget, or 0, which is no limit.
     LargerBudget,
-    /// A word that stands earlier in this list.
+    /// A word that comes earlier in this list.
     Earlier(&'static [&'static str]),
 }
 
@@ -60,7 +60,7 @@ impl Looser {
     }
 }
 
-/// Each setting in which `policy` lets through more than `other`. Both are effective policies of one task.
+/// Lists each setting in which `policy` is more permissive than `other`. Both are effective policies of one task.
 pub fn looser(policy: &Value, other: &Value) -> Vec<String> {
     let describe = |(table, key, looser): &(&str, &str, Looser)| {
         let (own, theirs) = (&policy[table][key], &other[table][key]);
@@ -74,7 +74,7 @@ pub fn looser_than_the_defaults(policy: &Value) -> Vec<String> {
     looser(policy, &defaults())
 }
 
-/// The settings that put a run below the gates that every certificate vouches for.
+/// Lists the settings that are below the minimums which every certificate vouches for.
 pub fn lowered_gates(policy: &Value) -> Vec<String> {
     let gates = defaults();
     let lowered = |key: &str| {

@@ -1,4 +1,4 @@
-//! What a task says of itself before any check runs. A malformed file says nothing; `layout` reports it.
+//! Reads a task's kind and other traits before any check runs. A malformed file is ignored here; `layout` reports it.
 
 use std::path::Path;
 
@@ -24,7 +24,7 @@ pub struct Traits {
 }
 
 impl Traits {
-    /// The traits of a task that is not going to be hashed, from the few files that decide them.
+    /// Reads the traits of a task that won't be hashed, from the few files that decide them.
     pub fn peek(root: &Path) -> Self {
         let read = [CONFIG_FILE, programgen_record::FILE, Form::Harbor.catalog_path()];
         let read =
@@ -40,7 +40,7 @@ impl Traits {
         let config = task_config(task);
         let record = record_head(generation);
 
-        // Calling itself `harbor` can't spare a task the checks that its files call for.
+        // A stated kind of `harbor` is ignored, so that a task can't escape the checks that its files call for.
         let stated = [&config["metadata"]["kind"], &record["kind"]].into_iter();
         let stated = stated.filter_map(|kind| kind.as_str()?.parse().ok()).find(|kind| *kind != Kind::Harbor);
         let asks = |table: &Value| table["tests"]["semantic_review"] == true;
@@ -59,12 +59,12 @@ pub fn task_config(task: &Tree) -> Value {
     small.then(|| toml::from_str(&text(task, CONFIG_FILE)?).ok()).flatten().unwrap_or_default()
 }
 
-/// Lenient, so that a file in the wrong encoding is reported by the checks of the kind that it states.
+/// Decodes any encoding, so that a wrongly encoded file still selects the checks that will report it.
 fn text(tree: &Tree, path: &str) -> Option<String> {
     Some(programgen_model::text::decode(&tree.read(path).ok()?).into_owned())
 }
 
-/// The record's `kind`, `source` and `configuration`. The rest is skipped: loaded, JSON takes many times its size.
+/// Reads only the record's `kind`, `source` and `configuration`, since parsed JSON takes many times its size in memory.
 pub fn record_head(generation: &Tree) -> Value {
     #[derive(Default, Deserialize)]
     struct Head {

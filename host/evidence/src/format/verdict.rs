@@ -1,4 +1,4 @@
-//! How formats 1 and 2 get from what components answer to a result.
+//! The rules by which formats 1 and 2 turn the components' answers into a result.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ use crate::run::Run;
 /// A check, with the declaration of its component.
 pub type Declared<'a> = (&'a CheckDeclaration, &'a Declaration);
 
-/// What adds checks to a run, beyond its task's kind.
+/// Lists the switches that are on. A switch adds checks beyond those of the task's kind.
 pub fn switches(run: &Run) -> Vec<Switch> {
     let switches = [
         (Switch::Hardening, run.options.hardening),
@@ -22,7 +22,7 @@ pub fn switches(run: &Run) -> Vec<Switch> {
     switches.into_iter().filter_map(|(switch, on)| on.then_some(switch)).collect()
 }
 
-/// Why a check is not to run, if it isn't.
+/// Returns the reason to skip a check, if there is one.
 pub fn reason_to_skip(run: &Run, check: &CheckDeclaration) -> Option<String> {
     if check.level > run.level {
         return Some(format!("not run: it is above the requested level, {}", run.level));
@@ -34,7 +34,7 @@ pub fn reason_to_skip(run: &Run, check: &CheckDeclaration) -> Option<String> {
     Some(format!("not run: it needs `{need}`, which this programgen can't collect"))
 }
 
-/// A check's status and reason. `progress` is its summary, or why it stopped early.
+/// Decides a check's status and reason. `progress` is the check's summary, or the reason why it stopped early.
 pub fn of_check(findings: &[Finding], progress: Result<String, String>) -> (Status, String) {
     let errors: Vec<&Finding> = findings.iter().filter(|finding| finding.fails()).collect();
     match (errors.as_slice(), progress) {
@@ -53,7 +53,8 @@ pub fn unused_waivers(run: &Run, results: &[CheckResult]) -> Vec<Waiver> {
     policy::waivers(&run.policy).into_iter().filter(|waiver| !used(waiver)).collect()
 }
 
-/// Why a run is an experiment: its flags, a lowered gate, or a waived error of a gate.
+/// Lists the reasons why a run is diagnostic, and so gets no certificate: a flag, a lowered gate, or a waived error of
+/// a gate.
 pub fn diagnostic_reasons(run: &Run, checks: &[Declared], results: &[CheckResult]) -> Vec<String> {
     let flags = [
         ("--oracle-override", run.options.oracle_override.is_some()),

@@ -18,22 +18,22 @@ const MAX_INFLATED_BYTES: u64 = 1 << 30;
 const LEFT_OUT: &str = "[programgen left this archive out: it holds a value of --env or --build-arg]\n";
 
 impl Mask {
-    /// Whether a file's bytes hold a value, even once they are unpacked.
+    /// Whether a file contains a secret value. Archives and compressed files are searched inside.
     pub fn is_in_file(&self, bytes: &[u8]) -> bool {
         !self.is_empty() && self.is_within(bytes, MAX_NESTING)
     }
 
-    /// A path in the evidence without the values. The host names the image's files, and must find them again.
+    /// Masks a path in the evidence. Paths under `raw/image/` stay, since the host chose them and must find them again.
     pub fn path(&self, path: &str) -> String {
         if is_about_image(path) { path.into() } else { self.text(path) }
     }
 
-    /// A file of evidence without the values. `None` if it holds none.
+    /// Masks a file of the evidence. Returns `None` if the file contains no secret value.
     pub fn file(&self, path: &str, bytes: &[u8]) -> Option<Vec<u8>> {
         if !self.is_in_file(bytes) {
             return None;
         }
-        // Of packed files, only a single one in gzip can be masked and packed again.
+        // A single gzipped file is masked and packed again. Any other packed file is replaced by a note.
         let Some(inflated) = inflate(bytes).filter(|_| members(bytes, ArchiveFormats::GzipAndZip).is_none()) else {
             return members(bytes, ArchiveFormats::All)
                 .map_or_else(|| self.plain_file(path, bytes), |_| Some(LEFT_OUT.into()));
@@ -44,7 +44,7 @@ impl Mask {
         Some(read.map_or(LEFT_OUT.into(), |_| deflated))
     }
 
-    /// An image with masked names and contents. Each file keeps its size, and the digest that it really has.
+    /// Masks the names and contents of an image or a footprint. Each file keeps its real size and digest.
     pub fn image(&self, image: &Tree) -> Tree {
         if self.is_empty() {
             return image.clone();
@@ -75,7 +75,7 @@ impl Mask {
         })
     }
 
-    /// A packed file can't be edited in place, so it becomes zeros, which read as an empty archive.
+    /// Masks a file without changing its size. A packed file becomes zeros, which read as an empty archive.
     fn stand_in(&self, bytes: &[u8]) -> Option<Vec<u8>> {
         let is_packed = || members(bytes, ArchiveFormats::All).is_some() || inflate(bytes).is_some();
         self.is_in_file(bytes).then(|| self.replace(bytes).filter(|_| !is_packed()).unwrap_or(vec![0; bytes.len()]))
@@ -95,7 +95,7 @@ impl Mask {
                 })
     }
 
-    /// In the host's own documents only strings can hold a value; a match in a key, size or digest is chance.
+    /// In the host's own documents only strings are masked. A match in a key, a size or a digest is a coincidence.
     fn plain_file(&self, path: &str, bytes: &[u8]) -> Option<Vec<u8>> {
         let is_in = |folder| paths::below(folder, path).is_some();
         let is_ours = is_about_image(path)
@@ -108,7 +108,7 @@ impl Mask {
         self.strings(&mut document).then(|| format!("{document}\n").into_bytes())
     }
 
-    /// Returns whether it changed any.
+    /// Masks every string in a document. Returns whether any string changed.
     fn strings(&self, document: &mut Value) -> bool {
         match document {
             Value::String(text) if !text.starts_with("sha256:") && self.is_in(text.as_bytes()) => {

@@ -16,7 +16,7 @@ const RECORDED_RUNS: [&str; 2] = ["generation/run", "generation/runs"];
 /// A larger file of a task is data, and isn't searched for a value.
 const MAX_SOURCE_BYTES: u64 = 16 << 20;
 
-/// Some values, and what takes their place. The default has none, and changes nothing.
+/// Secret values, and the style in which they are replaced. The default mask has no values, and changes nothing.
 #[derive(Clone, Default)]
 pub struct Mask {
     values: Vec<Arc<Value>>,
@@ -28,7 +28,7 @@ pub enum Style {
     /// `[value of NAME]`.
     #[default]
     Named,
-    /// As many letters or digits as it had bytes, which breaks no format and moves no offset.
+    /// One letter or digit for each byte of the value, so that no format breaks and no offset moves.
     Filled,
 }
 
@@ -41,7 +41,7 @@ impl Mask {
         Ok(Self { values, style: Style::Named })
     }
 
-    /// Without the values that these bytes spell out, which are therefore no secrets.
+    /// Drops the values that occur in `public`, since they are not secret.
     #[must_use]
     pub fn without_words_in(mut self, public: &[u8]) -> Self {
         self.values.retain(|value| !value.is_spelled_out_in(public));
@@ -61,7 +61,8 @@ impl Mask {
         Self { style, ..self.clone() }
     }
 
-    /// Without the values that a task's own files spell out. Credentials and the output of recorded runs don't count.
+    /// Drops the values that occur in the task's own files. Credential files and the output of recorded runs don't
+    /// count.
     pub fn without_words_of(&self, task: &Tree) -> Self {
         let mut mask = self.clone();
         let own =
@@ -87,7 +88,7 @@ impl Mask {
         self.values.iter().any(|value| value.spans(bytes).next().is_some())
     }
 
-    /// `None` if the bytes hold no value.
+    /// Replaces every value in the bytes. Returns `None` if they contain no value.
     fn replace(&self, bytes: &[u8]) -> Option<Vec<u8>> {
         let mut spans: Vec<_> =
             self.values.iter().flat_map(|value| value.spans(bytes).map(move |span| (span, value))).collect();

@@ -10,15 +10,15 @@ use regex_automata::meta::Regex;
 
 /// Shorter values, such as `1` or `true`, turn up everywhere by chance.
 const SHORTEST: usize = 8;
-/// The same, under a name that says that the value is secret.
+/// The shortest value that is masked if its name contains one of [`SECRET_NAMES`].
 const SHORTEST_PASSWORD: usize = 4;
 const SECRET_NAMES: [&str; 7] = ["AUTH", "CREDENTIAL", "KEY", "PASS", "PWD", "SECRET", "TOKEN"];
-/// Test runners shorten long strings and encoders wrap them, so a piece of a token counts from this length.
+/// A piece of a token is masked from this length, since test runners shorten long strings and encoders wrap them.
 const PIECE: usize = 12;
 const SHORTEST_TOKEN: usize = 16;
 
 pub struct Value {
-    /// Fit for a file's name, and for a string in JSON or XML.
+    /// The variable's name, made safe for a file name and for a string in JSON or XML.
     pub name: String,
     text: String,
     exact: AhoCorasick,
@@ -51,7 +51,7 @@ impl Value {
         }))
     }
 
-    /// Where any form of it is. The spans may overlap.
+    /// Finds every form of the value in the bytes. The spans may overlap.
     pub fn spans<'a>(&'a self, bytes: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
         let pieces = self.pieces.find_overlapping_iter(bytes).map(|found| found.range());
         self.escaped.find_iter(bytes).map(|found| found.range()).chain(pieces)
@@ -61,7 +61,7 @@ impl Value {
         self.exact.is_match(bytes)
     }
 
-    /// What can stand in for each of its bytes where a number or a name is expected.
+    /// Returns the byte that replaces each byte of the value. A number stays a number.
     pub fn filler(&self) -> u8 {
         if self.text.bytes().all(|byte| byte.is_ascii_digit()) { b'1' } else { b'x' }
     }
@@ -73,13 +73,14 @@ fn password_in_url(text: &str) -> Option<&str> {
     Some(login.split_once(':').map_or(login, |(_, password)| password))
 }
 
-/// The parts that look random, and so occur nowhere else by chance.
+/// Returns the parts of a value that look random, and so don't occur elsewhere by chance.
 fn tokens(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split(|letter: char| !letter.is_ascii_alphanumeric() && !"-_".contains(letter));
     words.filter(|word| word.len() >= SHORTEST_TOKEN && word.contains(|letter: char| letter.is_ascii_digit()))
 }
 
-/// The digits that depend on the text alone, for each of the three places that it can have in a longer message.
+/// Encodes the text in base64 at each of the three alignments that it can have in a longer message. Digits that also
+/// depend on the neighbouring bytes are cut off.
 fn base64_forms(text: &str) -> impl Iterator<Item = String> {
     let form = move |(alphabet, before): (_, usize)| {
         let encoded = Engine::encode(&alphabet, [&[0; 2][..before], text.as_bytes()].concat());
@@ -88,7 +89,8 @@ fn base64_forms(text: &str) -> impl Iterator<Item = String> {
     (0..3).flat_map(|before| [(STANDARD_NO_PAD, before), (URL_SAFE_NO_PAD, before)]).map(form)
 }
 
-/// Matches the text as it is, and as a shell, JSON, XML, a URL or a string literal spells it, even one inside another.
+/// Builds a regex for the text, both plain and escaped for a shell, JSON, XML, a URL or a string literal. Escapes may
+/// nest.
 fn escaped_pattern(text: &str) -> String {
     let of_letter = |letter: char| if letter.is_ascii_alphanumeric() { letter.to_string() } else { escapes(letter) };
     text.chars().map(of_letter).collect()

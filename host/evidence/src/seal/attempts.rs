@@ -1,6 +1,7 @@
-//! A task's folder of evidence is its first attempt. `--resume` puts later ones in `attempts/2`, `attempts/3` and so on.
+//! A task's folder of evidence is its first attempt. `--resume` puts later attempts in `attempts/2`, `attempts/3` and
+//! so on.
 //!
-//! Only the newest attempt speaks for the task. An empty one says that those before it are outdated.
+//! Only the newest attempt counts as the task's result. An empty attempt marks all earlier attempts as outdated.
 
 use std::path::{Path, PathBuf};
 
@@ -27,12 +28,12 @@ pub fn last_complete(folder: &Path) -> Option<PathBuf> {
     later.chain([folder.to_owned()]).find(|attempt| is_complete(attempt))
 }
 
-/// Keeps the attempts so far from being shown as the task's result, even if this run is killed before it gets there.
+/// Adds an empty attempt, so that the old result is not shown even if this run is killed before it reaches the task.
 pub fn mark_outdated(folder: &Path) -> Result<()> {
     current(folder).map_or(Ok(()), |_| add(folder).map(drop))
 }
 
-/// Takes that mark away. An attempt that holds anything stays.
+/// Removes the empty attempt that [`mark_outdated`] added. An attempt that has files stays.
 pub fn unmark(folder: &Path) {
     if let Some(number) = later(folder).last() {
         let _ = std::fs::remove_dir(path_of(folder, *number));

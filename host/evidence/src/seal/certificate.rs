@@ -62,7 +62,7 @@ struct WaivedFindings {
 }
 
 impl Certificate {
-    /// The only way to a certificate. `None` unless the result earned one.
+    /// Makes the certificate that a result earned, if any. There is no other way to construct a certificate.
     pub fn issue(result: &TaskResult, result_digest: Digest, manifest: Digest, raw: &Tree) -> Option<Self> {
         let certificate = result.certificate?;
         let predicate = Predicate {

@@ -1,4 +1,4 @@
-//! The files that close a folder of evidence. Each binds all that was written before it.
+//! The files that seal a folder of evidence. Each has the hashes of the files that were written before it.
 
 pub mod attempts;
 pub mod certificate;

@@ -1,4 +1,4 @@
-//! Reads a folder of evidence back, and holds it to its receipt.
+//! Reads a folder of evidence back, and compares it with its receipt.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -15,9 +15,9 @@ use crate::result::TaskResult;
 /// One attempt's evidence, hashed again.
 pub struct Sealed {
     pub path: PathBuf,
-    /// Its regular files, with modes left out as they are when evidence is written.
+    /// The attempt's regular files. Every mode is 644, since evidence doesn't record modes.
     pub tree: Tree,
-    /// Links and special files, which evidence never holds.
+    /// Links and special files, which evidence never has.
     strays: Vec<String>,
 }
 
@@ -41,7 +41,7 @@ impl Sealed {
         Ok(result)
     }
 
-    /// No file binds the receipt, so it must be, to the byte, what its contents would be written as.
+    /// Reads the receipt. No other file has its hash, so its bytes must be exactly what programgen would write.
     pub fn receipt(&self) -> Result<Receipt> {
         let bytes = self.tree.read(RECEIPT).context("the evidence is incomplete")?;
         let receipt: Receipt = json::parse(RECEIPT, &bytes)?;

@@ -25,7 +25,7 @@ pub struct Envelope {
 
 #[derive(Serialize, Deserialize)]
 struct Signature {
-    /// Left empty: verifiers that see an id insist on their own way to derive it.
+    /// This stays empty, because verifiers that see an id each insist on their own way to derive it.
     #[serde(default)]
     keyid: String,
     sig: String,
@@ -36,7 +36,7 @@ pub fn generate() -> Result<(String, String)> {
     let mut secret_key = [0; 32];
     getrandom::fill(&mut secret_key).map_err(|error| anyhow!("no randomness: {error}"))?;
     let public = SigningKey::from_bytes(&secret_key).verifying_key().to_public_key_pem(LineEnding::LF)?;
-    // Without the public half, which is the form that OpenSSL reads.
+    // The public half is left out, since OpenSSL reads only that form.
     let private = KeypairBytes { secret_key, public_key: None }.to_pkcs8_pem(LineEnding::LF)?;
     Ok((private.to_string(), public))
 }
@@ -67,7 +67,7 @@ pub fn sign(statement: &[u8], key: &SigningKey) -> Result<Envelope> {
 }
 
 impl Envelope {
-    /// The statement inside, whoever signed it.
+    /// Returns the statement inside, without checking the signature.
     pub fn statement(&self) -> Result<Vec<u8>> {
         ensure!(self.payload_type == PAYLOAD_TYPE, "its payload type is not {PAYLOAD_TYPE}");
         BASE64_STANDARD.decode(&self.payload).context("its payload is not base64")

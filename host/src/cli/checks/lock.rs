@@ -26,7 +26,7 @@ impl Arguments {
     pub fn run(self) -> Result<Exit> {
         let (_, registry) = self.components.load(None)?;
         registry.compile_third_party()?;
-        // So that the lock still works where its paths lead nowhere.
+        // Store a copy of each component, so that the lock still works if its file moves.
         registry.components().iter().filter(|component| !component.built_in).for_each(|component| component.retain());
         let folder = self.out.as_ref().map_or(PathBuf::from("."), |out| Path::new(".").join(out).with_file_name(""));
         let lock = json::pretty(&Lock::of(&registry, &folder)?)?;

@@ -50,12 +50,12 @@ impl Arguments {
     }
 }
 
-/// A folder of this machine that a compiler has left in its output.
+/// Finds a folder of this machine that a compiler has left in its output.
 fn local_folder_in(wasm: &[u8]) -> Option<String> {
     let home = std::env::home_dir().unwrap_or_default();
     let cargo = std::env::var_os("CARGO_HOME").map_or(home.join(".cargo"), PathBuf::from);
     let folders = [cargo.join("registry"), home.join(".rustup")].into_iter().chain(std::env::current_dir());
-    // A folder as short as /app may well be one that the check looks for.
+    // A short folder such as /app is ignored, since the check may mention it on purpose.
     let folders = folders.filter(|folder| folder.components().count() > 2);
     let text = String::from_utf8_lossy(wasm);
     folders.map(|folder| folder.display().to_string()).find(|folder| text.contains(folder))

@@ -1,4 +1,4 @@
-//! A task and its evidence on their way into a cohort.
+//! Audits a task and its evidence before they enter a cohort.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -15,11 +15,11 @@ use crate::pipeline::audit::Auditor;
 use crate::pipeline::subject;
 use crate::pipeline::task::{Task, TaskPath, claims};
 
-/// What the user names.
+/// A task that the user offers to a cohort.
 pub struct Offer {
     pub task: PathBuf,
     pub evidence: PathBuf,
-    /// For a task that doesn't say where it is from.
+    /// The user gives the repository and the commit if the task doesn't state them.
     pub repository: Option<String>,
     pub commit: Option<String>,
 }
@@ -69,7 +69,7 @@ impl Offer {
         })
     }
 
-    /// What the task and its record state, or else what the user does. The two may not disagree.
+    /// Takes the source from the task and its record, or else from the user. It is an error if they disagree.
     fn source(&self, name: &str, evidence: &Tree) -> Result<Source> {
         let task = Task::open(TaskPath::new(&self.task)?)?;
         let stated = claims::source(task.tree(), &subject::generation(task.tree(), evidence));
@@ -90,7 +90,7 @@ impl Offer {
     }
 }
 
-/// The way from the cohort's folder, so that a cohort can move with its tasks.
+/// Returns a path relative to the cohort's folder, so that a cohort can move with its tasks.
 fn relative(path: &Path, cohort: &Path) -> Result<String> {
     let (path, cohort) = (files::resolve(path)?, files::resolve(cohort)?);
     anyhow::ensure!(

@@ -18,11 +18,11 @@ pub enum Event {
 pub struct Kept {
     pub name: String,
     pub kind: String,
-    /// The digest of the task's bytes, which is its identity: names repeat.
+    /// The digest of the task's bytes. It identifies the task, since names can repeat.
     pub payload: Digest,
     pub repository: Option<String>,
     pub commit: Option<String>,
-    /// Folders, from the cohort's.
+    /// The task's folder, relative to the cohort's. So is `evidence`.
     pub task: String,
     pub evidence: String,
     /// Copies of these files are in the cohort's `documents/`.

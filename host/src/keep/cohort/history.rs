@@ -1,4 +1,4 @@
-//! The cohort's folder: a log in which each line binds the one before it, and the documents that the lines name.
+//! The cohort's folder: a log in which each line has the digest of the line before, and the documents that lines name.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -18,11 +18,11 @@ pub const LOG: &str = "cohort.jsonl";
 const DOCUMENTS: &str = "documents";
 const LOCK: &str = ".lock";
 
-/// Something wrong with a cohort, or something of it that couldn't be checked.
+/// A fault in a cohort, or a part of it that couldn't be checked.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Problem {
     pub status: Status,
-    /// In the log, counted from 1.
+    /// The line of the log, counted from 1.
     pub line: Option<usize>,
     pub message: String,
 }
@@ -63,7 +63,7 @@ impl History {
         history
     }
 
-    /// The digest of the last line, which binds all before it.
+    /// The digest of the last line, which covers every earlier line too.
     pub fn head(&self) -> Option<Digest> {
         self.lines.last().map(|line| line.digest)
     }
@@ -79,7 +79,8 @@ impl History {
     }
 }
 
-/// The digest is of the canonical JSON, so it covers fields that this release doesn't know, and no line ending.
+/// Parses a line and checks its digest. The digest is of the canonical JSON, so it covers unknown fields but not line
+/// endings.
 fn parse_line(text: &str, head: Option<Digest>) -> Result<(Digest, Event), (Status, String)> {
     let failed = |message: String| (Status::Failed, message);
     let malformed = |error: serde_json::Error| failed(format!("the line is malformed: {error}"));
@@ -120,7 +121,7 @@ impl Folder {
         Ok(History::parse(&files::read(&self.0.join(LOG))?))
     }
 
-    /// A kept document, held to its digest.
+    /// Reads a stored document, and checks its digest.
     pub fn document(&self, digest: Digest) -> Result<Vec<u8>> {
         let bytes = files::read(&self.document_path(digest))?;
         ensure!(Digest::of(&bytes) == digest, "{DOCUMENTS}/{}.json was edited", digest.hex());
@@ -153,7 +154,7 @@ impl Folder {
 }
 
 impl Writer<'_> {
-    /// Returns the new head. Documents go first and the log is swapped whole, so a crash leaves the old cohort or the new.
+    /// Appends an event and returns the new head. The log is replaced last and whole, so a crash leaves a valid cohort.
     pub fn append(self, event: &Event, documents: &[Vec<u8>]) -> Result<Digest> {
         for document in documents {
             put(&self.folder.document_path(Digest::of(document)), document)?;
@@ -166,7 +167,7 @@ impl Writer<'_> {
     }
 }
 
-/// Replaces a file whole, and has it on the disk before it returns.
+/// Replaces a file atomically, and flushes it to the disk.
 fn put(path: &Path, bytes: &[u8]) -> Result<()> {
     let put = || {
         let folder = path.parent().unwrap_or(Path::new("."));

@@ -19,7 +19,7 @@ use self::history::Folder;
 use self::rules::Roll;
 use crate::pipeline::audit::Auditor;
 
-/// The call was right, but the cohort's rules don't allow it. Nothing was written.
+/// The cohort's rules don't allow a request whose arguments were valid. Nothing was written.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Refusal(String);
@@ -48,7 +48,7 @@ pub fn replace(cohort: &Path, auditor: &Auditor, original: &Offer, reason: &str,
 }
 
 fn append(cohort: &Path, event: Event, documents: &[Vec<u8>]) -> Result<Appended> {
-    // What is wrong in any cohort is refused before a folder is made for one.
+    // Try the event on an empty cohort first, so that no folder is made for an event that is always refused.
     Roll::default().apply(&event).map_err(Refusal)?;
     let folder = Folder(cohort.to_owned());
     let writer = folder.writer()?;
@@ -63,7 +63,7 @@ fn append(cohort: &Path, event: Event, documents: &[Vec<u8>]) -> Result<Appended
 }
 
 impl Auditor {
-    /// For a failed result, which has no certificate and so nothing that could be signed.
+    /// Returns an auditor that requires no signature. A failed result has no certificate to sign.
     fn without_key(&self) -> Self {
         let Self { host, policy, lock, stores, .. } = self;
         Self { host: host.clone(), policy: policy.clone(), lock: lock.clone(), key: None, stores: stores.clone() }

@@ -67,18 +67,19 @@ impl Verdict {
     }
 }
 
-/// Who is in the cohort after some events, and who has been replaced.
+/// The tasks that are in the cohort after some events, and the tasks that were replaced.
 #[derive(Default)]
 pub struct Roll<'a> {
-    /// By payload, with the position of the event that accepted each.
+    /// The members by payload, each with the position of the event that accepted it.
     members: BTreeMap<Digest, (usize, &'a Kept)>,
-    /// By the original's payload, with its replacement.
+    /// The replacement of each original, by the original's payload.
     replaced: BTreeMap<Digest, &'a Kept>,
     events: usize,
 }
 
 impl<'a> Roll<'a> {
-    /// An original need not be a member: most historical tasks never earned a certificate.
+    /// Applies an event, or says why not. A replaced task need not be a member, since most old tasks were never
+    /// certified.
     pub fn apply(&mut self, event: &'a Event) -> Result<(), String> {
         let accepted = event.accepted();
         if let Event::Replace { original, reason, .. } = event {
@@ -107,7 +108,7 @@ impl<'a> Roll<'a> {
         Ok(())
     }
 
-    /// In the order in which they were accepted.
+    /// Lists the members in the order in which they were accepted.
     pub fn members(&self) -> Vec<&'a Kept> {
         self.members.values().copied().collect::<BTreeMap<_, _>>().into_values().collect()
     }

@@ -17,7 +17,7 @@ use crate::pipeline::audit::Auditor;
 pub struct Standing {
     schema: &'static str,
     pub status: Status,
-    /// Binds the whole history. Kept elsewhere, it shows later that no line was cut off the end.
+    /// The digest of the whole history. If it is kept elsewhere, it later proves that no line was cut off the end.
     pub head: Option<Digest>,
     pub members: Vec<Kept>,
     pub replacements: Vec<Replacement>,

@@ -30,19 +30,19 @@ pub struct Bundle {
     pub reveals: Reveals,
 }
 
-/// What someone who is to solve the task must not get, by its path in the bundle.
+/// The paths in the bundle that a solver of the task must not see.
 #[derive(Default, Serialize)]
 pub struct Reveals {
     pub solution: Vec<String>,
     pub reference: Vec<String>,
     pub tests: Vec<String>,
-    /// Each with its path in the image.
+    /// The retained files of the image, each with its path in the image.
     pub image_files: BTreeMap<String, String>,
     /// What looks like a credential, and was let through with `--allow`.
     pub credentials: Vec<String>,
 }
 
-/// Each file that stands in a bundle's way, with what it seems to be.
+/// The files that keep a bundle from being published, each with the kind of credential that it seems to be.
 #[derive(Debug, thiserror::Error)]
 #[error(
     "the bundle would hold credentials:\n{}\nMove them out of the task and verify it again. \
@@ -51,7 +51,7 @@ pub struct Reveals {
 )]
 pub struct CredentialsFound(Vec<String>);
 
-/// Why a task with this audit can't be published, if it can't.
+/// Returns the reason why a task with this audit can't be published, if there is one.
 pub fn refusal(auditor: &Auditor, audit: &Audit) -> Option<String> {
     let result = match audit.clean() {
         Ok(result) => result,
@@ -61,7 +61,7 @@ pub fn refusal(auditor: &Auditor, audit: &Audit) -> Option<String> {
         let has = result.certificate.map_or("none".into(), |kind| format!("a {kind} certificate"));
         return Some(format!("it needs a production certificate, from a pass at --level full, and has {has}"));
     }
-    // A review that the task or its record asks for is a required check of the audit.
+    // The audit already requires a review that the task asks for. This covers a review that the policy asks for.
     let applies = |check: &crate::pipeline::registry::Check| {
         check.declared.id == "semantic-review" && check.declared.kinds.contains(&result.task.kind)
     };
@@ -70,7 +70,7 @@ pub fn refusal(auditor: &Auditor, audit: &Audit) -> Option<String> {
     (required && !reviewed).then(|| "your policy requires a semantic review, and this evidence has none".into())
 }
 
-/// Writes the bundle beside its place, audits that copy, and only then moves it in.
+/// Writes the bundle to a temporary folder, audits that copy, and only then moves it to `out`.
 pub fn publish(auditor: &Auditor, audit: &Audit, task: &TaskPath, out: &Path, allowed: &[String]) -> Result<Bundle> {
     let result = audit.clean()?;
     let sealed = Sealed::open(&audit.evidence)?;

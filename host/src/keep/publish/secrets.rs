@@ -1,4 +1,4 @@
-//! Finds what looks like a credential among the files that a bundle would hold.
+//! Finds what looks like a credential among the files that a bundle would contain.
 
 use ed25519_dalek::SigningKey;
 use ed25519_dalek::pkcs8::DecodePrivateKey;
@@ -15,11 +15,11 @@ const SEARCHED_BYTES: u64 = 64 << 20;
 const MAX_NESTING: usize = 2;
 
 pub struct Secret {
-    /// In the bundle.
+    /// The file's path in the bundle.
     pub path: String,
-    /// Such as `is a private key`.
+    /// A description, such as `is a private key`.
     pub what: String,
-    /// It is the key behind this very certificate, which no reason makes fit to publish.
+    /// Whether it is the key that signed this certificate. `--allow` can't publish that key.
     pub is_signing_key: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Runs a component on fixture folders, in the real sandbox, and holds it to what each expects.
+//! Runs a component on fixture folders, in the real sandbox, and compares its results with what each expects.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -35,7 +35,7 @@ pub struct Case {
 struct Expect {
     policy: Policy,
     settings: serde_json::Map<String, serde_json::Value>,
-    /// By id. A check that isn't named is expected to pass.
+    /// The expectations by check id. A check that isn't named is expected to pass.
     check: BTreeMap<String, Expected>,
 }
 
@@ -43,19 +43,19 @@ struct Expect {
 #[serde(deny_unknown_fields)]
 struct Expected {
     status: Status,
-    /// Exactly the rules of its findings.
+    /// The exact set of rules that the findings must have.
     rules: Option<BTreeSet<String>>,
-    /// Exactly the names of the trials that it plans on this evidence, in order.
+    /// The exact names of the trials that the check must plan on this evidence, in order.
     trials: Option<Vec<String>>,
 }
 
 pub struct Outcome {
     pub result: CheckResult,
-    /// How it differs from what was expected.
+    /// How the result differs from what was expected.
     pub surprise: Option<String>,
 }
 
-/// The case in a folder, else those in its subfolders, else the plain tasks in it.
+/// Finds the cases in a folder and its subfolders. If there are none, each plain task in it becomes a case.
 pub fn find(folder: &Path) -> Result<Vec<Case>> {
     let entries = std::fs::read_dir(folder).with_context(|| format!("can't read {}", folder.display()))?;
     let mut folders: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).chain([folder.to_owned()]).collect();
@@ -116,7 +116,8 @@ impl Case {
         Ok(checks.iter().zip(judged).map(outcome).collect())
     }
 
-    /// Plans round after round. No trial runs: the case's evidence stands for them.
+    /// Plans every round, and says how the plan differs from the expected one. No trial runs: the case supplies their
+    /// evidence.
     fn surprise_in_plan(&self, planner: Planner, registry: &Registry, run: &Run, trees: &Trees) -> Option<String> {
         let mut rounds = Vec::new();
         let mut names = Vec::new();

@@ -49,7 +49,7 @@ fn require_known_needs(check: &CheckDeclaration, registry: &Registry) -> Result<
     Ok(())
 }
 
-/// Calls the check, and its planner, on an empty task. Any answer will do but the one for an unknown id.
+/// Calls the check and its planner on an empty task. Any answer is fine, except that the id is not exported.
 fn require_exported(check: &CheckDeclaration, component: &Component, registry: &Registry) -> Result<()> {
     let empty = Tree::empty();
     let options = RunOptions { kind: check.kinds.first().copied(), ..RunOptions::default() };

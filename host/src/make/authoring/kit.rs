@@ -24,7 +24,7 @@ pub enum Template {
     Trial,
 }
 
-/// What every Rust project gets: each folder of the kit, and its place.
+/// The folders of the kit that every Rust project gets, each with its path in the project.
 const RUST_SDK: [(&str, &str); 7] = [
     ("rust", ""),
     ("sdk", "vendor/sdk/src"),
@@ -52,7 +52,7 @@ pub fn project(name: &str, language: Language, template: Template) -> Tree {
         for (path, text) in KIT.iter().filter_map(|(path, text)| Some((paths::below(source, path)?, text))) {
             let text = text.replace(PLACEHOLDER, name).replace(&PLACEHOLDER.replace('-', "_"), &name.replace('-', "_"));
             let mode = if text.starts_with("#!/") { 0o755 } else { 0o644 };
-            // Under their real names, Cargo would take these for packages of this one.
+            // Some files end in `.in`, because Cargo would take a real `Cargo.toml` here for a nested package.
             files.push((
                 paths::join(place, &path.trim_end_matches(".in").replace(PLACEHOLDER, name)),
                 mode,

@@ -11,7 +11,7 @@ pub struct Checkout {
 }
 
 impl Checkout {
-    /// `None` without git, and for a folder that merely lies inside some repository.
+    /// Returns `None` if git is missing, or tracks no file in this folder.
     pub fn at(folder: &Path) -> Option<Self> {
         let checkout = Self { folder: folder.to_owned() };
         checkout.git(&["ls-files"]).is_some_and(|listing| !listing.is_empty()).then_some(checkout)
@@ -34,7 +34,8 @@ impl Checkout {
     /// The files that are not as `HEAD` has them: edited, deleted or new. `None` if git can't tell.
     pub fn changes(&self) -> Option<Vec<String>> {
         let mut status = self.command();
-        // Comparing a file runs its filter, and the repository's own configuration can name any program as one.
+        // Turn the filters off. `git status` runs them, and the repository's configuration can name any program as a
+        // filter.
         let filters = self.line(&["config", "--local", "--includes", "--name-only", "--get-regexp", r"^filter\."]);
         for setting in filters.iter().flat_map(|settings| settings.lines()) {
             status.args(["-c", &format!("{setting}=")]);
@@ -46,14 +47,15 @@ impl Checkout {
         Some(listing.split(|byte| *byte == 0).filter_map(path).collect())
     }
 
-    /// Whether `HEAD` has each file as a patch leaves it. `None` if git can't read the patch. Nothing is changed.
+    /// Whether `HEAD` already contains what a patch adds. Returns `None` if git can't read the patch. Nothing is
+    /// changed.
     pub fn has_result_of(&self, patch: &[u8]) -> Option<bool> {
         let scratch = tempfile::tempdir().ok()?;
         let index = scratch.path().join("index");
         let file = scratch.path().join("patch");
         std::fs::write(&file, patch).ok()?;
         output(self.command().env("GIT_INDEX_FILE", &index).args(["read-tree", "HEAD:./"]))?;
-        // From a subfolder, git would skip the patch's files.
+        // Run from the top, because in a subfolder git would skip the patch's files.
         let top = self.line(&["rev-parse", "--show-cdup"])?;
         let apply = |flags: &[&str]| {
             output(self.command().env("GIT_INDEX_FILE", &index).args(["-C", &top, "apply"]).args(flags).arg(&file))
@@ -77,7 +79,7 @@ impl Checkout {
         output(self.command().args(arguments))
     }
 
-    /// Git, kept from writing in the repository and from starting the monitor or the hooks that it may name.
+    /// Makes a git command that neither writes to the repository nor starts its hooks or file monitor.
     fn command(&self) -> Command {
         let mut git = Command::new("git");
         for setting in ["core.fsmonitor=", "core.hooksPath=/dev/null", "core.splitIndex=false"] {
@@ -96,7 +98,7 @@ fn output(git: &mut Command) -> Option<Vec<u8>> {
     output.status.success().then_some(output.stdout)
 }
 
-/// A remote's address without its credentials. A local path is no address.
+/// Returns a remote's address without its credentials, or `None` for a local path.
 fn public_url(url: &str) -> Option<String> {
     match url.split_once("://") {
         Some(("file", _)) => None,

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-/// The name goes into a Dockerfile, where anything else could start another instruction.
+/// Refuses an invalid image name. It goes into a Dockerfile, where other characters could start another instruction.
 pub fn require_image_name(image: &str) -> Result<()> {
     let is_reference = |letter: char| letter.is_ascii_alphanumeric() || "._-/:@".contains(letter);
     ensure!(!image.is_empty() && image.chars().all(is_reference), "--base-image `{image}` is not an image's name");

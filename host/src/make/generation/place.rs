@@ -7,11 +7,11 @@ use anyhow::{Result, bail, ensure};
 use programgen_record::{FOLDER, Record};
 use programgen_tree::{Entry, Tree, paths};
 
-/// What a folder holds before files are moved in.
+/// A destination folder, as it is before staged files are moved in.
 pub struct Place {
     pub folder: PathBuf,
     pub present: Tree,
-    /// Files that an earlier `import` or `record` wrote, and that go even if nothing takes their place.
+    /// Files that an earlier `import` or `record` wrote. They are removed even if nothing replaces them.
     pub outdated: BTreeSet<String>,
     /// Whether any other file under `generation/` may be written over.
     pub force: bool,
@@ -22,7 +22,8 @@ impl Place {
         Self { folder, present: Tree::empty(), outdated: BTreeSet::new(), force: false }
     }
 
-    /// What must move out for `staged` to move in. Fails if that would lose a file that isn't ours.
+    /// Lists the files to remove before `staged` moves in. Fails if that would lose a file that programgen didn't
+    /// write.
     pub fn leaving(&self, staged: &Tree) -> Result<BTreeSet<String>> {
         let shown = |path: &str| self.folder.join(path).display().to_string();
         let is_outdated = |entry: &Entry| self.outdated.contains(&entry.path);
@@ -46,12 +47,12 @@ impl Place {
     }
 }
 
-/// The files under `generation/` that a record lists and that are still as it has them.
+/// Lists the files under `generation/` that still have the digest that the record gives them.
 pub fn retained_files(record: &Record, present: &Tree) -> BTreeSet<String> {
     unchanged(record.files.iter().filter(|(path, _)| paths::below(FOLDER, path).is_some()), present)
 }
 
-/// Those of the listed paths that still have their digest. An edited file has become its editor's.
+/// Returns the listed paths that still have their digest. A file that the user has edited is no longer ours to remove.
 pub fn unchanged<'a>(listed: impl IntoIterator<Item = (&'a String, &'a String)>, present: &Tree) -> BTreeSet<String> {
     let now = |path: &str| present.get(path).and(present.stat(path, true).ok())?.digest.map(String::from);
     listed

@@ -1,4 +1,4 @@
-//! The frame of `record`, whatever the kind.
+//! The steps of `record` that are the same for every kind of task.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -20,13 +20,13 @@ use crate::pipeline::task::Task;
 pub struct Recording {
     pub host: Arc<Host>,
     pub task: Task,
-    /// With the task's effective policy.
+    /// These settings have the task's effective policy.
     pub settings: Settings,
     pub force: bool,
 }
 
 impl Recording {
-    /// The task's present record, which `import` began. One that holds a measurement is replaced only with `force`.
+    /// Reads the task's present record. Fails if it already has a measurement, unless `force` is set.
     pub fn previous(&self, is_measured: impl Fn(&Record) -> bool) -> Result<Option<Record>> {
         let record = match read_record(self.task.tree()) {
             Err(_) if self.force => None,
@@ -40,7 +40,7 @@ impl Recording {
         Ok(record)
     }
 
-    /// A new record with the previous one's inputs and source, this policy, and the fingerprints of `components`.
+    /// Starts a record with this policy, the fingerprints of `components`, and the previous record's inputs and source.
     pub fn begin(&self, kind: Kind, previous: Option<&Record>, components: &[&str]) -> Result<Record> {
         let mut record = Record::new(kind, Some(&self.settings.policy));
         // These can name files and programs of this machine, and no measurement depends on them.
@@ -55,13 +55,13 @@ impl Recording {
         Ok(record)
     }
 
-    /// A trial whose files can be retained. If it did not end, an error of the type [`Stopped`].
+    /// Masks the secret values in a trial's files. If the trial did not end, returns a [`Stopped`] error.
     pub fn finished(&self, evidence: TrialEvidence) -> Result<TrialEvidence> {
         if let Some(stopped) = evidence.trial.first_stop() {
             let stopped = super::stopped::with_log(&evidence, stopped, self.settings.secrets()?);
             return Err(stopped.into());
         }
-        // What the task spells out stays, since its tests may be named after it.
+        // A value that the task spells out is not masked, since tests may be named after it.
         let of_logs = self.settings.secrets()?.without_words_of(self.task.tree());
         let of_reports = of_logs.in_style(Style::Filled);
         let mask = |(path, bytes): (String, Vec<u8>)| {
@@ -71,7 +71,7 @@ impl Recording {
         Ok(TrialEvidence { files: evidence.files.into_iter().map(mask).collect(), ..evidence })
     }
 
-    /// Measures with `measure`, which stages its files, and moves them in if the task stood still meanwhile.
+    /// Calls `measure`, which stages its files. Then moves them in, unless the task changed meanwhile.
     pub fn write<T>(&self, measure: impl FnOnce(&Stage) -> Result<T>) -> Result<T> {
         let folder = self.task.path.root.clone();
         let present = self.task.tree().clone();
@@ -90,7 +90,7 @@ impl Recording {
     }
 }
 
-/// What identifies this program and the named components.
+/// Returns the version and the digests that identify this program and the named components.
 pub fn fingerprints(host: &Host, components: &[&str]) -> Result<BTreeMap<String, String>> {
     let mut prints =
         BTreeMap::from([("version".into(), crate::VERSION.into()), ("verifier".into(), crate::BUILD.into())]);

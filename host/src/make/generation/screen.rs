@@ -5,7 +5,7 @@ use programgen_evidence::credentials::Credential;
 
 use crate::system::text::one_line;
 
-/// Whether to leave a file out, which the user is then told. A private key among tests is taken for their data.
+/// Decides whether to leave a file out, and warns if so. A private key among tests is kept, as test data.
 pub fn is_left_out(path: &str, bytes: &[u8], is_among_tests: bool) -> bool {
     let kind = credentials::kind(path, bytes).filter(|kind| !(is_among_tests && *kind == Credential::PrivateKey));
     if let Some(kind) = kind {

@@ -21,10 +21,10 @@ use crate::system::text::one_line;
 
 /// Files on their way into a task. Dropping it discards them.
 pub struct Stage {
-    /// Holds `new/` and, during the move, `old/`.
+    /// This folder has `new/` and, during the move, `old/`.
     scratch: TempDir,
     place: Place,
-    /// After `scratch`, which must drop first.
+    /// This field comes after `scratch`, which must drop first.
     _made: Option<RemovedIfEmpty>,
 }
 
@@ -37,7 +37,8 @@ impl Drop for RemovedIfEmpty {
 }
 
 impl Stage {
-    /// Stages a whole task. `force` lets it replace a task, but no other folder and none that holds one of `inputs`.
+    /// Stages a whole task. `force` lets it replace a task, but never another kind of folder or a folder that contains
+    /// an input.
     pub fn new_task(out: &Path, force: bool, inputs: &[&Path]) -> Result<Self> {
         let shown = out.display();
         let destination = out.canonicalize().or_else(|_| std::path::absolute(out)).context("--out is not a path")?;
@@ -60,7 +61,7 @@ impl Stage {
         if let Ok(Some(record)) = read_record(&present) {
             outdated.extend(retained_files(&record, &present));
             outdated.extend(unchanged(&record.imported_files, &present));
-            // `record` made this list, of tests that are about to be replaced.
+            // `record` made this list of tests, and the tests are about to be replaced.
             outdated.extend(unchanged(record.measured_files.get_key_value(DENOMINATOR), &present));
         }
         Self::update(Place { folder: destination, present, outdated, force })
@@ -68,7 +69,7 @@ impl Stage {
 
     /// Stages files for a folder that exists.
     pub fn update(place: Place) -> Result<Self> {
-        // There, a stage is no change to the task, even if a crash leaves it behind.
+        // This folder is not hashed, so staging there doesn't change the task, even after a crash.
         let beside = place.folder.join(VERIFICATION_FOLDER);
         let made = fs::create_dir(&beside).is_ok().then(|| RemovedIfEmpty(beside.clone()));
         Ok(Self { _made: made, ..Self::new(&beside, place)? })
@@ -82,7 +83,7 @@ impl Stage {
         Ok(stage)
     }
 
-    /// The folder that holds what has been staged.
+    /// The folder with the staged files.
     pub fn path(&self) -> PathBuf {
         self.scratch.path().join("new")
     }
@@ -163,7 +164,7 @@ impl Stage {
         Ok(place)
     }
 
-    /// Moves everything in, or nothing. Of what was there, only outdated files and those that are replaced go.
+    /// Moves all staged files in, or none. Only outdated and replaced files are removed.
     pub fn commit(self) -> Result<()> {
         let new = self.path();
         let old = self.scratch.path().join("old");
@@ -174,7 +175,7 @@ impl Stage {
         if folder.symlink_metadata().is_err() {
             moves.push((new, folder.clone()));
         } else {
-            // The record leaves first and arrives last, so that it never describes other files than its own.
+            // The record is removed first and added last, so that it never describes the wrong files.
             let mut out: Vec<&str> = leaving.iter().map(String::as_str).collect();
             out.sort_by_key(|path| *path != FILE);
             let mut into: Vec<&str> = staged.entries().filter(|new| !new.is_dir()).map(|new| &*new.path).collect();
@@ -194,7 +195,7 @@ impl Stage {
             done.push((from, to));
         }
         for path in leaving.iter().map(|path| folder.join(decode_name(path))) {
-            // Removing a folder fails, and ends this, at the first that still holds something.
+            // Remove the folders that are now empty. The first folder that isn't empty ends the loop.
             let _ = path.ancestors().skip(1).take_while(|above| above != folder).try_for_each(fs::remove_dir);
         }
         Ok(())

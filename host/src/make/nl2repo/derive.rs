@@ -1,4 +1,4 @@
-//! From raw files to a record. Nothing is measured here, so it serves for historical files too.
+//! Derives a record from raw files. Nothing is run here, so `replay` uses it for historical files too.
 
 use anyhow::Result;
 use programgen_record::nl2repo::{Denominator, Derived, Role};
@@ -12,9 +12,9 @@ use crate::pipeline::host::Host;
 pub const COMPONENT: &str = "nl2repo";
 pub const PROFILER: &str = "profile";
 
-/// Fills in the metrics from the staged files that the record's roles name, and stages a profile if it has none.
+/// Fills in the metrics from the staged files that the record's roles name. Stages a profile if the record has none.
 ///
-/// Returns the tests to score against, and why any part stays absent.
+/// Returns the tests to score against, and the reason for each part that is still missing.
 pub fn derive(
     host: &Host,
     task: &Tree,

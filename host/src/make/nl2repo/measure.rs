@@ -15,7 +15,7 @@ pub const INVENTORY: &str = "inventory";
 
 const TIMING: &str = "timing.json";
 
-/// For each role, the starts and ends of the names under which graders leave it, best first.
+/// For each role, the prefixes and suffixes of the file names that graders use for it, best first.
 const FILE_NAMES: &[(Role, &[(&str, &str)])] = &[
     (
         Role::Measurement,
@@ -33,7 +33,7 @@ const FILE_NAMES: &[(Role, &[(&str, &str)])] = &[
     (Role::Timing, &[(TIMING, "")]),
 ];
 
-/// The file that plays each role, as far as the names of a grader's files tell.
+/// Guesses from a grader's file names which file plays each role.
 pub fn roles_by_name(files: &[String]) -> impl Iterator<Item = (Role, &String)> {
     let named = move |(start, end): &(&str, &str)| {
         files.iter().find(|path| paths::file_name(path).starts_with(start) && path.ends_with(end))
@@ -41,13 +41,13 @@ pub fn roles_by_name(files: &[String]) -> impl Iterator<Item = (Role, &String)> 
     FILE_NAMES.iter().filter_map(move |(role, names)| Some((*role, names.iter().find_map(named)?)))
 }
 
-/// The task as it is measured: without its list of tests, the grader that `import` wrote measures instead of scoring.
+/// Returns the task without its list of tests, which makes a grader from `import` measure instead of score. Returns
 /// `None` for any other grader.
 fn measuring_form(task: &Tree) -> Result<Option<Tree>, TreeError> {
     task.is_file(GRADER_SETTINGS).then(|| task.select("", |entry| entry.path != DENOMINATOR)).transpose()
 }
 
-/// Returns the image in which it ran. A trial that did not end is an error, of the type [`Stopped`].
+/// Runs the solution, and returns the image in which it ran. If the trial did not end, returns a [`Stopped`] error.
 pub fn reference_run(recording: &Recording, stage: &Stage, record: &mut Record) -> Result<Image> {
     let Recording { host, task, settings, .. } = recording;
     let unrecorded = measuring_form(task.tree())?;
@@ -86,7 +86,7 @@ pub fn reference_run(recording: &Recording, stage: &Stage, record: &mut Record) 
     Ok(image.map_err(Stopped::from)?)
 }
 
-/// Stages the ID and inventory of the image. Returns why not, for a language whose packages can't be read.
+/// Stages the image's ID and inventory. If the language's packages can't be read, returns the reason.
 pub fn final_image(recording: &Recording, image: &Image, stage: &Stage, record: &mut Record) -> Result<Option<String>> {
     let host = &recording.host;
     let measured = record.nl2repo.get_or_insert_default();

@@ -58,7 +58,7 @@ pub fn record(recording: &Recording) -> Result<Recorded> {
     })
 }
 
-/// What the task is: as `import` found it, or else as `task.toml` states it.
+/// Returns the task's language and packages as `import` found them, or else as `task.toml` states them.
 pub fn stated(task: &Tree, imported: Option<Measured>) -> Result<Measured> {
     let metadata = TaskConfig::parse(&task.read(CONFIG_FILE)?)?.metadata;
     let stated = |key: &str| metadata.get(key).and_then(|value| value.as_str()).map(str::to_owned);

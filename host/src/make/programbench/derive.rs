@@ -1,4 +1,4 @@
-//! The second stage of `record`: from retained files to the record's ProgramBench part. It runs nothing.
+//! The second stage of `record` derives the record's ProgramBench part from the retained files. It runs nothing.
 
 use std::collections::BTreeMap;
 
@@ -9,9 +9,9 @@ use programgen_tree::{Tree, paths};
 
 use super::{ARCHIVE_ENDING, ARCHIVE_FOLDER, CATEGORIES, NO_REPORT_ENDING, RUNS_FOLDER};
 
-/// Describes what `retained` holds under `generation/`. What it lacks stays absent.
+/// Describes the files that `retained` has under `generation/`. A part whose files are missing stays absent.
 ///
-/// The archives' digests are left out: only whoever ran them knows which ones were run.
+/// The archives' digests are left out, since only the caller knows which archives were run.
 pub fn derive(retained: &Tree) -> Result<Measured> {
     let runs = Control::ALL.iter().filter_map(|control| Some((*control, run(retained, *control)?)));
     Ok(Measured {

@@ -21,7 +21,7 @@ use crate::make::generation::{Stage, digests, require_image_name, task_name};
 const COMPILE_SECONDS: usize = 900 + 120;
 const BRANCH_SECONDS: usize = 1800;
 
-/// Each file that every task gets, with its template. One that starts with `#!` is made executable.
+/// The files that every task gets, each with its template. A file that starts with `#!` is made executable.
 const TEMPLATES: &[(&str, &str)] = &[
     (CONFIG_FILE, include_str!("template/task.toml")),
     ("instruction.md", include_str!("template/instruction.md")),
@@ -78,7 +78,7 @@ pub struct Import {
 }
 
 impl Import {
-    /// Returns what it imported, in words.
+    /// Imports the task, and returns a summary for the user.
     pub fn run(self) -> Result<String> {
         require_image_name(&self.base_image)?;
         let is_hash = |hash: &String| hash.len() >= 7 && hash.bytes().all(|digit| digit.is_ascii_hexdigit());
@@ -149,7 +149,7 @@ impl Import {
         }
     }
 
-    /// The mode and bytes of each file, by its path from the executable's folder. Links are replaced by what they lead to.
+    /// Reads each companion's mode and bytes, by its path from the executable's folder. Links are followed.
     fn read_companions(&self) -> Result<BTreeMap<String, (u32, Vec<u8>)>> {
         let mut found = BTreeMap::new();
         for companion in &self.companions {
@@ -181,7 +181,7 @@ impl Import {
         Ok(found)
     }
 
-    /// Its path from the reference's folder if it lies below that, and otherwise its own name.
+    /// Names a companion by its path from the reference's folder, or by its file name if it is elsewhere.
     fn companion_name(&self, companion: &Path) -> Result<String> {
         let place = |path: &Path| {
             let path = std::path::absolute(path).ok()?;
@@ -212,7 +212,7 @@ impl Import {
         Ok(docs)
     }
 
-    /// JSON strings are YAML, and keep a hash of digits from being read as a number.
+    /// Values are written as JSON strings. That is valid YAML, and keeps a hash of digits from being read as a number.
     fn descriptor(&self, program: &str, reference: Digest) -> String {
         let repository = Some(self.repository.clone().unwrap_or(program.into()));
         let stated = [("repository", &repository), ("commit", &self.commit), ("language", &self.language)];

@@ -14,7 +14,7 @@ const ARCHIVE_FOLDER: &str = "tests/branches";
 const ARCHIVE_ENDING: &str = ".tar.gz";
 /// The map of tests to categories, as the record retains it.
 pub const CATEGORIES: &str = "generation/categories.json";
-/// Holds `CONTROL.log` and `CONTROL/BRANCH.xml`.
+/// This folder has `CONTROL.log` and `CONTROL/BRANCH.xml`.
 pub const RUNS_FOLDER: &str = "generation/runs";
-/// Stands in for `.xml` where a branch ran and left no report, which is not the same as a report that was lost.
+/// This ending replaces `.xml` if a branch ran and left no report. That tells it apart from a report that was lost.
 const NO_REPORT_ENDING: &str = ".no-report.log";

@@ -33,7 +33,7 @@ struct Catalog {
     silent_branches: Vec<String>,
 }
 
-/// Returns what it recorded, in words. A trial that did not end is an error, of the type [`Stopped`].
+/// Records the task, and returns a summary for the user. If a trial did not end, returns a [`Stopped`] error.
 pub fn record(recording: &Recording) -> Result<String> {
     let task = recording.task.tree();
     let archives = derive::archives(task);
@@ -82,7 +82,7 @@ pub fn record(recording: &Recording) -> Result<String> {
     Ok(format!("{}: {active} active{reasons}", programgen_model::text::count(listed, "test")))
 }
 
-/// One run for each of [`Control::ALL`].
+/// Runs one trial for each of [`Control::ALL`].
 fn measure(recording: &Recording, reference: &Tree) -> Result<Vec<TrialEvidence>> {
     let Recording { host, task, settings, .. } = recording;
     let traits = Traits { kind: Kind::Programbench, semantic_review: false, record: None, commit: None };

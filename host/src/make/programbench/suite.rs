@@ -16,7 +16,7 @@ const SUITE_FLAG: &str = "--suite";
 const MAX_CREDENTIAL_BYTES: u64 = 1 << 20;
 const RUN_SCRIPT: &str = "eval/run.sh";
 const CATEGORIES_FILE: &str = "categories.json";
-/// What running a suite by hand leaves in it.
+/// Running a suite by hand leaves these behind.
 const LEFTOVERS: [&str; 4] = ["__pycache__", ".pytest_cache", ".git", ".DS_Store"];
 
 pub struct Suite {
@@ -25,7 +25,8 @@ pub struct Suite {
     pub digest: Digest,
 }
 
-/// A folder without its leftovers, and without credentials but those `included`. Anything that couldn't be copied faithfully is an error.
+/// Reads a folder without its leftovers, and without credentials unless they are `included`. Fails on anything that
+/// can't be copied faithfully.
 pub fn read_folder(flag: &str, folder: &Path, included: &[PathBuf]) -> Result<Tree> {
     ensure!(folder.is_dir(), "{flag} {} is not a folder", folder.display());
     let snapshot =

@@ -19,8 +19,10 @@ pub struct Repairer {
 }
 
 impl Repairer {
-    /// Splits a command as a shell would. It runs inside the copy, so its program and any script of the user's are
-    /// located now: a file of the task must not stand in for them.
+    /// Splits a command as a shell would.
+    ///
+    /// The command will run inside the copy. Its program and the user's scripts are located now, so that a file of the
+    /// task can't take their place.
     pub fn new(command: &str, task: &Path) -> Result<Self> {
         let words = shlex::split(command).context("--command has a quote that is never closed")?;
         let (name, rest) = words.split_first().context("--command is empty")?;
@@ -42,7 +44,7 @@ impl Repairer {
         &self.words
     }
 
-    /// Keeps the failures and the command's output in `round`.
+    /// Runs the command. The failures and its output are kept in the folder `round`.
     pub async fn run(&self, task: &Path, failures: &Failures<'_>, round: &Path, limit: Duration) -> Result<()> {
         let input = round.join("failures.json");
         let log = round.join("command.log");

@@ -19,7 +19,7 @@ pub struct Failures<'a> {
     evidence: Option<Cow<'a, str>>,
     /// Why the previous round's copy could not be recorded.
     record_error: Option<&'a str>,
-    /// Whole, as in the result: warnings and notes name the tests behind a count that fell short.
+    /// The failed checks with all their findings, since warnings and notes name the tests behind a low count.
     failed: Vec<&'a CheckResult>,
     unverified: Vec<&'a CheckResult>,
 }

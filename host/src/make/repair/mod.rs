@@ -56,7 +56,7 @@ word_enum! {
         OutOfRounds = "out-of-rounds",
         CommandFailed = "command-failed",
         NoChange = "no-change",
-        /// The copy could not be measured, for a cause that no repair would mend.
+        /// The copy could not be measured, for a reason that no repair would fix.
         NotRecorded = "not-recorded",
         Interrupted = "interrupted",
     }
@@ -88,7 +88,7 @@ impl Repair {
         Ok(Self { verifier, repairer, original, kind: traits.kind, out })
     }
 
-    /// Gives the summary, and the last verification.
+    /// Returns the summary and the last verification.
     pub fn run(&self) -> Result<(Summary, Verified)> {
         let limit = self.verifier.settings.policy.tests.repair_rounds;
         let mut task = self.original.clone();
@@ -131,7 +131,7 @@ impl Repair {
         Ok((summary, verified))
     }
 
-    /// Has the command repair a copy, and records it. Gives the copy, or the reason to end the loop.
+    /// Runs the command on a copy of the task, and records the copy. Returns the copy, or the reason to end the loop.
     fn attempt(&self, from: &TaskPath, failures: &Failures, round: &mut Round) -> Result<Result<TaskPath, Ending>> {
         let host = &self.verifier.host;
         let folder = self.out.join(round.folder());

@@ -1,4 +1,4 @@
-//! One task's external record. It holds only what was kept, and figures that are summed up from that.
+//! Derives one task's external record. It has only the files that were kept, and figures computed from them.
 
 use std::path::Path;
 
@@ -22,7 +22,7 @@ use crate::system::text::one_line;
 
 const SUMMED_UP: &str = "summed up at replay from the kept files; nothing was run";
 
-/// Writes `generation.json` and `generation/` into a folder. The answer is why the task must not be replayed, if so.
+/// Writes `generation.json` and `generation/` into a folder. If the task must not be replayed, returns the reason.
 pub fn derive(host: &Host, task: &Tree, listed: &Listed, folder: &Path) -> Result<Option<String>> {
     let mut state = State::read(listed.state.as_deref(), task)?;
     for (role, path) in listed.files.iter().filter(|(role, _)| role.eq_ignore_ascii_case(roles::RECORD)) {
@@ -47,7 +47,7 @@ pub fn derive(host: &Host, task: &Tree, listed: &Listed, folder: &Path) -> Resul
         record.derived_from.insert(place.clone(), kept.origin());
     }
 
-    // A measurement that the original record holds stays as it is, so that the checks hold it to the kept files.
+    // A measurement in the original record stays unchanged, so that the checks can compare it with the kept files.
     let retained = stage.tree()?;
     match record.kind {
         Kind::Nl2repo if record.files.is_empty() => sum_up_nl2repo(host, task, &retained, roles, &mut record)?,
@@ -75,7 +75,7 @@ pub fn derive(host: &Host, task: &Tree, listed: &Listed, folder: &Path) -> Resul
     stage.commit().map(|()| refusal)
 }
 
-/// The parts that the original record lacks and the state holds as files.
+/// Fills in the parts that the original record lacks, from the state's files.
 fn fill_parts(state: &State, record: &mut Record) -> Result<()> {
     let [configuration, implementation, inputs] = roles::PARTS.map(roles::json_file);
     let lacking = [record.configuration.is_none(), record.implementation.is_empty(), record.inputs.is_empty()];
@@ -97,7 +97,8 @@ fn fill_parts(state: &State, record: &mut Record) -> Result<()> {
     Ok(())
 }
 
-/// Unlike `record`, this makes no profile and binds no file of the task: either would be today's, passed off as original.
+/// Unlike `record`, this makes no profile and hashes no file of the task. Either would pass off today's data as
+/// original.
 fn sum_up_nl2repo(
     host: &Host,
     task: &Tree,

@@ -1,4 +1,4 @@
-//! Holds a record's inputs to the task. They have no fixed form, so any JSON could otherwise pass for them.
+//! Compares a record's inputs with the task. Inputs have no fixed form, so any JSON would otherwise be accepted.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +10,7 @@ use crate::pipeline::task::claims::{same_commit, same_repository};
 
 type IsSame = fn(&str, &str) -> bool;
 
-/// Why the record's inputs can't be taken for this task's, if so. `retained` is what was kept of its making.
+/// Returns the reason why the record's inputs can't be this task's, if there is one. `retained` has the kept files.
 pub fn objection(record: &Record, task: &Tree, retained: &Tree) -> Option<String> {
     let packages = record.nl2repo.as_ref().map(|measured| measured.packages.as_slice()).unwrap_or_default();
     let facts: [(&str, &[String], IsSame); 3] = [

@@ -35,7 +35,7 @@ impl Listed {
     }
 }
 
-/// Each task, named and ordered as `verify` would, with its entry. The entries' paths are resolved, and exist.
+/// Reads the manifest. Tasks are named and ordered as `verify` would, and every path is resolved and must exist.
 pub fn read(path: &Path) -> Result<Vec<(TaskPath, Listed)>> {
     let Manifest { tasks } = json::read_file(path)?;
     ensure!(!tasks.is_empty(), "{} lists no task", path.display());

@@ -1,7 +1,7 @@
-//! Verifies historical tasks with records that are derived from what was kept of their making.
+//! Verifies historical tasks. Their records are derived from the files that were kept when they were made: their state.
 //!
-//! The tasks, their states and their checkouts are only read. The records are made in a temporary folder, from which the
-//! verifier copies them into the evidence.
+//! The tasks, their states and their checkouts are only read. The records are made in a temporary folder, from which
+//! the verifier copies them into the evidence.
 
 mod derive;
 mod inputs;
@@ -28,7 +28,7 @@ pub struct Replay {
 }
 
 impl Replay {
-    /// Derives every record, and has `settings` use them. What is wrong with one task becomes that task's result.
+    /// Derives every record, and makes `settings` use them. A fault in one task becomes that task's result.
     pub fn prepare(host: &Host, manifest: &Path, evidence: &Path, settings: &mut Settings) -> Result<Self> {
         let entries = manifest::read(manifest)?;
         files::refuse_existing(evidence)?;

@@ -15,7 +15,7 @@ use crate::make::programbench::{CATEGORIES, RUNS_FOLDER};
 
 /// The role of the original `generation.json`.
 pub const RECORD: &str = "record";
-/// Parts of a record that a state may hold as files of their own, `generation/PART.json`.
+/// Parts of a record that a state may have as files of their own, `generation/PART.json`.
 pub const PARTS: [&str; 3] = ["configuration", "implementation", "inputs"];
 
 pub fn json_file(name: &str) -> String {
@@ -30,7 +30,8 @@ pub fn assign(
 ) -> Result<BTreeMap<String, String>> {
     let mut roles = record.nl2repo.as_ref().map(|measured| measured.roles.clone()).unwrap_or_default();
     for (role, path) in named.iter().filter(|(role, _)| !role.eq_ignore_ascii_case(RECORD)) {
-        let (role, path) = (role.to_ascii_lowercase().replace('_', "-"), state.locate(role, path)?);
+        let path = state.locate(role, path)?;
+        let role = role.to_ascii_lowercase().replace('_', "-");
         let place = match (record.kind, role.as_str()) {
             (_, part) if PARTS.contains(&part) => json_file(part),
             (Kind::Nl2repo, role) if role.parse::<Role>().is_ok() && !state.is_folder(&path) => {
@@ -62,7 +63,7 @@ pub fn assign(
     Ok(roles)
 }
 
-/// Whether a record of this kind has a use for a file. A state may hold much that should not go into evidence.
+/// Whether a record of this kind uses a file. A state may contain much that should not go into evidence.
 pub fn is_wanted(place: &str, record: &Record, roles: &BTreeMap<String, String>) -> bool {
     let for_programbench =
         [REFERENCE_FOLDER, RUNS_FOLDER, CATEGORIES].iter().any(|root| paths::below(root, place).is_some());

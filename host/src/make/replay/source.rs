@@ -1,4 +1,4 @@
-//! Holds the source checkout to the task. A commit is recorded only if something of the task vouches for it.
+//! Compares the source checkout with the task. A commit is recorded only if something in the task confirms it.
 
 use programgen_record::nl2repo::SOLUTION_PATCH;
 use programgen_record::{FILE, Record};
@@ -43,7 +43,7 @@ pub fn confirm(listed: &Listed, task: &Tree, mut claims: Claims, record: &mut Re
     outcome.map(drop)
 }
 
-/// What shows that the task was made from the checkout's commit, in words for `derived_from`.
+/// Whether anything shows that the task was made from the checkout's commit. The text goes into `derived_from`.
 enum Tie {
     Found(String),
     Missing(String),
@@ -75,7 +75,7 @@ fn compare(checkout: &Checkout, head: &str, task: &Tree, claims: &Claims) -> Res
     let remotes = checkout.remotes();
     let is_remote = |claim: &Claim| remotes.iter().any(|remote| same_repository(&claim.value, remote));
     let is_named = claims.repositories.iter().any(is_remote);
-    // A name without an owner may be just the program's.
+    // A name without an owner may be the program's name and not a repository's, so it contradicts nothing.
     match (claims.repositories.iter().find(|claim| claim.value.contains('/')), remotes.first()) {
         _ if is_named && !places.is_empty() => Ok(agrees),
         (Some(claim), Some(remote)) if !is_named => {

@@ -1,4 +1,4 @@
-//! The files that were kept of a task's making, under the paths that a record gives them.
+//! A state is the set of files that were kept when a task was made. This maps them to their paths in a record.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -12,12 +12,12 @@ use programgen_tree::{Snapshot, Tree, paths};
 pub struct Kept {
     pub tree: Tree,
     pub path: String,
-    /// `state` or `task`.
+    /// Where the file was found: `state` or `task`.
     pub tree_name: &'static str,
 }
 
 impl Kept {
-    /// For `derived_from`.
+    /// Describes where the file came from, for `derived_from`.
     pub fn origin(&self) -> String {
         format!("{}: {}", self.tree_name, self.path)
     }
@@ -25,12 +25,12 @@ impl Kept {
 
 pub struct State {
     tree: Tree,
-    /// By `generation.json` or `generation/…`. The state's own win over any that the task still holds.
+    /// The files by their path in the record. The state's files win over any that the task still has.
     pub files: BTreeMap<String, Kept>,
 }
 
 impl State {
-    /// The folder holds what `generation/` would, or that folder itself; `generation.json` may lie in it either way.
+    /// `folder` may be a `generation/` folder or its parent. Either way, `generation.json` may be directly in it.
     pub fn read(folder: Option<&Path>, task: &Tree) -> Result<Self> {
         let tree = match folder {
             Some(folder) => Snapshot::take(folder, &[".git"]).context("the state can't be read")?.tree().clone(),
@@ -60,7 +60,7 @@ impl State {
         self.tree.is_dir(path)
     }
 
-    /// Takes a file or a folder of the state as `place`.
+    /// Gives a file or a folder of the state the path `place` in the record.
     pub fn assign(&mut self, path: &str, place: &str) {
         self.take("state", &self.tree.clone(), path, place);
     }

@@ -11,13 +11,13 @@ use crate::pipeline::batch::index::Index;
 use crate::pipeline::task::discover::discover;
 
 impl Auditor {
-    /// An audit for each task that the index lists, and then one for each that the dataset has gained.
+    /// Audits each task that the index lists. Each task that the dataset has gained since is reported as unverified.
     pub(crate) fn audit_dataset(&self, index: &Index, evidence: &Path, dataset: &Path) -> impl Iterator<Item = Audit> {
         let listed = index.own_tasks().map(|(name, _)| {
             let audit = self.audit_member(&evidence.join(decode_name(name)), &dataset.join(decode_name(name)));
             audit.unwrap_or_else(|error| Audit::not_possible(name, format!("{error:#}")))
         });
-        // If no task is left, each listed one says so.
+        // Finding no task is not an error here, since each listed task already reports that it is missing.
         let present = discover(&[dataset.to_owned()]).map(|found| found.into_dataset().tasks).unwrap_or_default();
         let added = present.into_iter().filter(|task| index.lacks(&task.name));
         let why = "it is in the dataset but has no evidence; verify the dataset again with --resume";

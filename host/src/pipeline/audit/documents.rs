@@ -1,5 +1,5 @@
-//! Holds the manifest, result, certificate and signature to each other and to the files. Someone who edits one and
-//! mends the receipt is caught here.
+//! Compares the manifest, result, certificate and signature with each other and with the files. This catches someone
+//! who edits a document and updates the receipt.
 
 use anyhow::{Context, Result};
 use ed25519_dalek::VerifyingKey;

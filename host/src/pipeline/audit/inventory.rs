@@ -27,7 +27,7 @@ pub(super) fn check(recorded: &Inventory, task: &Tree, audit: &mut Audit) -> Tre
     let source = task.clone();
     let as_recorded = Tree::new(entries, paths::Root::Outside, move |entry: &Entry| source.open(&entry.path));
 
-    // What is left are entries that came, went or changed their kind. Files among them have been named already.
+    // The remaining differences are entries that were added, removed or changed in kind. Files were reported above.
     let other = compare("task entry", &recorded.permissions, &Inventory::of(&as_recorded).permissions);
     let is_named = |path: &str| recorded.files.contains_key(path) != found.files.contains_key(path);
     for mut difference in other.into_iter().filter(|difference| !is_named(&difference.name)) {
@@ -72,7 +72,7 @@ fn check_modes(recorded: &Tree, found: &Tree, audit: &mut Audit) {
     }
 }
 
-/// An entry's mode, less the bits that depend on where a harmless copy was made.
+/// Returns an entry's mode without the bits that a harmless copy can change.
 fn essence(entry: &Entry) -> u32 {
     entry.mode & !GROUP_WRITE & !if entry.is_dir() { SET_GROUP_ID } else { 0 }
 }

@@ -1,4 +1,4 @@
-//! Where the policy of some evidence lets through more than the auditor's.
+//! Finds the settings in which the evidence's policy is more permissive than the auditor's.
 
 use std::collections::BTreeSet;
 
@@ -29,7 +29,7 @@ pub(super) fn settings(auditor: &Auditor, recorded: &Recorded) -> Vec<String> {
     found
 }
 
-/// Only a third party's check knows which of its values is the looser, so every difference counts.
+/// Only a third party's check knows which value of a setting is looser, so every difference is reported.
 fn different_settings(component: &str, recorded: Option<&Value>, yours: Option<&Value>) -> Vec<String> {
     let tables = [recorded, yours].into_iter().flatten().filter_map(Value::as_object);
     let keys: BTreeSet<&String> = tables.flat_map(|table| table.keys()).collect();

@@ -30,13 +30,13 @@ use crate::pipeline::registry::lock::Lock;
 use crate::pipeline::registry::store;
 use crate::pipeline::task::{Task, TaskPath};
 
-/// Who is auditing: their policy, and what they trust beyond the components of programgen's releases.
+/// An auditor's policy, and the components and key that they trust besides programgen's releases.
 pub struct Auditor {
     pub(crate) host: Arc<Host>,
     pub(crate) policy: Policy,
     pub(crate) lock: Option<Lock>,
     pub(crate) key: Option<VerifyingKey>,
-    /// Folders of `HEX.wasm`, besides a bundle's and the user's.
+    /// More folders in which to look for `HEX.wasm`, besides a bundle's and the user's store.
     pub(crate) stores: Vec<PathBuf>,
 }
 
@@ -45,7 +45,7 @@ pub struct Auditor {
 #[non_exhaustive]
 pub struct Audit {
     pub schema: &'static str,
-    /// Passed: all agrees, whatever the recorded verdict is. Failed: something differs.
+    /// Passed if everything agrees, even for a task that failed. Failed if something differs.
     pub status: Status,
     /// The attempt that was audited.
     #[serde(skip)]
@@ -55,7 +55,7 @@ pub struct Audit {
     pub result: Option<TaskResult>,
     pub task: Option<String>,
     pub recorded_status: Option<Status>,
-    /// The certificate that holds: absent unless the audit passed.
+    /// The certificate that the audit confirmed. It is absent unless the audit passed.
     pub certificate: Option<CertificateKind>,
     /// The fingerprint of the auditor's key, if it signed the certificate.
     pub signed_by: Option<Digest>,
@@ -64,7 +64,7 @@ pub struct Audit {
     pub differences: Vec<Difference>,
     /// What could not be checked or can't be trusted.
     pub unverified: Vec<String>,
-    /// Where the recorded policy lets through more than the auditor's.
+    /// The settings in which the recorded policy is more permissive than the auditor's.
     pub looser: Vec<String>,
     pub notes: Vec<String>,
 }
@@ -101,7 +101,7 @@ impl Auditor {
         Ok(audit.concluded())
     }
 
-    /// Audits one attempt, whatever came after it.
+    /// Audits one attempt, even if it is not the newest.
     pub(crate) fn audit_attempt(&self, attempt: &Path, task: &Path, stores: &[PathBuf]) -> Result<Audit> {
         ensure!(task.is_dir(), "{} is not a task: it is not a folder", task.display());
         let signs = ["raw", seal::MANIFEST, seal::RESULT, seal::RECEIPT, attempts::FOLDER];
@@ -151,7 +151,7 @@ impl Auditor {
 }
 
 impl Audit {
-    /// The audit of one task among many, when it could not even start.
+    /// Makes the audit of a dataset's task that could not be examined at all.
     pub(crate) fn not_possible(task: &str, why: String) -> Self {
         Self { task: Some(task.into()), unverified: vec![why], ..Self::of(Path::new("")) }
     }
@@ -199,10 +199,10 @@ impl Audit {
     }
 }
 
-/// Says so if a later programgen wrote the evidence.
+/// Returns a message if the evidence has a format that only a later programgen knows.
 fn later_format(sealed: &Sealed) -> Option<String> {
     let receipt: Value = json::read(&sealed.tree, seal::RECEIPT).ok()?;
-    // The receipt must agree, or one changed digit would pass for a new format.
+    // The receipt must agree, or a tampered digit would pass for a new format.
     let digest = sealed.tree.get(run::FILE)?.digest?;
     let run: Value = json::read(&sealed.tree, run::FILE).ok()?;
     let format = run["format"].as_u64().filter(|_| receipt["evidence"][run::FILE] == digest.to_string())?;

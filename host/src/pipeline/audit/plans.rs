@@ -9,9 +9,9 @@ use super::{Audit, Recorded};
 use crate::pipeline::plan::{NoPlan, Planner};
 use crate::pipeline::registry::{Check, Registry};
 
-/// `checks` are those that ran.
+/// `checks` lists only the checks that were not skipped.
 pub(super) fn repeat(registry: &Registry, checks: &[Check], recorded: &Recorded, trees: &Trees, audit: &mut Audit) {
-    // After an error of the run itself, planning may not have ended. Such a result never passes.
+    // An error of the run itself may have cut planning short. Such a result never passes, so nothing is lost.
     if !recorded.result.errors.is_empty() {
         return;
     }
@@ -33,7 +33,7 @@ fn compare(
     audit: &mut Audit,
 ) {
     let Recorded { sealed, run, .. } = *recorded;
-    // A check's plan ends with a round of no trials, which is not recorded.
+    // A check's plan ends with an empty round. That round is not recorded, but must be repeated too.
     let last = (record.stopped.is_none() && (!planner.is_control || record.rounds.is_empty())).then(Vec::new);
     for (number, listed) in record.rounds.iter().chain(&last).enumerate() {
         let earlier = &record.rounds[..number];
@@ -50,7 +50,7 @@ fn compare(
                 );
             }
         };
-        // A secret value may be masked in a plan's text, but not in its digest.
+        // Masking a secret value changes a trial's recorded text, but not its digest.
         let digests = |trials: &[RecordedTrial]| trials.iter().map(|trial| trial.digest).collect::<Vec<_>>();
         let may_be_masked = run.values.is_some();
         if again != *listed && !(may_be_masked && digests(&again) == digests(listed)) {

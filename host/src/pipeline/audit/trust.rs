@@ -1,4 +1,4 @@
-//! Finds the components that a result names, and says which of them, or of its checks, the auditor can't accept.
+//! Finds the components that a result names. Reports those that the auditor doesn't trust, and checks that are missing.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -47,7 +47,7 @@ pub(super) fn components(
         }
     }
 
-    // Evidence owes the checks of the release that made it, not those that were added since.
+    // Evidence must have the checks of the release that made it, but not checks that were added since.
     let built_in = |digest: &&Digest| pinned(**digest).is_some_and(|locked| locked.built_in);
     let made_it = |lock: &&Lock| used.iter().filter(built_in).all(|digest| lock.pins(*digest).is_some());
     let mut makers: Vec<&Lock> = releases.iter().chain(&auditor.lock).filter(made_it).collect();
@@ -66,7 +66,7 @@ pub(super) fn components(
     Ok(registry)
 }
 
-/// A copy of a component with this digest, from wherever there is one.
+/// Finds a component by its digest: in the registry, through the lock, or in a store.
 pub(crate) fn find(auditor: &Auditor, digest: Digest, stores: &[PathBuf]) -> Option<Component> {
     if let Some(own) = auditor.host.registry.components().iter().find(|component| component.digest == digest) {
         return Some(own.clone());
@@ -76,7 +76,8 @@ pub(crate) fn find(auditor: &Auditor, digest: Digest, stores: &[PathBuf]) -> Opt
     Component::new(locked.filter(|wasm| Digest::of(wasm) == digest).or_else(|| store::find(stores, digest))?).ok()
 }
 
-/// The checks of these components that apply to the task and that the result lacks, or has from another component.
+/// Lists the checks of these components that apply to the task, but that the result lacks or took from another
+/// component.
 fn absent<'a>(recorded: &Recorded, components: impl Iterator<Item = &'a Locked>) -> BTreeSet<String> {
     let Recorded { task, sealed, result, run } = *recorded;
     let mut switches = run.switches();

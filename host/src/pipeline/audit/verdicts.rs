@@ -53,7 +53,7 @@ pub(super) fn repeat(registry: &Registry, recorded: &Recorded, audit: &mut Audit
         let mut implied = result.clone();
         implied.diagnostic_reasons = verdict::diagnostic_reasons(run, &Check::declarations(&checks), &result.checks);
         implied.hashes.sources.components = checks.iter().map(Check::named_digest).collect();
-        // A component whose checks were all cut from the result has been reported as absent.
+        // If all of a component's checks were cut from the result, that is already reported. Don't report it twice.
         let unused = result.hashes.sources.components.iter().filter(|(_, digest)| {
             result.checks.iter().all(|check| check.component != **digest) && !audit.unverified.is_empty()
         });

@@ -17,8 +17,9 @@ pub struct Demand {
 }
 
 impl Demand {
-    /// What a task declares for its largest container. What it doesn't declare bounds nothing.
-    /// Its trials can share CPUs, at a cost in time, but not memory.
+    /// Reads what a task declares for its largest container. An undeclared resource counts as zero.
+    ///
+    /// Parallel trials can share CPUs, at a cost in time, but each needs its own memory.
     pub fn of(task: &Tree) -> Self {
         let config = task.read(CONFIG_FILE).ok().and_then(|bytes| TaskConfig::parse(&bytes).ok());
         let Some(plan) = config.map(|config| config.plan(&|path| task.stat(path, true).is_ok())) else {
@@ -38,18 +39,18 @@ pub struct Capacity {
     total: Demand,
     free: Mutex<Demand>,
     freed: Condvar,
-    /// Held while waiting, so that small tasks can't starve a large one.
+    /// A task keeps this lock while it waits, so that small tasks can't starve a large task.
     queue: Mutex<()>,
 }
 
-/// Gives its part back when dropped.
+/// A task's part of the capacity, which is given back when this drops.
 pub struct Share<'a> {
     capacity: &'a Capacity,
     taken: Demand,
 }
 
 impl Capacity {
-    /// Containers use the engine's machine, which may be a small virtual one or a large one elsewhere.
+    /// Measures the engine's machine, where containers run. It may be a small virtual machine or a large remote one.
     pub fn for_run(verifier: &Verifier) -> Self {
         let host = &verifier.host;
         let ask = async {
@@ -91,7 +92,7 @@ impl Drop for Share<'_> {
     }
 }
 
-/// On this machine, what the process is allotted bounds its containers too.
+/// If the engine is on this machine, the limits of this process apply to its containers too.
 fn room(own: Demand, engine: &Machine, is_local: bool) -> Demand {
     let choose =
         |own: u64, engines: Option<u64>| engines.map_or(own, |most| if is_local { most.min(own) } else { most });

@@ -1,4 +1,4 @@
-//! `batch.json`: the whole dataset that a folder of evidence belongs to, so that what is missing can be named.
+//! `batch.json` lists the whole dataset that a folder of evidence belongs to, so that missing tasks can be named.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -24,7 +24,7 @@ pub struct Index {
     pub policy_digest: Digest,
     pub options: RunOptions,
     pub components: BTreeMap<String, Digest>,
-    /// The part of `tasks` that this folder is for; all of them if absent.
+    /// The shard of `tasks` that this folder is for. `None` means all tasks.
     pub shard: Option<Shard>,
     pub tasks: BTreeMap<String, Kind>,
     /// The folders of the dataset that were searched for tasks; the whole dataset if there are none.
@@ -79,7 +79,7 @@ impl Index {
         }
     }
 
-    /// Whether this folder would be for a task of that name, had the task been there.
+    /// Whether a task of this name belongs in this folder, but is not in the index.
     pub fn lacks(&self, name: &str) -> bool {
         let searched = self.parts.is_empty() || self.parts.iter().any(|part| paths::below(part, name).is_some());
         searched && !self.tasks.contains_key(name) && self.shard.is_none_or(|shard| shard.contains(name))

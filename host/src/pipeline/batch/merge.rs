@@ -17,12 +17,12 @@ use crate::pipeline::verify::{Verified, Verifier};
 
 pub struct Shards {
     folders: Vec<PathBuf>,
-    /// What they all share, and every task that any of them lists.
+    /// The settings that all shards share, and every task that any shard lists.
     pub index: Index,
 }
 
 impl Shards {
-    /// Takes shards' folders, or a folder of them. Refuses shards that were not judged alike.
+    /// Opens shards' folders, or a folder that contains them. Refuses shards whose settings differ.
     pub fn open(named: &[PathBuf]) -> Result<Self> {
         let mut shards: Vec<(PathBuf, Index)> = Vec::new();
         for path in named {
@@ -59,7 +59,7 @@ impl Shards {
         Ok(Self { folders: shards.into_iter().map(|(folder, _)| folder).collect(), index })
     }
 
-    /// Each task's result, by name. One that is missing, incomplete or altered is unverified.
+    /// Returns each task's result, in the order of their names. A missing, incomplete or altered result is unverified.
     pub fn results(&self, host: &Arc<Host>) -> impl Iterator<Item = Result<Verified>> {
         let mut settings = Settings::new(self.index.level, self.index.policy.clone());
         settings.options = self.index.options.clone();
@@ -93,7 +93,7 @@ impl Shards {
             ensure!(by_status.values().all(same), "conflict: the shards verified different versions of this task");
             by_status.insert(result.status, verified);
         }
-        // If a task was run twice, a verdict beats none, and a failure beats a pass.
+        // If a task was run twice, prefer a failure, then a pass, then an unverified result.
         let best =
             [Status::Failed, Status::Passed, Status::Unverified].iter().find_map(|status| by_status.remove(status));
         best.context(match folders.iter().any(|folder| folder.exists()) {

@@ -26,15 +26,15 @@ use self::capacity::{Capacity, Demand};
 use crate::pipeline::task::TaskPath;
 use crate::pipeline::verify::{Verified, Verifier, evidence_folder};
 
-/// How often a log, which has no bar, gets a line of progress.
+/// How often to print a line of progress when stderr is not a terminal.
 const LOG_EVERY: Duration = Duration::from_secs(10);
 
 pub struct Batch<'a> {
     pub verifier: &'a Verifier,
-    /// Holds a folder for each task. Without it, each task holds its own evidence.
+    /// This folder gets a subfolder for each task. Without it, evidence goes under each task.
     pub evidence: Option<&'a Path>,
     pub jobs: usize,
-    /// With `--resume`, the earlier attempts that still hold, by task name.
+    /// With `--resume`, the earlier attempts that are still valid, by task name.
     pub reused: Option<BTreeMap<String, PathBuf>>,
 }
 
@@ -48,7 +48,7 @@ impl Batch<'_> {
             host.progress.bar("{bar:30} {pos} of {len} tasks, {elapsed} so far, about {eta} left", tasks.len() as u64);
         let next = AtomicUsize::new(0);
         let capacity = Capacity::for_run(self.verifier);
-        // Bounded, so that a slow reader of the results holds the work back instead of filling memory.
+        // The channel is bounded, so that a slow reader of the results slows the work instead of filling memory.
         let (sender, finished) = mpsc::sync_channel(self.jobs * 4);
         let printed = std::thread::scope(|scope| {
             for _ in 0..self.jobs.min(tasks.len()) {
@@ -86,7 +86,7 @@ impl Batch<'_> {
         printed
     }
 
-    /// Whatever goes wrong with one task becomes its result.
+    /// Verifies one task. An error or a panic becomes that task's result, so the batch goes on.
     fn isolated(&self, task: &TaskPath, capacity: &Capacity) -> Result<Verified> {
         let outcome = catch_unwind(AssertUnwindSafe(|| self.one(task, capacity)));
         let outcome = outcome.unwrap_or_else(|_| Err(anyhow!("programgen crashed on this task; please report that")));
@@ -102,7 +102,7 @@ impl Batch<'_> {
             return Verified::read(attempt);
         }
         if let Some(why) = verifier.settings.refusals.get(&task.name).filter(|_| self.evidence.is_none()) {
-            // There may be no task to keep the evidence in.
+            // Stop before making evidence: the task's folder, where it would go, may not exist.
             bail!("{why}");
         }
         let named = self.evidence.map(|root| root.join(decode_name(&task.name)));
@@ -116,7 +116,7 @@ impl Batch<'_> {
     }
 }
 
-/// Makes the folder for a batch's evidence. Only a resumed run takes one that exists, and only if it is a batch's.
+/// Makes the folder for a batch's evidence. With `resume`, a batch's existing folder is accepted too.
 pub fn open_folder(folder: &Path, tasks: &[TaskPath], resume: bool) -> Result<()> {
     let real = programgen_evidence::files::resolve(folder)?;
     let enclosing_task = tasks.iter().find(|task| task.root.canonicalize().is_ok_and(|root| real.starts_with(root)));
@@ -132,7 +132,7 @@ pub fn open_folder(folder: &Path, tasks: &[TaskPath], resume: bool) -> Result<()
     programgen_evidence::writer::create_new_folder(folder)
 }
 
-/// Whether a folder holds nothing, or only what a run that was killed at once leaves.
+/// Whether a folder is empty, except for temporary files that a killed run left.
 fn is_unused(folder: &Path) -> bool {
     let temporary = |entry: std::fs::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".tmp");
     std::fs::read_dir(folder).is_ok_and(|entries| entries.flatten().all(temporary))

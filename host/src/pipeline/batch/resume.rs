@@ -1,4 +1,4 @@
-//! `--resume`: decides which earlier verdicts still hold, and says so.
+//! `--resume` decides which earlier verdicts are still valid, and tells the user.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -18,7 +18,7 @@ use crate::pipeline::verify::{Prepared, Verified, Verifier, evidence_folder};
 /// Why an earlier attempt is not reused.
 type Outdated = &'static str;
 
-/// Verifies one task into a folder that may hold earlier attempts.
+/// Verifies one task into a folder that may contain earlier attempts.
 pub fn one(verifier: &Verifier, task: &TaskPath, folder: &Path) -> Result<Verified> {
     let folder = evidence_folder(task, Some(folder))?;
     let is_evidence = folder.join("raw").exists() || folder.join(attempts::FOLDER).exists();
@@ -40,7 +40,7 @@ pub fn one(verifier: &Verifier, task: &TaskPath, folder: &Path) -> Result<Verifi
     verifier.complete(prepared, &attempts::add(&folder)?)
 }
 
-/// The attempts that still hold, by task name. All others are marked as outdated before any task runs.
+/// Returns the attempts that are still valid, by task name. All others are marked as outdated before any task runs.
 pub fn survey(verifier: &Verifier, tasks: &[TaskPath], evidence: &Path) -> Result<BTreeMap<String, PathBuf>> {
     let decide = |task: &TaskPath| {
         let folder = evidence.join(decode_name(&task.name));
@@ -68,7 +68,7 @@ pub fn survey(verifier: &Verifier, tasks: &[TaskPath], evidence: &Path) -> Resul
     Ok(reused)
 }
 
-/// The attempt's result, if it is whole, came to a verdict, and judged the same things in the same way.
+/// Returns an attempt's result if it is intact, reached a verdict, and had the same task, components and settings.
 fn reuse(verifier: &Verifier, prepared: &Prepared, folder: &Path, attempt: &Path) -> Result<Verified, Outdated> {
     let require = |condition: bool, otherwise: Outdated| condition.then_some(()).ok_or(otherwise);
     let settings = &verifier.settings;

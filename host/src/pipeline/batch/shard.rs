@@ -9,7 +9,7 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// Decided by the task's name alone, so that adding a task moves no other.
+    /// Whether a task is in this shard. That depends only on its name, so adding a task moves no other task.
     pub fn contains(self, name: &str) -> bool {
         let [a, b, c, d, e, f, g, h, ..] = *Digest::of(name).as_bytes();
         let place = u64::from_be_bytes([a, b, c, d, e, f, g, h]).checked_rem(self.count.into());

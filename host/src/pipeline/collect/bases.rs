@@ -1,4 +1,4 @@
-//! `raw/bases.json`: the images that a task took from outside, by which `--resume` notices that one has changed.
+//! `raw/bases.json` lists the outside images that a task used, so that `--resume` notices when an image has changed.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -15,9 +15,9 @@ const FILE: &str = "raw/bases.json";
 
 #[derive(Serialize, Deserialize)]
 struct Recorded {
-    /// By name: the image's ID in the engine or else its digest in its registry, and null if neither is known.
+    /// Maps each name to the image's ID in the engine, or else to its digest in the registry. Null if neither is known.
     images: BTreeMap<String, Option<String>>,
-    /// A Dockerfile names an image through a variable, or adds a download.
+    /// The list may lack an input, because a Dockerfile names an image through a variable or adds a download.
     incomplete: bool,
 }
 
@@ -37,7 +37,7 @@ impl Collection<'_> {
     }
 }
 
-/// Whether each image that an attempt took from outside is still the same. The error says why not.
+/// Checks that each outside image of an attempt is still the same. The error says why the attempt can't be reused.
 pub async fn are_unchanged(host: &Host, attempt: &Path) -> Result<(), &'static str> {
     const UNKNOWN: &str = "a base image may have changed";
     if !attempt.join(FILE).exists() {

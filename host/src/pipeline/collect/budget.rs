@@ -1,4 +1,4 @@
-//! What each component has spent on the trials that its checks planned for one task.
+//! Tracks the trials and the time that each component has spent on one task.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -17,7 +17,7 @@ struct Spent {
     time: Duration,
 }
 
-/// One component's share. Each error is the reason why its check is unverified.
+/// One component's budget. When a method fails, its error is the reason why the check is unverified.
 #[derive(Clone, Copy)]
 pub(super) struct Allowance<'a> {
     pub spending: &'a Spending,
@@ -26,7 +26,7 @@ pub(super) struct Allowance<'a> {
 }
 
 impl Allowance<'_> {
-    /// Takes a whole round or nothing.
+    /// Charges a round of trials to the budget. A round that doesn't fit whole is refused.
     pub fn take_trials(self, trials: usize) -> Result<(), String> {
         let total = self.spend(Spent::default()).trials + trials;
         if total > self.budget.max_trials as usize {

@@ -15,7 +15,7 @@ use programgen_tree::{Digest, Entry, Reader, Root, Snapshot, Tree, TreeError, de
 use crate::pipeline::settings::Settings;
 use crate::pipeline::task::TaskPath;
 
-/// Marks a record as external even if its folder is empty, so that the task's own isn't used in its place.
+/// This file marks the record as external. Without it, an empty `--generation` would fall back to the task's record.
 const MARKER: &str = "raw/generation/external";
 
 /// The parts of a task that are kept outside it.
@@ -26,7 +26,7 @@ pub struct External {
 }
 
 impl External {
-    /// Hashes those parts, and reads the task's traits with them.
+    /// Hashes the external parts. Also returns the task's traits, which an external record can change.
     pub fn of(settings: &Settings, path: &TaskPath, task: &Tree) -> Result<(Self, Traits)> {
         let record = settings.generation.as_ref().map(|folder| generation(folder, path)).transpose()?;
         let traits = Traits::of(task, record.as_ref().unwrap_or(task));
@@ -42,7 +42,7 @@ impl External {
         self.parts().try_for_each(|(folder, tree)| evidence.copy_tree(folder, tree))
     }
 
-    /// Whether evidence with these digests holds copies of exactly these parts.
+    /// Whether evidence with these digests has copies of exactly these parts.
     pub fn is_kept_in(&self, evidence: &BTreeMap<String, Digest>) -> bool {
         let mut own = BTreeMap::from_iter(self.record.iter().map(|_| (MARKER.to_owned(), Digest::of(""))));
         for (folder, tree) in self.parts() {
@@ -61,7 +61,7 @@ impl External {
     }
 }
 
-/// The record in a folder, or in its subfolder for this task: `generation.json` and `generation/`, and nothing else.
+/// Hashes `generation.json` and `generation/` in `folder`, or in its subfolder for this task. Other files are left out.
 fn generation(folder: &Path, task: &TaskPath) -> Result<Tree> {
     let own = folder.join(decode_name(&task.name));
     let folder = if own.join(programgen_record::FILE).exists() { &own } else { folder };
@@ -72,7 +72,7 @@ fn generation(folder: &Path, task: &TaskPath) -> Result<Tree> {
     Ok(Snapshot::take(folder, &others.iter().map(String::as_str).collect::<Vec<_>>())?.tree().clone())
 }
 
-/// The archives in `BLOBS/TASK/tests/`. Links are followed: a downloaded dataset keeps its files behind them.
+/// Hashes the archives in `BLOBS/TASK/tests/`. Links are followed, because a downloaded dataset is made of links.
 fn blobs(folder: &Path, task: &TaskPath) -> Result<Tree> {
     let tests = folder.join(decode_name(paths::file_name(&task.name))).join("tests");
     let mut entries = Vec::new();

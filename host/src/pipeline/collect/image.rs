@@ -1,4 +1,5 @@
-//! `image`: `raw/image/` keeps the index of the agent's image and of its started container, or why there is none.
+//! Collects the need `image`. `raw/image/` gets the indexes of the agent's image and its started container, or the
+//! reason why there are none.
 
 use anyhow::Result;
 use programgen_docker::Failure;
@@ -42,7 +43,7 @@ impl Collection<'_> {
         Ok((AgentImage { id: image.id.clone(), users, workdir, ..AgentImage::default() }, indexed))
     }
 
-    /// `None` if the container would hold just what the image does.
+    /// Returns `None` if starting the container would change no file of the image.
     async fn index_agent_container(&self, image: &Tree) -> Result<Option<Indexed>, Failure> {
         let read = async {
             let Some(container) = self.runner().await?.start_and_halt().await? else { return Ok(None) };
@@ -57,7 +58,7 @@ impl Collection<'_> {
     }
 }
 
-/// Keeps the cause, if the engine gave the error.
+/// Converts an error to a [`Failure`]. An error from the engine keeps its cause.
 fn failure_of(error: anyhow::Error) -> Failure {
     let from_engine = error.chain().find_map(|cause| cause.downcast_ref::<std::io::Error>()?.get_ref()?.downcast_ref());
     Failure::new(from_engine.map_or(Cause::HostFailed, |failure: &Failure| failure.cause), format!("{error:#}"))

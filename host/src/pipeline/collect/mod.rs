@@ -51,7 +51,7 @@ pub struct Collection<'a> {
     scheduler: Scheduler<trial::Kept>,
     references: reference::Gathered,
     spending: Spending,
-    /// What each planner read. An audit needs those files too.
+    /// The files that each planner read. The evidence must keep them, since an audit plans again.
     reads: RefCell<BTreeMap<String, Reads>>,
 }
 
@@ -108,7 +108,7 @@ impl<'a> Collection<'a> {
         }
     }
 
-    /// The trees as they stand now.
+    /// Returns the trees with the evidence that has been written so far.
     fn trees(&self) -> Trees {
         subject::live_trees(self.task.tree(), self.evidence)
     }

@@ -1,4 +1,6 @@
-//! Gathers a ProgramBench task's reference build with its companions, and refuses one that the task doesn't bind.
+//! Gathers a ProgramBench task's reference build and the files that it needs beside it (its companions).
+//!
+//! A build is refused if its hashes are not those that the task states.
 
 use programgen_docker::{ContainerSpec, Failure, Result};
 use programgen_record::programbench::{EXECUTABLE, REFERENCE_FOLDER, Reference, WORKSPACE};
@@ -16,7 +18,7 @@ use crate::pipeline::subject;
 const COMPONENT: &str = "programbench";
 const MAX_FILE_BYTES: u64 = 1 << 30;
 
-/// The digests that were found, even of a build that is refused; and the build as one folder.
+/// The build's digests, and its files as one folder. The digests are present even if the build is refused.
 type Found = (Option<Reference>, Result<Tree>);
 
 #[derive(Default)]
@@ -26,7 +28,7 @@ pub(super) struct Gathered {
 }
 
 impl Collection<'_> {
-    /// With `may_override`, the build of `--oracle-override` is the executable.
+    /// Gathers the build once. With `may_override`, the file given to `--oracle-override` replaces the executable.
     pub(super) async fn reference(&self, may_override: bool) -> Found {
         let stand_in = self.settings.oracle_override.as_deref().filter(|_| may_override);
         let gather = || async {
@@ -78,7 +80,7 @@ impl Collection<'_> {
         }
     }
 
-    /// From the record's folder; for an official folder, from its image first.
+    /// Reads a file of the build from the record's folder. For an official task, the image is tried first.
     async fn reference_file(&self, name: &str) -> Result<Vec<u8>> {
         if paths::normalize(name).as_deref() != Some(name) {
             return Err(Failure::new(Cause::InvalidTask, format!("the companion `{name}` is no path inside a folder")));

@@ -1,4 +1,4 @@
-//! The need `review`: a conversation for each batch, then one across the suite.
+//! Collects the need `review`: one conversation for each batch of tests, then one about the whole suite.
 
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -15,7 +15,7 @@ use super::budget::Allowance;
 use crate::pipeline::plan::{NoPlan, Planner};
 
 impl Collection<'_> {
-    /// A control is one trial. It is no check's own, so no budget limits it.
+    /// Plans and runs a control. It is a single trial that checks share, so it is charged to no budget.
     pub(super) async fn run_control(&self, name: &str) -> Result<()> {
         let kind = self.run.task.kind;
         let Some(planner) = Planner::of_control(name, kind, &self.host.registry) else {
@@ -60,7 +60,7 @@ impl Collection<'_> {
         self.evidence.write_json(&plans::file(planner.name), &record).map(drop)
     }
 
-    /// The planner sees the evidence with secret values masked, as an audit will.
+    /// Asks for the next round. The planner sees the evidence with secret values masked, as it will in an audit.
     async fn ask(&self, planner: Planner<'_>, so_far: &PlanRecord) -> Result<Vec<PlannedTrial>, NoPlan> {
         let masked = self.evidence.masked_by(self.evidence.secrets());
         let trees = planner.view(&crate::pipeline::subject::live_trees(self.task.tree(), &masked), &so_far.rounds);
@@ -75,7 +75,7 @@ impl Collection<'_> {
         trials
     }
 
-    /// The inner error says that the budget ran out.
+    /// The outer error means that evidence can't be written. The inner error means that the budget ran out.
     async fn run_round(
         &self,
         planner: Planner<'_>,

@@ -13,7 +13,7 @@ use crate::pipeline::host::Host;
 use crate::pipeline::settings::Settings;
 
 impl Collection<'_> {
-    /// This task's runner. All trials share it, and so one build of each image.
+    /// Returns this task's runner. All trials share it, so each image is built once.
     pub(super) async fn runner(&self) -> Result<&dyn Runner> {
         let runner = self.runner.get_or_init(|| self.runner_for(self.task.tree())).await;
         runner.as_deref().map_err(Clone::clone)
@@ -49,7 +49,7 @@ impl Collection<'_> {
 }
 
 impl Host {
-    /// Runs a Harbor task under these flags and this effective policy. `name` labels its progress.
+    /// Makes a runner for a Harbor task. `policy` is the task's effective policy, and `name` labels its progress.
     pub(crate) async fn harbor_runner(
         self: &Arc<Self>,
         name: &str,
@@ -60,7 +60,7 @@ impl Host {
         let host = Arc::downgrade(self);
         let name = name.to_owned();
         let shown = Mutex::new((Vec::new(), None));
-        // Trials run side by side through the same stages, and each stage is shown once.
+        // Parallel trials pass through the same stages, so each stage is shown only the first time.
         let progress = move |doing: &str| {
             let (said, current) = &mut *shown.lock().unwrap_or_else(PoisonError::into_inner);
             if let Some(host) = host.upgrade().filter(|_| !said.contains(&doing.to_owned())) {

@@ -5,12 +5,12 @@ use programgen_tree::{Tree, Trees, paths};
 use programgen_trial::plan::{self, File, Piece, PlannedTrial, SCRATCH_FOLDER, Slice};
 use programgen_trials::{Action, Part, PlacedFile, Submission};
 
-/// The most that one trial may place.
+/// The most bytes that one trial may place.
 const MAX_PLACED_BYTES: u64 = 8 << 30;
-/// The most in one file, which passes through memory.
+/// The most bytes in one placed file. Each file is read into memory whole.
 const MAX_FILE_BYTES: u64 = 2 << 30;
 
-/// It has no mount: that is a privilege, which the caller grants.
+/// The submission has no mount. A mount is a privilege, which only the caller can grant.
 pub fn resolve(planned: &PlannedTrial, trees: &Trees) -> Result<Submission> {
     let mut placed_bytes = 0_u64;
     let mut file = |file: &File| {
@@ -59,7 +59,7 @@ pub(super) fn files(planned: &PlannedTrial) -> impl Iterator<Item = &File> {
     })
 }
 
-/// The files that the plan spells out, for the evidence. It doesn't keep those that are copied from a tree.
+/// Returns the files whose bytes are all in the plan, for the evidence. Files that copy from a tree are left out.
 pub(super) fn spelled_out(planned: &PlannedTrial) -> Tree {
     let whole = |file: &File| {
         let bytes = file.content.iter().map(|piece| match piece {

@@ -1,4 +1,4 @@
-//! Runs one planned trial, and keeps what came of it in `raw/controls/ID/`.
+//! Runs one planned trial, and writes its evidence to `raw/controls/ID/`.
 
 use anyhow::Result;
 use programgen_docker::Failure;
@@ -17,11 +17,11 @@ pub(super) struct Ordered<'a> {
     id: String,
     planned: &'a PlannedTrial,
     submission: Result<Submission, Failure>,
-    /// The reference build that the host found for it, whether or not that may run.
+    /// The digests of the reference build, if the trial uses it. They are recorded even if the build is refused.
     reference: Option<Reference>,
 }
 
-/// What an equal trial takes over. The files are copied from the evidence.
+/// What is remembered of a finished trial, so that an equal trial can copy its evidence instead of running.
 #[derive(Clone)]
 pub(super) struct Kept {
     id: String,
@@ -36,7 +36,9 @@ enum NotKept {
 }
 
 impl Collection<'_> {
-    /// Finds a trial's files and announces it to the runner. A whole round is ordered before any of it runs.
+    /// Resolves a trial's files and announces the trial to the runner.
+    ///
+    /// Call this for a whole round before running any of it, so that the runner knows which snapshots to take.
     pub(super) async fn order<'p>(&self, id: String, planned: &'p PlannedTrial, trees: &Trees) -> Ordered<'p> {
         let mut reference = None;
         let submission = async {
@@ -61,7 +63,7 @@ impl Collection<'_> {
         Ordered { submission: submission.await, id, planned, reference }
     }
 
-    /// The inner error says that the budget ran out.
+    /// The outer error means that evidence can't be written. The inner error means that the budget ran out.
     pub(super) async fn run_trial(
         &self,
         ordered: &Ordered<'_>,
@@ -69,7 +71,7 @@ impl Collection<'_> {
     ) -> Result<Result<(), String>> {
         let Ordered { id, planned, submission, reference } = ordered;
         let mut submitted = TrialEvidence::default();
-        // The plan lists every file, so one that is too large or too oddly named to keep is no loss.
+        // A file may be too large or too oddly named to keep. That is no error: the plan still lists it.
         let _ = submitted.keep(SUBMITTED_FILES, &submission::spelled_out(planned));
         submitted
             .files
@@ -83,7 +85,7 @@ impl Collection<'_> {
         let run = async {
             let evidence = match allowance {
                 Some(allowance) => {
-                    // The budget doesn't pay for the build.
+                    // Build the image first, so that its time is not charged to the budget.
                     let _ = async { self.runner().await?.agent().await }.await;
                     allowance.run(self.observe(planned, submission)).await.map_err(NotKept::OverBudget)?
                 }

@@ -1,4 +1,4 @@
-//! Asks components which trials to run. `verify` and `audit` both ask through here, so that they get the same answers.
+//! Asks components which trials to run. `verify` and `audit` both use this module, so they get the same answers.
 
 mod need;
 mod rules;
@@ -32,7 +32,7 @@ pub struct Planner<'a> {
 /// Why a planner gave no trials.
 #[derive(Debug, thiserror::Error)]
 pub enum NoPlan {
-    /// The component's own reason.
+    /// The planner returned an error, with this reason.
     #[error("{0}")]
     Declined(String),
     #[error("its component gave no plan: {0}")]
@@ -61,7 +61,7 @@ impl<'a> Planner<'a> {
         Some(Self { name: &control.name, component, is_control: true, needs: &[] })
     }
 
-    /// The controls that these checks need, and the checks among them that plan.
+    /// Lists the planners of a run: each control that these checks need, and each check that plans.
     pub fn all(checks: &[Check<'a>], kind: Kind, registry: &'a Registry) -> Vec<Self> {
         let needs: BTreeSet<Need> = checks.iter().flat_map(|check| Need::of(check.declared, registry)).collect();
         let controls = needs.into_iter().filter_map(|need| match need {
@@ -79,8 +79,9 @@ impl<'a> Planner<'a> {
         trials.iter().map(|trial| RecordedTrial::new(self.id_of(trial), trial)).collect()
     }
 
-    /// What it may see after these rounds: the task, its needs and its own trials. Whatever else has run by then
-    /// depends on timing, which an audit can't repeat. This is a frozen rule of format 2.
+    /// Narrows the trees to what this planner may see: the task, its needs and its own `earlier` trials.
+    ///
+    /// Which other trials have ended depends on timing, which an audit can't repeat. This rule is frozen in format 2.
     pub fn view(self, all: &Trees, earlier: &[Vec<RecordedTrial>]) -> Trees {
         let needs: Vec<Need> = self.needs.iter().filter_map(|need| Need::spelled(need)).collect();
         let trials: Vec<&str> = earlier.iter().flatten().map(|trial| trial.id.as_str()).collect();
@@ -105,7 +106,7 @@ impl<'a> Planner<'a> {
         trees
     }
 
-    /// The call for the round after `earlier`, on the trees of [`Planner::view`].
+    /// Prepares the call for the round after `earlier`. `trees` must come from [`Planner::view`].
     pub fn call(self, run: &Run, earlier: &[Vec<RecordedTrial>], trees: Trees) -> Call {
         let id =
             if self.is_control { format!("{}{}", ControlDeclaration::PREFIX, self.name) } else { self.name.into() };
@@ -121,7 +122,7 @@ impl<'a> Planner<'a> {
 }
 
 impl Call {
-    /// Returns the trials, and what the component read. It blocks.
+    /// Calls the planner, and blocks until it answers. Returns the trials and the files that it read.
     pub fn make(self, registry: &Registry) -> (Result<Vec<PlannedTrial>, NoPlan>, Reads) {
         let component = registry.components().iter().find(|component| component.digest == self.component);
         let guest = component

@@ -4,7 +4,7 @@ use programgen_model::{CheckDeclaration, ControlDeclaration};
 
 use crate::pipeline::registry::Registry;
 
-/// The host knows its two capabilities. Controls are whatever the built-in components declare.
+/// The host itself provides `image` and `review`. The built-in components declare the controls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need<'a> {
     Control(&'a str),
@@ -15,7 +15,7 @@ pub enum Need<'a> {
 }
 
 impl<'a> Need<'a> {
-    /// `None` if nothing here provides it.
+    /// Returns `None` if neither the host nor a built-in component provides this need.
     pub fn parse(text: &'a str, registry: &Registry) -> Option<Self> {
         Self::spelled(text).filter(|need| match need {
             Self::Control(name) => registry.controls().any(|(_, control)| control.name == *name),
@@ -38,7 +38,7 @@ impl<'a> Need<'a> {
         self != Self::Review
     }
 
-    /// The folder of the evidence in which it is kept.
+    /// Returns the folder of the evidence in which this need is collected.
     pub(super) fn folder(self) -> String {
         match self {
             Self::Control(name) => programgen_trial::folder(name),

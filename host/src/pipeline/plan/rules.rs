@@ -1,4 +1,4 @@
-//! What a plan may ask for.
+//! The rules that a plan must follow. A round that breaks a rule is refused whole.
 
 use std::collections::BTreeSet;
 
@@ -9,15 +9,15 @@ const MAX_NAME_BYTES: usize = 64;
 const MAX_ACTIONS: usize = 64;
 const MAX_FILES: usize = 100_000;
 const MAX_PATH_BYTES: usize = 4096;
-/// A script, or the paths to remove, become one argument of a command. Linux allows 128 KiB, and quoting can
-/// quadruple a path.
+/// A script, or a list of paths to remove, becomes one argument of a command. Linux limits an argument to 128 KiB, and
+/// quoting can make a path four times as long.
 const MAX_SCRIPT_BYTES: usize = 100_000;
 const MAX_REMOVAL_BYTES: usize = 25_000;
 
 pub(super) struct Rules {
     pub built_in: bool,
     pub is_control: bool,
-    /// Of the trials so far.
+    /// The names of the trials that were planned so far.
     pub names: BTreeSet<String>,
 }
 
@@ -99,7 +99,7 @@ impl Rules {
     }
 }
 
-/// Without `.` and `..`, a path's text says whether it is in the scratch folder, where the host writes as root.
+/// Refuses `.` and `..`, which could disguise whether a path is in the scratch folder, where the host writes as root.
 fn check_path(path: &str) -> Result<(), String> {
     let relative = path.strip_prefix('/').unwrap_or(path);
     let is_plain = !relative.is_empty()

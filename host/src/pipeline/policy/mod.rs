@@ -11,12 +11,12 @@ use programgen_model::{Policy, text};
 pub use self::unmatched::check_task_names;
 use crate::system::folders;
 
-/// Parsed, TOML can take a hundred times its size.
+/// The limit on a policy's size. Parsed TOML can take a hundred times its size in memory.
 const MAX_BYTES: usize = 4 << 20;
 /// The settings whose value is one of a few words.
 const WORD_SETTINGS: [(&str, &str); 3] = [("tests", "lint_fail_on"), ("nl2repo", "mode"), ("review", "provider")];
 
-/// The file named, else the user's own if it exists.
+/// Returns the named policy file, or else the user's own if it exists.
 pub fn policy_file(named: Option<&Path>) -> Option<PathBuf> {
     let own = || Some(folders::config()?.join("config.toml")).filter(|path| path.symlink_metadata().is_ok());
     named.map(Path::to_owned).or_else(own)
@@ -53,7 +53,8 @@ fn parse(source: &str) -> Result<Policy> {
     Ok(policy)
 }
 
-/// Edits the text rather than the parsed values, so that an error still shows its line.
+/// Lower-cases the values of [`WORD_SETTINGS`]. It edits the text and not the parsed values, so an error still shows
+/// its line.
 fn with_lower_case_words(source: &str) -> String {
     let mut edited = source.to_owned();
     let Ok(document) = toml::de::DeTable::parse(source) else { return edited };

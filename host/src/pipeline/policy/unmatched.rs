@@ -12,7 +12,8 @@ use serde_json::json;
 
 use crate::pipeline::task::TaskPath;
 
-/// Refuses a stricter setting that would be ignored, since a task could pass for want of it. Warns of the others.
+/// Checks the task names in a policy. A stricter setting for an unknown task is an error, since a misspelt name could
+/// let a task pass. Other unknown names get a warning.
 pub fn check_task_names(policy: &Policy, tasks: &[TaskPath]) -> Result<()> {
     let waived = policy.waive.iter().filter_map(|waiver| waiver.task.as_ref());
     let keys: BTreeSet<&String> = policy.controls.task.keys().chain(waived).collect();
@@ -55,7 +56,8 @@ impl Folders {
         Self { tasks, above }
     }
 
-    /// One policy may serve a whole dataset while only a part of it is verified.
+    /// Whether `key` names a nearby task that is not in this run. One policy may serve a dataset of which only a part
+    /// is verified.
     fn has_another_task(&self, key: &str) -> bool {
         let named = self.above.iter().filter_map(|folder| folder.join(key).canonicalize().ok());
         let named: Vec<PathBuf> = named.filter(|folder| folder.is_dir()).collect();

@@ -16,9 +16,9 @@ pub struct Component {
     pub digest: Digest,
     pub declaration: Declaration,
     pub built_in: bool,
-    /// Where a third party's was read from.
+    /// The file from which a third party's component was read.
     pub path: Option<PathBuf>,
-    /// What the policy has for a third party's.
+    /// The policy's settings for a third party's component.
     pub settings: Option<serde_json::Value>,
     pub budget: OwnBudget,
     guest: OnceLock<Result<Guest, LoadError>>,

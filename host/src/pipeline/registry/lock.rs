@@ -1,4 +1,4 @@
-//! A lock pins components by hash. The locks of all releases, built in, say which built-in components to trust.
+//! A lock pins components by hash. The locks of all releases are embedded, and say which built-in components to trust.
 
 use std::path::{Path, PathBuf};
 

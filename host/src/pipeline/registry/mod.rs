@@ -33,7 +33,7 @@ impl<'a> Check<'a> {
         checks.iter().map(|check| (check.declared, &check.component.declaration)).collect()
     }
 
-    /// Its component, as a result names it.
+    /// Returns the name and the digest of the check's component.
     pub fn named_digest(&self) -> (String, programgen_tree::Digest) {
         (self.component.declaration.name.clone(), self.component.digest)
     }
@@ -53,7 +53,7 @@ impl Registry {
         ))
     }
 
-    /// Adds a third party's component, which may not take a name or a check's id that is in use.
+    /// Adds a third party's component. Fails if its name or one of its checks' ids is already in use.
     pub fn add(&mut self, component: Component) -> Result<()> {
         let new = &component.declaration;
         if let Some(control) = new.controls.first() {
@@ -62,7 +62,7 @@ impl Registry {
                 control.name
             );
         }
-        // Its trials would share that control's folder.
+        // A planning check with a control's name would write its trials into that control's folder.
         let is_control = |id: &str| self.controls().any(|(_, control)| control.name == id);
         if let Some(check) = new.checks.iter().find(|check| check.plans && is_control(&check.id)) {
             bail!("its check `{}` plans trials, and is named like a control; give it another id", check.id);
@@ -117,7 +117,7 @@ impl Registry {
         self.checks().iter().map(|check| check.declared.id.as_str()).collect()
     }
 
-    /// The component, compiled. That happens once, on first use.
+    /// Compiles a component on first use, and returns it.
     pub fn guest<'a>(&self, component: &'a Component) -> Result<&'a Guest, LoadError> {
         let start = || Sandbox::new(folders::cache().map(|cache| cache.join("compiled")).as_deref(), Limits::default());
         component.load(self.sandbox.get_or_init(start).as_ref().map_err(Clone::clone)?)

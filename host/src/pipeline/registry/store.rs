@@ -1,4 +1,4 @@
-//! Components by their hash: `HEX.wasm` in the user's data folder, or in a bundle's `components/`.
+//! Stores components by their hash, as `HEX.wasm` in the user's data folder or in a bundle's `components/`.
 
 use std::path::{Path, PathBuf};
 

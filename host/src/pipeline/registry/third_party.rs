@@ -67,7 +67,7 @@ fn pin_of(hex: &str) -> Result<Digest> {
 }
 
 impl Registry {
-    /// The built-in components and the wanted ones. With a lock, exactly its components, at its hashes.
+    /// Loads the built-in and the wanted components. With a lock, they must be exactly the components that it pins.
     pub fn assemble(wanted: &[Wanted], lock: Option<&Lock>) -> Result<Self> {
         let mut registry = Self::built_in()?;
         for wanted in wanted {
@@ -87,7 +87,7 @@ impl Registry {
         Ok(registry)
     }
 
-    /// Compiles third parties' components, so that one that doesn't fit is a wrong call and not a verdict.
+    /// Compiles third parties' components early, so that an unusable component is a wrong call and not a verdict.
     pub fn compile_third_party(&self) -> Result<()> {
         for component in self.components.iter().filter(|component| !component.built_in) {
             let name = component.path.as_ref().map_or(component.digest.to_string(), |path| path.display().to_string());
@@ -122,7 +122,7 @@ impl Registry {
     }
 }
 
-/// A locked component: from its path if that exists, else from the store.
+/// Loads a locked component from its path if that exists, and otherwise from the store.
 fn fetch(locked: &Locked) -> Result<Component> {
     if let Some(path) = locked.path.clone().filter(|path| path.exists()) {
         return Wanted { path, pins: vec![locked.digest], settings: None, budget: OwnBudget::default() }.load();

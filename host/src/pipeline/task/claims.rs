@@ -1,4 +1,4 @@
-//! Where a task and its record say that the task came from.
+//! Reads the repository and the commit that a task and its record claim as their source.
 
 use programgen_evidence::format::record_head;
 use programgen_tree::Tree;
@@ -12,7 +12,7 @@ const REPOSITORY_KEYS: [&str; 3] = ["repository", "source_repository", "repo"];
 
 pub struct Claim {
     pub value: String,
-    /// The file that makes it.
+    /// The file that makes the claim.
     pub place: &'static str,
 }
 
@@ -23,14 +23,14 @@ pub struct Claims {
     pub commits: Vec<Claim>,
 }
 
-/// Typed, so that a commit of digits alone stays text.
+/// The fields are typed, so that a commit of digits alone is still read as text.
 #[derive(Default, Deserialize)]
 struct Descriptor {
     repository: Option<String>,
     commit: Option<String>,
 }
 
-/// A malformed file claims nothing; its check reports it.
+/// Collects the claims. A malformed file is ignored here, since its check reports it.
 pub fn source(task: &Tree, generation: &Tree) -> Claims {
     let text = |path: &str| task.stat(path, true).ok().filter(|file| file.size <= MAX_BYTES).and(task.text(path).ok());
     let mut claims = Claims::default();

@@ -36,9 +36,9 @@ struct PinnedFile {
     digest: String,
 }
 
-/// What the file lists and the folder lacks: a name for each, and why it can't be verified.
+/// Lists the tasks that the file pins and the folder lacks, each with a name and the reason why it can't be verified.
 ///
-/// `name` is the folder's name in the dataset, and `tasks` are those below it.
+/// `name` is the folder's name in the dataset, and `tasks` are the tasks below it.
 pub fn absent(folder: &Path, name: &str, tasks: &[TaskPath]) -> Vec<(String, String)> {
     let file = paths::join(name, FILE);
     let listing = match read(&folder.join(FILE)) {
@@ -83,7 +83,7 @@ pub fn absent(folder: &Path, name: &str, tasks: &[TaskPath]) -> Vec<(String, Str
     absent
 }
 
-/// `None` for a file of that name that isn't Harbor's.
+/// Returns `None` if the file is named `dataset.toml` but is not in Harbor's format.
 fn read(path: &Path) -> Result<Option<Listing>> {
     let table: toml::Table = toml::from_slice(&files::read(path)?)?;
     table.contains_key("dataset").then(|| table.try_into().context("it is malformed")).transpose()
@@ -96,7 +96,7 @@ fn identify(path: &TaskPath) -> (&TaskPath, Option<String>, Option<Digest>) {
     (path, config["task"]["name"].as_str().map(str::to_owned), Format::CURRENT.harbor_digest(task.tree()))
 }
 
-/// The name becomes a folder of evidence, so it keeps only what Harbor allows in one part of a name.
+/// Names a missing task. The name becomes a folder of evidence, so characters that Harbor doesn't allow are replaced.
 fn entry_name(folder: &str, listed: &str) -> String {
     let plain = |letter: char| if letter.is_ascii_alphanumeric() || "-_.@".contains(letter) { letter } else { '_' };
     let own: String = paths::file_name(listed).chars().take(200).map(plain).collect();

@@ -20,9 +20,9 @@ pub enum Found {
 
 #[derive(Default)]
 pub struct Dataset {
-    /// Sorted by name, which is each one's relative path.
+    /// The tasks, sorted by name. A task's name is its path in the dataset.
     pub tasks: Vec<TaskPath>,
-    /// Those of the tasks that should be there and are not, each with the cause.
+    /// The tasks that should be there but are missing, each with the cause.
     pub absent: BTreeMap<String, String>,
     /// The names of the paths that were searched, if there were several.
     pub parts: BTreeSet<String>,
@@ -79,7 +79,7 @@ pub(super) fn name_of(name: &OsStr) -> String {
     encode_name(name.as_bytes())
 }
 
-/// Each path from the folder that all of them are in. One path alone is that folder.
+/// Returns each path relative to the folder that contains them all. A single path gives an empty prefix.
 fn prefixes(named: &[PathBuf]) -> Result<Vec<String>> {
     let real = |path: &PathBuf| path.canonicalize().with_context(|| format!("{} is not a task", path.display()));
     let real: Vec<PathBuf> = named.iter().map(real).collect::<Result<_>>()?;
@@ -94,19 +94,19 @@ struct Search {
     dataset: Dataset,
     /// Datasets link to tasks elsewhere, so links are followed, but each folder is visited once.
     seen: BTreeSet<PathBuf>,
-    /// Folders that lie beside tasks and hold none.
+    /// Folders that lie beside tasks but contain no task.
     passed_over: Vec<String>,
 }
 
 impl Search {
-    /// Whether the folder is a task or holds one.
+    /// Searches a folder. Returns whether it is a task or contains one.
     fn visit(&mut self, folder: &Path, name: &str, depth: usize) -> bool {
         if !self.seen.insert(real(folder)) {
             return depth == 0;
         }
         let task = TaskPath { root: folder.to_owned(), name: name.to_owned() };
         let Some(listing) = Listing::of(folder).filter(|_| depth < MAX_DEPTH) else {
-            // It may be a task, so it is reported rather than skipped.
+            // An unreadable or very deep folder may be a task, so it is reported rather than skipped.
             self.dataset.tasks.push(task);
             return true;
         };
@@ -117,7 +117,7 @@ impl Search {
         let first = self.dataset.tasks.len();
         let is_probably_a_task = task::is_probably_a_task(&listing);
         let closed: &[&str] = match () {
-            // Evidence may hold copies of a task's files.
+            // Evidence may contain copies of a task's files, which must not be taken for tasks.
             () if folder.join(programgen_evidence::run::FILE).is_file() => {
                 &["raw", programgen_evidence::seal::attempts::FOLDER]
             }
@@ -155,7 +155,7 @@ impl Search {
         for child in children {
             let path = folder.join(child);
             let name = paths::join(name, &name_of(child));
-            // Harbor runs a task whose folder is hidden. Other hidden folders are tools' own.
+            // Harbor runs a task whose folder is hidden. Other hidden folders belong to tools.
             if is_hidden(child) && !Listing::of(&path).is_some_and(|listing| task::is_certainly_a_task(&listing)) {
                 continue;
             }
@@ -166,7 +166,7 @@ impl Search {
                 without_tasks.push(name);
             }
         }
-        // Beside a task's descriptor, they are its own.
+        // Folders beside a `task.toml` belong to that task, so they are not reported.
         if has_own_task && !folder.join(CONFIG_FILE).exists() {
             self.passed_over.extend(without_tasks);
         }
@@ -183,9 +183,9 @@ fn is_hidden(name: &OsStr) -> bool {
 
 struct Listing {
     folder: PathBuf,
-    /// In lower case: a task whose files are miscased is a broken task, not none.
+    /// The names are in lower case, so that a task with miscased files is found and then reported as broken.
     names: BTreeSet<String>,
-    /// Real folders first, so that a link to one of them doesn't lend it its name.
+    /// Real folders come before links, so that a task is named after its folder and not after a link to it.
     folders: Vec<OsString>,
     /// Links that lead nowhere. Each may have been a task.
     dangling: Vec<OsString>,

@@ -24,7 +24,8 @@ pub const NOT_PAYLOAD: [&str; 2] = [VERIFICATION_FOLDER, GIT_FOLDER];
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TaskPath {
     pub root: PathBuf,
-    /// The folder's name, or its path in a dataset. Never taken from the task, which could pick a looser policy by it.
+    /// The folder's name, or its path in a dataset. It never comes from the task's files, which could then choose a
+    /// looser policy.
     pub name: String,
 }
 
@@ -48,7 +49,7 @@ impl Task {
         Self::open_without(path, &NOT_PAYLOAD)
     }
 
-    /// Hashes what some evidence took for the payload. In format 1, that includes a checkout's `.git`.
+    /// Hashes the same files as the recorded run did. In format 1, they include a checkout's `.git`.
     pub fn open_as_recorded(path: TaskPath, recorded: &Inventory) -> Result<Self> {
         Self::open_without(path, if recorded.lists(GIT_FOLDER) { &[VERIFICATION_FOLDER] } else { &NOT_PAYLOAD })
     }
@@ -63,7 +64,7 @@ impl Task {
         self.snapshot.tree()
     }
 
-    /// Says what of the task is not covered by its hashes, if anything.
+    /// Returns a message if some files could not be hashed.
     pub fn unhashed(&self) -> Option<String> {
         let paths = self.snapshot.unreadable();
         (!paths.is_empty())

@@ -1,7 +1,7 @@
-//! Chooses a mask under which the evidence gives the verdicts that it gives unmasked.
+//! Chooses how to mask secret values in the evidence without changing a verdict.
 //!
-//! Files that hold a value wait in memory until then. The recorded verdicts are those on the masked files, so that an
-//! audit repeats them.
+//! Files that contain a secret stay in memory until the mask is chosen. The result records the verdicts on the masked
+//! files, so that an audit can repeat them.
 
 use std::collections::BTreeMap;
 
@@ -21,7 +21,7 @@ const PACKAGE_FOLDERS: [&str; 5] = ["bin", "dist-packages", "lib", "node_modules
 const CHANGED: &str = "masking a value of --env or --build-arg changes a verdict, so no evidence can show it; \
     if the value is no secret, write it in the task, for example as the variable's default";
 
-/// Judges with `judge`, and writes the files that were withheld. Returns the evidence as those verdicts saw it.
+/// Chooses a mask and writes the withheld files under it. Returns the verdicts, and the evidence as the checks saw it.
 pub fn settle(
     task: &Tree,
     evidence: &Evidence,
@@ -40,13 +40,15 @@ pub fn settle(
     Ok((judged, seen))
 }
 
-/// The error of a run in which no mask kept every verdict.
+/// Returns an error for the run if every mask changed some verdict.
 pub fn errors(results: &[CheckResult]) -> Option<String> {
     results.iter().any(|result| result.reason == CHANGED).then(|| CHANGED.into())
 }
 
-/// Best first. Only the last ones leave a value in the evidence, and only one that is no secret: the task spells it
-/// out, or the path of an installed package does, as with `python3.12`.
+/// Lists the masks to try, best first.
+///
+/// The last masks leave a value visible if it is public anyway: the task spells it out, or it is in the path of an
+/// installed package, as `python3.12` is.
 fn candidates(secrets: &Mask, task: &Tree, evidence: &Evidence) -> impl Iterator<Item = Mask> {
     let fewer = std::iter::once_with(move || {
         let image = evidence.lent().remove(image::TREE).and_then(Result::ok).unwrap_or_else(Tree::empty);
@@ -87,14 +89,14 @@ fn closest(
     (judged, view)
 }
 
-/// Texts may differ, since they can quote a value.
+/// Compares rules and numbers only. Messages may differ, since they can quote a secret value.
 fn has_same_details(real: &CheckResult, masked: &CheckResult) -> bool {
     let mut numbers = real.metrics.iter().filter(|(_, metric)| metric.is_number());
     real.findings.iter().map(|finding| &finding.rule).eq(masked.findings.iter().map(|finding| &finding.rule))
         && numbers.all(|(name, number)| masked.metrics.get(name) == Some(number))
 }
 
-/// Whether a file that was read from an image or a footprint contains a value.
+/// Whether a check or a planner read a file of an image or a footprint that contains a secret value.
 fn read_a_secret<'a>(secrets: &Mask, reads: impl Iterator<Item = &'a Reads>, evidence: &Evidence) -> bool {
     let lent = evidence.lent();
     let contains_secret =

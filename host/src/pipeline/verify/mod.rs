@@ -45,7 +45,7 @@ pub struct Verified {
 }
 
 impl Verified {
-    /// The result in a folder whose files are exactly those of its receipt.
+    /// Reads the result of an attempt. Fails if the attempt's files differ from its receipt.
     pub(crate) fn read(attempt: &Path) -> Result<Self> {
         let sealed = Sealed::open(attempt)?;
         let result = sealed.intact_result()?;
@@ -63,9 +63,9 @@ pub struct Verifier {
     pub(crate) settings: Settings,
 }
 
-/// A task that is hashed and planned, with nothing written yet.
+/// A task that is hashed and whose checks are chosen. Nothing is written yet.
 pub(crate) struct Prepared<'a> {
-    /// An error if it could not be hashed at all.
+    /// The task, or the reason why it could not be hashed.
     pub(crate) task: Result<Task>,
     pub(crate) run: Run,
     pub(crate) manifest: Manifest,
@@ -79,9 +79,10 @@ impl Verifier {
         Self { host, settings }
     }
 
-    /// Verifies one task. `evidence` must not exist; without it, evidence goes under the task.
+    /// Verifies one task. The folder `evidence` must not exist. By default, evidence goes under the task.
     ///
-    /// This blocks, so call it outside an async task. A faulty task is a result; an error means that there is none.
+    /// This blocks, so call it outside an async task. A faulty task still gives `Ok`; an error means that there is no
+    /// result.
     pub fn verify(&self, task: &TaskPath, evidence: Option<&Path>) -> Result<Verified> {
         let folder = evidence_folder(task, evidence)?;
         let prepared = self.prepare(task)?;
@@ -166,7 +167,7 @@ impl Verifier {
         Ok(Verified { result, evidence: None, excerpts: Excerpts::default(), root: None })
     }
 
-    /// `reads` gets what the planners read.
+    /// Collects the evidence, and sets `reads` to the files that the planners read.
     fn collect(
         &self,
         prepared: &Prepared,

@@ -4,7 +4,9 @@ use anyhow::{Result, ensure};
 
 use crate::pipeline::task::{TaskPath, VERIFICATION_FOLDER};
 
-/// Where a task's evidence goes. Inside the task it would change what is being verified, but for the one folder.
+/// Chooses the folder for a task's evidence.
+///
+/// Inside the task, only [`VERIFICATION_FOLDER`] is allowed. Writing anywhere else would change what is being verified.
 pub(crate) fn evidence_folder(task: &TaskPath, named: Option<&Path>) -> Result<PathBuf> {
     let Some(named) = named else {
         let runs = task.root.join(VERIFICATION_FOLDER).join("runs");

@@ -12,7 +12,7 @@ use crate::pipeline::subject;
 
 const FILE: &str = "raw/judged/reads.json";
 
-/// Lists each check's reads, and keeps the bytes that were read from an image or a footprint, which an audit won't have.
+/// Lists the files that each check read. Those from an image or a footprint are copied, since an audit has no Docker.
 pub fn keep(reads: &BTreeMap<String, Reads>, trees: &Trees, evidence: &Evidence) -> Result<()> {
     let mut kept = BTreeSet::new();
     for (name, files) in reads.values().flatten().filter(|(name, _)| !subject::SELF_CONTAINED.contains(&name.as_str()))

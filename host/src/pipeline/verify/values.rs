@@ -8,12 +8,15 @@ use programgen_tree::Digest;
 use crate::pipeline::settings::Settings;
 use crate::system::folders;
 
-/// `None` if no container gets a value. A key that stays with the user keeps readers from testing guesses against it.
+/// Returns `None` if no container gets a value.
+///
+/// The digest includes a key that stays on the user's machine, so a reader of the evidence can't test guesses against
+/// it.
 pub fn fingerprint(settings: &Settings) -> Result<Option<Digest>> {
     if settings.level != Level::Full || (settings.env.is_empty() && settings.build_args.is_empty()) {
         return Ok(None);
     }
-    // With a key that is not kept, no later run has the same fingerprint, so nothing is reused.
+    // If the key can't be stored, a random one is used. No later run then matches, so nothing is wrongly reused.
     let key = users_key().or_else(|_| new_key())?;
     json::digest(&(key, &settings.env, &settings.build_args)).map(Some)
 }
@@ -23,7 +26,7 @@ fn users_key() -> Result<Vec<u8>> {
     let path = folder.join("values.key");
     if !path.exists() {
         std::fs::create_dir_all(folder)?;
-        // If another run wrote one first, that one is read.
+        // This fails if another run wrote a key first. Both runs then read that key.
         let _ = files::write(&path, &new_key()?, 0o600, false);
     }
     files::read(&path)

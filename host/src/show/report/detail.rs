@@ -25,7 +25,7 @@ const LOG_BYTES: u64 = 8 << 10;
 pub struct Detail {
     pub name: String,
     pub kind: Option<Kind>,
-    /// The folder of evidence, from the one that the report was made of.
+    /// The task's folder of evidence, relative to the folder that the report covers.
     evidence: String,
     /// Absent unless the evidence is whole.
     pub result: Option<TaskResult>,

@@ -16,10 +16,11 @@ const MAX_DEPTH: usize = 32;
 
 /// A task that has evidence, or should have.
 pub struct Found {
-    /// Its name in its batch, or else its folder's. A result's own name takes its place.
+    /// The task's name in its batch, or else its folder's name. If there is a result, the result's name is used
+    /// instead.
     pub name: String,
     pub kind: Option<Kind>,
-    /// Empty if there is none.
+    /// The folder of evidence. The path is empty if the task has none.
     pub folder: PathBuf,
 }
 
@@ -58,7 +59,7 @@ fn visit(folder: &Path, name: &str, found: &mut Vec<Found>, sharded: &mut BTreeM
             sharded.extend(index.tasks);
         }
     } else if let Some(runs) = own_runs(folder, name.is_empty()) {
-        // Their names start with the time.
+        // The runs' names start with their time, so the last is the newest.
         found.extend(subfolders(&runs)?.last().map(|newest| one(newest)));
     } else if name.matches('/').count() < MAX_DEPTH {
         for child in subfolders(folder)? {
@@ -78,7 +79,7 @@ fn own_runs(folder: &Path, is_root: bool) -> Option<PathBuf> {
         .filter(|runs| runs.is_dir())
 }
 
-/// Sorted, and without links.
+/// Lists the subfolders in sorted order. Links are left out.
 fn subfolders(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = std::fs::read_dir(folder).with_context(|| format!("can't read {}", folder.display()))?;
     let folders = entries.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));

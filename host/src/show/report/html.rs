@@ -1,4 +1,4 @@
-//! Puts the page together. Text from a task is only ever in data blocks, and the script only ever makes text of it.
+//! Assembles the page. Text from a task appears only in data blocks, and the script never parses it as HTML.
 
 use std::io::Write;
 
@@ -43,7 +43,7 @@ pub fn document(overview: &Overview, details: &str) -> Result<String> {
     ))
 }
 
-/// JSON that the browser doesn't run. Neither form can hold a `<`, so nothing in it can end the element.
+/// Embeds JSON that the browser doesn't run. Neither encoding contains `<`, so the data can't end the element.
 pub fn data_block(class: &str, value: &impl Serialize, pack: bool) -> Result<String> {
     let json = serde_json::to_string(value)?;
     let (kind, text) = if pack {

@@ -19,7 +19,7 @@ use crate::pipeline::host::Host;
 /// The page unpacks the details of this many tasks at a time, when one of them is opened.
 const TASKS_PER_BLOCK: usize = 32;
 
-/// Up to here the details are plain JSON, which a text search can see into.
+/// For up to this many tasks the details are plain JSON, so that a text search finds them.
 const MAX_UNPACKED_TASKS: usize = 100;
 
 pub struct Page {

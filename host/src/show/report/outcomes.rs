@@ -1,4 +1,4 @@
-//! Each test's outcome across the controls. A component reads the reports, since a task wrote them.
+//! Tabulates each test's outcome across the controls. A component parses the reports, since they are untrusted.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,7 @@ type Reported = BTreeMap<String, (String, String)>;
 #[derive(Deserialize)]
 struct Column<T> {
     control: String,
-    /// Absent if it is meant to pass some tests and not others.
+    /// Whether the control should pass every test or none. It is absent if the control should pass only some.
     should_pass: Option<bool>,
     outcomes: T,
 }
@@ -25,7 +25,7 @@ struct Column<T> {
 #[derive(Default, Serialize)]
 pub struct Outcomes {
     controls: Vec<String>,
-    /// The notable ones first.
+    /// The notable tests come first.
     tests: Vec<Test>,
     omitted: usize,
     /// Why a control has no column.
@@ -37,7 +37,7 @@ struct Test {
     id: String,
     /// The first letter of each control's outcome, or `-` if it didn't report the test.
     cells: String,
-    /// The solution doesn't pass it every time, or doing nothing does.
+    /// Whether the solution sometimes fails the test, or an empty submission passes it.
     notable: bool,
     /// Why the solution did not pass it.
     #[serde(skip_serializing_if = "String::is_empty")]

@@ -1,4 +1,4 @@
-//! What the page needs at once: a short row for each task, and the tables that the rows refer to.
+//! The data that the page loads first: a short row for each task, and the tables that the rows refer to.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -16,7 +16,7 @@ pub struct Overview<'a> {
     title: String,
     version: &'static str,
     tasks_per_block: usize,
-    /// In the order in which they were met.
+    /// The checks, in the order in which they were first seen.
     checks: Vec<(String, Level)>,
     causes: Vec<Cause>,
     /// By `CHECK/RULE`: the summary and the page of each rule that has a finding.

@@ -22,23 +22,23 @@ use crate::system::text::indented;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
-/// Stands for a check that did not run, or for an error of the run itself.
+/// The rule for a check that did not run, and for an error of the run itself.
 const UNVERIFIED: &str = "unverified";
 
-/// Of the one result that counts those for which there was no room.
+/// The rule of the one result that counts the results which didn't fit.
 const LEFT_OUT: &str = "results_left_out";
 
 /// GitHub's limits on a rule's name and on its description, in characters.
 const MAX_NAME: usize = 255;
 const MAX_DESCRIPTION: usize = 1024;
-/// So that no one message takes the room of many.
+/// This limit keeps one long message from crowding out many results.
 const MAX_MESSAGE: usize = 4096;
 
 /// Nothing is written before the end, since the last task may have the gravest findings.
 #[derive(Default)]
 pub struct Sarif {
     selection: Selection,
-    /// The first task's main file. GitHub shows no result without a place.
+    /// The first task's main file. GitHub shows a result only if it has a location.
     first_place: Option<Value>,
     worst: Option<Status>,
     is_incomplete: bool,
@@ -157,8 +157,10 @@ fn result(verified: &Verified, check: &str, finding: &Finding) -> Value {
     result
 }
 
-/// A place in the task, and whether it is the finding's own. Viewers drop a result without one, so what lies in the
-/// evidence, the image or an archive is shown at the archive or at the task's main file.
+/// Returns a location in the task, and whether it is the finding's exact location.
+///
+/// Viewers drop a result that has no location. So a finding in an archive is shown at the archive, and a finding in the
+/// evidence or the image is shown at the task's main file.
 fn location(verified: &Verified, finding: &Finding) -> (Value, bool) {
     let root = verified.root.clone().unwrap_or_else(|| decode_name(&verified.result.task.name));
     let outer = finding.path.split("!/").next().unwrap_or_default();
@@ -171,7 +173,8 @@ fn location(verified: &Verified, finding: &Finding) -> (Value, bool) {
     (json!({"artifactLocation": {"uri": uri(&file)}, "region": {"startLine": line}}), is_exact)
 }
 
-/// Relative to the current folder where possible, which is how CI matches a result to a file of its checkout.
+/// Makes a URI that is relative to the current folder if possible. CI needs that to match a result to a file of its
+/// checkout.
 fn uri(file: &Path) -> String {
     let absolute = programgen_evidence::files::resolve(file.parent().unwrap_or(file))
         .unwrap_or_default()
@@ -186,7 +189,7 @@ fn uri(file: &Path) -> String {
     if path.starts_with('/') { format!("file://{path}") } else { path }
 }
 
-/// SARIF takes `[text](target)` for a link even in plain text.
+/// Escapes `[text](target)`, which SARIF treats as a link even in plain text.
 fn plain(text: &str) -> String {
     let text = indented(&shortened(text, MAX_MESSAGE), 2);
     if text.contains("](") { text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]") } else { text }

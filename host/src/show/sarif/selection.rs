@@ -8,10 +8,10 @@ use super::UNVERIFIED;
 
 /// One place is left for the result that counts the rest.
 const MAX_RESULTS: usize = 4_999;
-/// Before compression. The rules need the remainder.
+/// The limit on the results' size before compression. The rest of the 10 MB is for the rules.
 const MAX_BYTES: usize = 7_000_000;
 
-/// The gravest first.
+/// The ranks, from the most severe to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rank {
     Error,
@@ -63,7 +63,7 @@ pub struct Selection {
     bytes: usize,
     arrivals: usize,
     turns: BTreeMap<(Rank, String), usize>,
-    /// The best that was dropped. Nothing worse is taken, even if it would fit.
+    /// The best priority that was dropped. No worse result is kept, even if it would fit.
     cut: Option<Priority>,
 }
 
@@ -89,7 +89,7 @@ impl Selection {
         }
     }
 
-    /// By rank, and then as they came.
+    /// Lists the kept results by rank, and then in the order of arrival.
     pub fn kept(&self) -> Vec<&Kept> {
         let mut kept: Vec<_> = self.kept.iter().collect();
         kept.sort_by_key(|(priority, _)| (priority.rank, priority.arrival));

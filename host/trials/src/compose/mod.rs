@@ -1,6 +1,6 @@
-//! The part of Compose that an offline trial can honour. Any other key is refused by name.
+//! Reads the Compose keys that an offline trial supports. Any other key is refused by name.
 //!
-//! To honour another key, add it to its list here, read it into [`Service`], and use it where containers are made.
+//! To support another key, add it to its list here, read it into [`Service`], and use it where containers are made.
 
 mod refusal;
 
@@ -61,7 +61,7 @@ pub(crate) struct Service {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct VolumeUse {
-    /// `None` for a volume of this service alone.
+    /// `None` for an anonymous volume, which only this service uses.
     pub name: Option<String>,
     pub target: String,
     pub read_only: bool,
@@ -78,12 +78,12 @@ pub(crate) fn interpolate(text: &str, lookup: Lookup) -> Result<String, Failure>
     variables::fill(text, lookup).map_err(refusal::of_variable)
 }
 
-/// The variables of a `.env` file. No message quotes it, since it may hold secrets.
+/// The variables of a `.env` file. No message quotes it, since it may contain secrets.
 pub(crate) fn defaults(file: &str, bytes: &[u8], given: Lookup) -> Result<Variables, Failure> {
     let refused = |fault| Failure::new(Cause::ContainerFailed, format!("Compose refuses {file}: {fault}"));
     let mut defaults = Variables::new();
     for (name, value) in dotenv::parse(bytes).map_err(refused)? {
-        // An unset variable is no failure here: the file often holds passwords with dollars, and unused values.
+        // An unset variable is allowed here, since the file often has unused values, and passwords that contain `$`.
         let value = variables::fill_or_empty(&value, &|name| given(name).or_else(|| defaults.get(name).cloned()));
         let value = value.map_err(|error| match error {
             variables::Error::Malformed(_) => {
@@ -104,7 +104,7 @@ fn read(text: &str) -> Result<Compose, Refusal> {
     if text.len() > MAX_FILE_BYTES {
         return Err(Refusal::unsupported("a Compose file of more than 1 MiB"));
     }
-    // Compose's parser is laxer than ours. `task-health` fails what both refuse.
+    // Compose accepts more than our parser, so this is only "unsupported". `task-health` fails a file that both refuse.
     let unreadable = |cause: &str| Refusal::unsupported(format!("YAML that it can't read: {cause}"));
     let file = Compose::parse(text).map_err(|fault| unreadable(&format!("{} at line {}", fault.cause, fault.line)))?;
     file.approximated.map_or(Ok(file), |feature| Err(unreadable(feature)))

@@ -1,4 +1,4 @@
-//! The words in which a trial refuses a Compose file.
+//! The messages with which a trial refuses a Compose file.
 
 use programgen_docker::Failure;
 use programgen_dockerfiles::compose::{self, Field};
@@ -27,7 +27,7 @@ pub(super) fn of_variable(error: variables::Error) -> Failure {
     match error {
         variables::Error::Required(name) => Failure::missing_variables(&[name]),
         variables::Error::Malformed(text) => Failure::invalid(format!("`{text}` is not a valid variable reference")),
-        // Compose would go on with empty text, but the task would not be the same.
+        // Compose would use an empty value, but that would silently change the task.
         variables::Error::Unset(name) => {
             let failure = Failure::missing_variables(&[&name]);
             let message =

@@ -1,7 +1,8 @@
 //! Captures what a trial's actions added, changed and removed in the agent's container.
 //!
-//! The engine lists how a container differs from its image, but not how its volumes do, nor who made a difference. So
-//! all of that is read before the actions and again after them, and the two readings are compared.
+//! The engine lists how a container differs from its image. That list omits volumes, and includes changes from before
+//! the actions. So the listed paths and the volumes are read before and after the actions, and the two readings are
+//! compared.
 
 mod reading;
 
@@ -18,13 +19,13 @@ use self::reading::Reading;
 
 /// The most changes that a footprint can have.
 const MAX_CHANGES: usize = 100_000;
-/// What the host itself puts in the container for the actions.
+/// The paths that the host itself creates to run the actions. A footprint leaves them out.
 const OURS: [&str; 4] = ["logs/agent/action.txt", "logs/agent/oracle.txt", "solution", "submission"];
 
 /// A footprint, with the bytes of its files in a temporary folder.
 #[derive(Clone)]
 pub struct Captured {
-    /// The step that it belongs to, from 0.
+    /// The index of the step in which it was captured, from 0.
     pub step: usize,
     pub footprint: Arc<Footprint>,
     store: Option<Arc<TempDir>>,
@@ -40,7 +41,7 @@ impl Content for Captured {
     }
 }
 
-/// What is known of a container from before the actions. Paths have no `/` in front.
+/// Remembers a container's state from before the actions. Paths have no `/` in front.
 #[derive(Clone)]
 pub(crate) struct Tracker {
     listed: BTreeMap<String, Listed>,
@@ -48,7 +49,7 @@ pub(crate) struct Tracker {
     before: Arc<Before>,
 }
 
-/// A path that the engine has listed, for this container or for one that it is a snapshot of.
+/// A path that the engine listed as changed, in this container or in the container whose snapshot it started from.
 #[derive(Clone, Copy)]
 struct Listed {
     in_image: bool,
@@ -58,7 +59,7 @@ struct Listed {
 #[derive(Default)]
 struct Before {
     found: BTreeMap<String, Metadata>,
-    /// The listed paths that were not found are known to have been absent.
+    /// The paths that the engine listed before the actions. Any of them that is not in `found` was absent then.
     listed: BTreeSet<String>,
 }
 
@@ -73,7 +74,9 @@ impl Tracker {
         Ok(Self { before, ..Arc::unwrap_or_clone(tracker) })
     }
 
-    /// Adds what the engine lists now. A container that starts from a snapshot won't list that again.
+    /// Adds the changes that the engine lists now.
+    ///
+    /// Call this before a snapshot: a container that starts from the snapshot won't list them.
     pub async fn with_changes(mut self, container: &Container) -> Result<Self> {
         for change in container.changes().await? {
             let path = relative(&change.path);
@@ -88,7 +91,7 @@ impl Tracker {
         Ok(self)
     }
 
-    /// A footprint that can't be captured says why, and doesn't stop the trial.
+    /// Captures the footprint. If that fails, the footprint records the cause and the trial goes on.
     pub async fn capture(tracker: Result<Self>, container: &Container, step: usize) -> Captured {
         let captured = async {
             let tracker = Arc::new(tracker?.with_changes(container).await?);

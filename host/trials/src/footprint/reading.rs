@@ -1,4 +1,4 @@
-//! Reads the watched paths of a container, in as few requests as is worthwhile.
+//! Reads the watched paths of a container: its volumes, and the paths that the engine listed as changed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufReader, Read};
@@ -15,9 +15,9 @@ use tokio_util::io::{StreamReader, SyncIoBridge};
 
 use super::{Tracker, with_folders};
 
-/// The most that the added and changed files may have together.
+/// The most bytes that the added and changed files may have together.
 const MAX_WRITTEN_BYTES: u64 = 1 << 30;
-/// The same for all that is watched, which includes what the task's volumes had before.
+/// The most bytes in all watched files, including what the task's volumes had before the actions.
 const MAX_WATCHED_BYTES: u64 = 16 << 30;
 const MAX_WATCHED_PATHS: usize = 1_000_000;
 /// With more places to read than this, one pass over the whole container is quicker.
@@ -34,7 +34,7 @@ pub(super) struct Reading {
 
 struct Request {
     path: String,
-    /// Otherwise it may be a folder of the image, whose other contents are not wanted.
+    /// Whether to read everything below the path. If not, only the path's own entry is read.
     is_whole: bool,
 }
 
@@ -58,7 +58,8 @@ impl Reading {
         Ok(reading.found)
     }
 
-    /// Also notes the image's folders that lead to a change, which need no request.
+    /// Chooses the paths to download. An image's folder that only leads to a change is added to `found` without a
+    /// request.
     fn requests(&mut self) -> Vec<Request> {
         let tracker = Arc::clone(&self.tracker);
         let leading: BTreeSet<&str> = tracker.listed.keys().map(|path| paths::parent(path)).collect();
@@ -75,7 +76,7 @@ impl Reading {
         let request = |is_whole| move |path: &str| Request { path: path.into(), is_whole };
         let requests: Vec<_> =
             whole.into_iter().map(request(true)).chain(single.into_iter().map(request(false))).collect();
-        // The engine lists a name that isn't UTF-8 in a form that can't be asked for.
+        // The engine garbles a name that isn't UTF-8, so such a file can be reached only by reading everything.
         let is_garbled = |request: &Request| request.path.contains(char::REPLACEMENT_CHARACTER);
         if requests.len() > MAX_REQUESTS || requests.iter().any(is_garbled) {
             vec![request(true)("")]
@@ -110,7 +111,7 @@ impl Reading {
                 EntryType::Regular => {
                     self.file(&path, Metadata { kind: PathKind::File, size: member.size(), ..plain }, member)?
                 }
-                // The bytes of a hard link to a file that isn't watched have gone by.
+                // A hard link has no bytes in the stream. If its target isn't watched, its contents are unknown.
                 EntryType::Link => (place(&link).and_then(|first| self.found.get(&first).cloned()))
                     .unwrap_or(Metadata { kind: PathKind::File, ..plain }),
                 _ => Metadata { kind: PathKind::Other, ..plain },

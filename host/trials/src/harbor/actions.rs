@@ -1,4 +1,4 @@
-//! A submission's part of a step: its actions, the snapshots between them, and its footprint.
+//! Runs a submission's actions in one step, takes snapshots between them, and captures their footprint.
 
 use std::sync::Arc;
 
@@ -19,7 +19,7 @@ const SOLUTION_OUTPUT: &str = "/logs/agent/oracle.txt";
 const ACTION_OUTPUT: &str = "/logs/agent/action.txt";
 const LOG: &str = "solution.log";
 
-/// Prints what the engine gives each container anew, and so leaves out of an image.
+/// Prints the state that an image can't carry, because the engine makes it anew for each container.
 const OUTSIDE_THE_IMAGE: &str = r#"shopt -s dotglob; echo /dev/* /dev/shm/* /dev/mqueue/*
 for file in /etc/hosts /etc/hostname /etc/resolv.conf /proc/sysvipc/*; do echo "$(<"$file")"; done"#;
 
@@ -49,7 +49,7 @@ impl Solution {
 
 /// A command that the agent runs.
 struct Command<'a> {
-    /// What messages call it.
+    /// The command's name in messages.
     title: &'a str,
     script: &'a str,
     output: &'a str,
@@ -57,7 +57,7 @@ struct Command<'a> {
 }
 
 impl Steps<'_> {
-    /// Runs the actions that the snapshot, if there is one, has not seen.
+    /// Runs the submission's actions. A trial that starts from a snapshot skips the actions that the snapshot covers.
     pub(super) async fn act(
         &mut self,
         agent: &mut Environment,
@@ -156,7 +156,8 @@ impl Steps<'_> {
         Ok(())
     }
 
-    /// All actions make one phase, which is named after the first that failed or was cut off, or else after the first.
+    /// Merges an action into the step's `solution` phase. The phase takes its script and exit status from an action
+    /// that was cut off, else from the first that failed, else from the first.
     fn add_phase(&mut self, phase: Phase) {
         self.step.actions.push(ActionRun { exit_code: phase.exit_code, seconds: phase.seconds, from_snapshot: false });
         let Some(all) = &mut self.step.solution else {
@@ -174,7 +175,7 @@ impl Steps<'_> {
         all.networks.dedup();
     }
 
-    /// `None` if a container that starts from an image of this one would differ from it.
+    /// Commits the container. Returns `None` if an image can't carry its state, as when a process is still running.
     async fn snapshot(&self, main: &Container, at_start: Option<&[u8]>, tracker: Result<Tracker>) -> Option<Snapshot> {
         let has_volumes = self.evidence.trial.containers.iter().any(|container| !container.mounts.is_empty());
         let is_all_in_files = !has_volumes
@@ -194,7 +195,7 @@ impl Steps<'_> {
         })
     }
 
-    /// Takes over what the trial that made a snapshot had observed.
+    /// Copies the logs and exit statuses of the actions that a snapshot covers into this trial.
     fn resume(&mut self, snapshot: &Snapshot) -> Result<Tracker> {
         self.step = snapshot.step.clone();
         self.step.actions.iter_mut().for_each(|action| action.from_snapshot = true);

@@ -6,7 +6,7 @@ use programgen_tree::{Entry, EntryKind, Root, Tree, TreeError, paths};
 
 use super::Environment;
 
-/// Where an agent leaves artifacts without their being listed.
+/// Whatever an agent leaves in this folder is an artifact, even if the task doesn't list it.
 pub(super) const DEFAULT_FOLDER: &str = "/logs/artifacts";
 const MAX_ARTIFACT_BYTES: u64 = 4 << 30;
 
@@ -20,7 +20,7 @@ struct Found {
     /// The folder in which the files belong.
     folder: String,
     files: Tree,
-    /// The artifact is that whole folder, and not one file in it.
+    /// Whether the artifact is the whole of `folder`, and not one file in it.
     whole: bool,
 }
 
@@ -34,7 +34,7 @@ pub(super) async fn collect(environment: &Environment, step: &StepPlan, is_last:
         let hooks: Vec<_> = step.verifier.collect.iter().filter(|hook| in_turn(&hook.service)).collect();
         let artifacts: Vec<_> = step.artifacts.iter().filter(|one| separate && in_turn(&one.service)).collect();
         if !of_main && separate && is_last && hooks.len() + artifacts.len() > 0 {
-            // What the agent left running must not touch a sidecar while its evidence is taken.
+            // A process that the agent left running must not change a sidecar while its artifacts are taken.
             environment.main().kill().await?;
         }
         for hook in hooks {
@@ -58,7 +58,7 @@ pub(super) async fn collect(environment: &Environment, step: &StepPlan, is_last:
     Ok(collected)
 }
 
-/// Harbor goes on whatever a hook's exit status.
+/// Runs a collect hook. Like Harbor, this ignores the hook's exit status.
 async fn run_hook(environment: &Environment, hook: &CollectHook) -> Result<()> {
     let Some(container) = environment.service(&hook.service) else { return Ok(()) };
     let exec = match hook.service.as_str() {
@@ -89,14 +89,15 @@ async fn fetch(container: &Container, artifact: &Artifact) -> Result<Option<Foun
     Ok(file.map(|file| Found { folder: format!("{}/", paths::parent(&source)), files: harmless(&file), whole: false }))
 }
 
-/// The patterns are `tar`'s, so the container's `tar` applies them.
+/// Downloads a folder without the excluded files. The patterns are in `tar`'s syntax, so the container's `tar` packs
+/// it.
 async fn packed_without(container: &Container, folder: &str, patterns: &[String]) -> Result<Option<Tree>> {
     let name = format!("artifact-{}.tar", container.engine().unique());
     let path = format!("/tmp/{name}");
     let words =
         ["tar", "cf", &path].map(String::from).into_iter().chain(patterns.iter().map(|one| format!("--exclude={one}")));
     let packed = container.exec(Exec::new(words.chain(["-C", folder, "."].map(String::from))).as_root()).await?;
-    // 1 only says that a file changed meanwhile.
+    // tar exits with 1 if a file changed while it was read, which is harmless.
     let downloaded = if matches!(packed.exit_code, Some(0 | 1)) {
         container.download(&path, MAX_ARTIFACT_BYTES).await?
     } else {
@@ -106,7 +107,7 @@ async fn packed_without(container: &Container, folder: &str, patterns: &[String]
     Ok(blocking(move || downloaded.map(|downloaded| downloaded.archive(&name)).transpose()).await??)
 }
 
-/// As Python's `data` filter for tar files leaves them: without links that lead out, and with plain modes.
+/// Drops links that lead out and resets unusual modes, as Python's `data` filter for tar files does.
 fn harmless(files: &Tree) -> Tree {
     let stays =
         |entry: &&Entry| entry.target.is_none() || !matches!(files.stat(&entry.path, true), Err(TreeError::Outside(_)));
@@ -129,7 +130,7 @@ impl Collected {
     /// Puts each artifact back at its path. A folder is emptied first.
     pub async fn restore(&self, verifier: &Environment) -> Result<()> {
         for Found { folder, files, whole } in &self.found {
-            // The verifier starts with this one, empty.
+            // The verifier already has this folder, and it is empty.
             if folder == DEFAULT_FOLDER && files.entries().next().is_none() {
                 continue;
             }
@@ -149,7 +150,7 @@ pub(super) fn empty_folder(path: &str) -> String {
     )
 }
 
-/// The same, for a folder that anyone may write to.
+/// Like [`empty_folder`], but anyone may write to the folder.
 pub(super) fn empty_open_folder(path: &str) -> String {
     format!("{} && chmod 777 {path}", empty_folder(path))
 }

@@ -25,7 +25,7 @@ pub struct Environment {
     role: Role,
     workdir: Option<String>,
     online: bool,
-    /// Who [`Environment::bash`] runs as. `None` is the image's user.
+    /// The user that [`Environment::bash`] runs as. `None` means the image's user.
     pub user: Option<String>,
 }
 
@@ -65,7 +65,7 @@ impl Environment {
         Ok(environment)
     }
 
-    /// Waits for what the services do by themselves.
+    /// Gives the services' own programs time to do their work.
     async fn let_programs_run(&self, project: &Project, clock: Clock) -> Result<()> {
         for member in project.members.iter().filter(|member| member.needs_time()) {
             match self.sidecars.get(&member.name) {
@@ -88,7 +88,7 @@ impl Environment {
         if name == MAIN_SERVICE { Some(&self.main) } else { self.sidecars.get(name) }
     }
 
-    /// Where commands run.
+    /// The folder in which commands run.
     pub fn workdir(&self) -> &str {
         self.workdir.as_ref().or(self.main.spec.workdir.as_ref()).unwrap_or(&self.main.image().workdir)
     }
@@ -102,7 +102,7 @@ impl Environment {
         self.main.upload(files, self.workdir()).await
     }
 
-    /// Its containers as the engine sees them, `main` first.
+    /// Describes the containers as the engine sees them, `main` first.
     pub async fn describe(&self) -> Result<Vec<programgen_trial::Container>> {
         let mut described = vec![self.main.describe(self.role, MAIN_SERVICE).await?];
         for (name, sidecar) in &self.sidecars {
@@ -147,7 +147,7 @@ impl Environment {
         self.require_left_alone().await.and(waited)
     }
 
-    /// Fails if a sidecar was stopped from outside. A command in `main` notices that of its own container.
+    /// Fails if a sidecar was stopped from outside. `main` needs no such check, since each command in it notices.
     pub async fn require_left_alone(&self) -> Result<()> {
         require_services_left_alone(&self.sidecars).await
     }
@@ -221,7 +221,7 @@ async fn bring_up(
     role: Role,
     online: bool,
 ) -> Result<(BTreeMap<String, Container>, Clock)> {
-    // A separate verifier gets /logs/artifacts with the artifacts, and no /logs/agent.
+    // A separate verifier has no /logs/agent, and its /logs/artifacts is made when the artifacts are restored.
     let logs =
         uploads::open_folders(if role == Role::Agent { &["agent", "artifacts", "verifier"] } else { &["verifier"] });
     let mut started = BTreeMap::new();
@@ -229,7 +229,7 @@ async fn bring_up(
     let mut slowest_start = Duration::ZERO;
     for (member, spec) in project.members.iter().zip(specs) {
         let container = runner.engine.create(spec).await?;
-        // Harbor makes /logs after the start. With no program there to tell the difference, now is quicker.
+        // Harbor makes /logs after the start. If no program runs that could notice, making it now is quicker.
         if member.name == MAIN_SERVICE && !member.runs_a_program() {
             container.upload(&logs, "/logs").await?;
         }
@@ -248,7 +248,8 @@ async fn bring_up(
     }
     let clock = Clock::start(slowest_start);
     let mut rest: Vec<_> = project.members.iter().filter(|member| !awaited.contains_key(&member.name)).collect();
-    // Compose looks at all of them at once, so a sidecar that ends later must not be found here behind a long wait.
+    // Compose looks at all services at once. Those with no health check come first, so that a long wait can't make us
+    // see an exit that Compose would miss.
     rest.sort_by_key(|member| (member.has_health_check(), member.name == MAIN_SERVICE));
     for member in rest {
         if let Some(container) = started.get(&member.name).filter(|_| member.needs_time()) {

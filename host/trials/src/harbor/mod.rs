@@ -1,4 +1,4 @@
-//! Runs a Harbor task as Harbor does, but offline and with nothing of the host in reach.
+//! Runs a Harbor task as Harbor does, but offline and without access to the host.
 
 mod actions;
 mod artifacts;
@@ -25,30 +25,30 @@ use self::steps::Steps;
 use crate::snapshots::{Snapshot, Snapshots};
 use crate::{Action, Agent, Halted, Provided, Runner, Submission, TrialEvidence};
 
-/// What the auditor, and never the task, may change about its trials.
+/// The auditor's choices about how trials run. A task can't change them.
 #[derive(Clone, Default)]
 pub struct Options {
     /// The only values that a task's `${VAR}` can take.
     pub env: BTreeMap<String, String>,
     pub build_args: BTreeMap<String, String>,
-    /// Stands in for the agent's image.
+    /// This image replaces the agent's image.
     pub image: Option<String>,
-    /// Stands in for the task's solution. For a step, its folder of that name is tried first.
+    /// These files replace the task's solution. A step uses the subfolder with its name, if there is one.
     pub solution: Option<Tree>,
     pub allow_network: bool,
-    /// The solution's phase is online.
+    /// Whether the solution runs online.
     pub solution_network: bool,
     /// Leave built images in the engine for later runs.
     pub cache_images: bool,
     /// Run every step of a build, whatever is cached.
     pub rebuild: bool,
-    /// Hears what a trial is about to wait for.
+    /// Is called with a description of each slow stage as it starts.
     pub progress: Option<Progress>,
 }
 
 pub type Progress = Arc<dyn Fn(&str) + Send + Sync>;
 
-/// Adds what Harbor does in the same case, where programgen differs on purpose.
+/// Adds to a failure's message what Harbor would do instead. Use it where programgen differs on purpose.
 fn unlike_harbor(failure: Failure, harbor_does: &str) -> Failure {
     let message = format!("{failure}; Harbor {harbor_does}, but the cause may be this machine, so programgen does not");
     Failure { message, ..failure }
@@ -60,7 +60,7 @@ pub struct HarborRunner {
     task: Tree,
     plan: Plan,
     options: Options,
-    /// One for each of the plan's containers, so the agent's is first.
+    /// One project for each of the plan's containers, in the same order. The agent's is first.
     projects: Vec<OnceCell<Result<Project>>>,
     bases: Mutex<Bases>,
     snapshots: Snapshots,
@@ -89,8 +89,10 @@ impl HarborRunner {
         self.bases.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// When a trial's containers may be online. Nothing that a plan runs may get the solution's network, so the
-    /// solution has one only if no such action can come before it.
+    /// Decides when a trial's containers are online.
+    ///
+    /// A planned action must never reach the solution's network. So the solution is online only if no planned action
+    /// runs before it.
     fn network(&self, actions: &[Action]) -> Network {
         let solution_leads = match actions {
             [Action::Solution, rest @ ..] => rest.is_empty() || self.plan.steps.len() == 1,
@@ -103,7 +105,7 @@ impl HarborRunner {
         }
     }
 
-    /// Whether an image could stand for this task's environment: one step, in one container that only waits for commands.
+    /// Whether trials may share snapshots. The task must have one step and one container that only waits for commands.
     async fn can_snapshot(&self) -> Result<bool> {
         let is_idle = match self.project(&self.plan.environment).await?.members.as_slice() {
             [main] => !main.runs_a_program() && !main.has_health_check(),

@@ -1,11 +1,12 @@
-//! Finds the tasks that ask for their container's own address.
+//! Finds the tasks that ask for their container's own IP address.
 //!
-//! Under Harbor every container has one. Here it takes a private network, which slows each trial and of which an
-//! engine has only about thirty, so a lone container that runs no program gets one only on a sign of need.
+//! Under Harbor every container has an address. Here an address needs a private network, which slows each trial, and an
+//! engine has only about thirty. So a lone, idle container gets a network only if the task's files suggest that it
+//! needs one.
 
 use programgen_tree::{Tree, paths};
 
-/// In lower case.
+/// Texts that suggest that a script looks up its own address, in lower case.
 const SIGNS: &[&str] = &[
     "://main",
     "/proc/net/",
@@ -33,11 +34,11 @@ const SIGNS: &[&str] = &[
     "networkinterface",
 ];
 const FOLDERS: [&str; 4] = ["solution", "tests", "steps", "environment"];
-/// Scripts are small, and what is larger is data.
+/// Larger files are taken to be data, not scripts.
 const MAX_FILE_BYTES: u64 = 256 << 10;
 const MAX_TOTAL_BYTES: u64 = 4 << 20;
 
-/// Reads the files nearest the top first, where a task's own scripts are.
+/// Searches the task's files for [`SIGNS`]. Shallow files come first, since a task's own scripts are near the top.
 pub(super) fn is_asked_for(task: &Tree) -> bool {
     let is_script = |path: &str| FOLDERS.iter().any(|folder| paths::below(folder, path).is_some());
     let mut files: Vec<_> =

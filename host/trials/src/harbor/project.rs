@@ -1,4 +1,4 @@
-//! An environment's services, with their images at hand.
+//! An environment's services, with their images built or pulled.
 
 use futures_util::future::try_join_all;
 use programgen_docker::{Build, Failure, Image, Result, idle_command};
@@ -13,9 +13,9 @@ use crate::compose;
 use crate::compose::Service;
 
 pub(super) struct Project {
-    /// In the order in which they start.
+    /// The services, in the order in which they start.
     pub members: Vec<Member>,
-    /// `[environment.env]`, filled in.
+    /// `[environment.env]`, with its variables expanded.
     pub env: Variables,
 }
 
@@ -36,7 +36,7 @@ impl Member {
         self.service.health.over(&self.image.health).is_some()
     }
 
-    /// Whether its program is waited for. A sidecar's health check says all that there is to know of it.
+    /// Whether to give the service's program time to start. A sidecar with a health check needs no extra time.
     pub fn needs_time(&self) -> bool {
         self.runs_a_program() && (self.name == MAIN_SERVICE || !self.has_health_check())
     }
@@ -94,7 +94,7 @@ fn services(runner: &HarborRunner, container: &Container) -> Result<(Vec<(String
     let bytes = runner.task.read(file)?;
     let text = programgen_tree::unicode(&bytes).map_err(|error| Failure::invalid(format!("{file}: {error}")))?;
     let services = compose::parse(file, &text, &lookup)?;
-    // Beside a Compose file, these reach the container only through Compose, which fills `$VAR` in them too.
+    // With a Compose file, these variables pass through Compose, which also expands `$VAR` in them.
     let fill = |(name, value): (&String, &String)| {
         let is_tasks_own = config.env.get(name) == Some(value);
         Ok((name.clone(), if is_tasks_own { compose::interpolate(value, &lookup)? } else { value.clone() }))
@@ -151,7 +151,7 @@ fn build(runner: &HarborRunner, container: &Container, keys: BuildKeys) -> Resul
     let dockerfile =
         within("", keys.dockerfile.as_deref().unwrap_or("Dockerfile"), "a Dockerfile outside its context")?;
     let path = paths::join(&context, &dockerfile);
-    // As a link, the Dockerfile may lead out of its context; the engine needs its bytes.
+    // The Dockerfile may be a link that leads out of the context, so its bytes are put in the link's place.
     let files = match runner.task.subtree(&context)? {
         files if files.is_file(&dockerfile) => files,
         files => files.with_file(&dockerfile, runner.task.read(&path)?),

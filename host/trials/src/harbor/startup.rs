@@ -1,18 +1,18 @@
-//! Gives entrypoints the time that they have under Harbor.
+//! Gives entrypoints as much time as they get under Harbor.
 //!
-//! Harbor promises none, but each of its steps is a call to Compose: `/logs` appears about a second after the start,
-//! and the first script runs some seconds later. Tasks rely on that, where programgen would be there at once.
+//! Harbor promises no delay, but each of its steps is a slow call to Compose. `/logs` appears about a second after the
+//! start, and the first script runs some seconds later. Tasks rely on those delays, so programgen waits too.
 
 use std::time::{Duration, Instant};
 
 use programgen_docker::{Container, Process, Result};
 
-/// When Compose first looks at a service. One that has ended by then fails the start.
+/// When Compose first looks at a service. A service that has ended by then fails the start.
 const UNTIL_FIRST_LOOK: Duration = Duration::from_millis(500);
 pub(super) const UNTIL_LOGS: Duration = Duration::from_secs(1);
-/// For an entrypoint of `main`, whose work a solution or a grader may see.
+/// The wait for the entrypoint of `main`, since a solution or a grader may depend on its work.
 pub(super) const UNTIL_SCRIPTS: Duration = Duration::from_secs(5);
-/// For a sidecar that has no health check. Most never go idle, so every trial waits this out.
+/// The wait for a sidecar with no health check. Most sidecars never go idle, so trials usually wait this long.
 pub(super) const FOR_SIDECARS: Duration = Duration::from_secs(3);
 
 /// The most that a container takes to start on a quiet machine.
@@ -22,7 +22,7 @@ const MAX_SLOWNESS: f64 = 6.0;
 /// Commands that only keep a container alive.
 const IDLE_COMMANDS: [&str; 2] = ["sleep infinity", "tail -f /dev/null"];
 
-/// Counts from the start of an environment's last container.
+/// Measures waits from the moment when an environment's last container started.
 #[derive(Clone, Copy)]
 pub(super) struct Clock {
     started: Instant,
@@ -30,12 +30,12 @@ pub(super) struct Clock {
 }
 
 impl Clock {
-    /// A busy machine slows Harbor and the entrypoints alike, and shows in how long a container took to start.
+    /// Stretches the waits if containers were slow to start, since a busy machine would slow Harbor too.
     pub fn start(slowest_start: Duration) -> Self {
         Self { started: Instant::now(), slowness: slowest_start.div_duration_f64(QUIET_START).clamp(1.0, MAX_SLOWNESS) }
     }
 
-    /// Compose keeps to this time however busy the machine is.
+    /// This wait is not stretched, because Compose uses a fixed timer for it.
     pub fn first_look(self) -> Instant {
         self.started + UNTIL_FIRST_LOOK
     }
@@ -72,7 +72,7 @@ pub(super) async fn settle(container: &Container, deadline: Instant) -> Result<(
     }
 }
 
-/// Whether all that runs is an idle command, and the shells and init programs that wait for it.
+/// Whether every process is an idle command, or a parent of another process, such as a shell or an init program.
 pub(super) fn are_idle(processes: &[Process]) -> bool {
     let alive: Vec<_> = processes.iter().filter(|process| !process.command.ends_with("<defunct>")).collect();
     let waits = |process: &Process| alive.iter().any(|child| child.parent == process.id);

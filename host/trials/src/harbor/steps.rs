@@ -28,18 +28,18 @@ pub(super) struct Steps<'a> {
     pub runner: &'a HarborRunner,
     pub submission: &'a Submission,
     pub plan: &'a StepPlan,
-    /// From 0.
+    /// The step's index, from 0.
     pub index: usize,
     pub evidence: &'a mut TrialEvidence,
     pub step: Step,
-    /// Where its files are kept.
+    /// The step's folder in the trial's evidence.
     pub folder: String,
 }
 
 impl<'a> Steps<'a> {
-    /// Fails only if no step could start.
+    /// Runs each step until one stops early. Returns an error only if no step could start.
     pub async fn run(runner: &'a HarborRunner, submission: &'a Submission, evidence: &mut TrialEvidence) -> Result<()> {
-        // What can be known without a container comes first, since a build may take minutes.
+        // Look for faults that need no container first, since a build may take minutes.
         let plans = &runner.plan.steps;
         let solution = |plan| submission.runs_solution().then(|| Solution::of(runner, plan)).transpose();
         let solutions = plans.iter().map(solution).collect::<Result<Vec<_>>>()?;
@@ -151,7 +151,7 @@ impl<'a> Steps<'a> {
         }))
     }
 
-    /// Runs a script, and describes it even if it did not end.
+    /// Runs a script. Returns its phase for `trial.json` even if the script did not end.
     pub async fn phase(
         &mut self,
         environment: &Environment,

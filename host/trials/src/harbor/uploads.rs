@@ -4,10 +4,10 @@ use programgen_docker::{Failure, Result};
 use programgen_harbor::ignore::{HARBORIGNORE, HarborIgnore};
 use programgen_tree::{Entry, Root, Tree, paths};
 
-/// A test or solution folder of `whole`, less what the `.harborignore` files inside it exclude.
+/// Returns a tests or solution folder of `whole`, without the files that its `.harborignore` files exclude.
 pub(super) fn selected(whole: &Tree, folder: &str) -> Result<Tree> {
     let files = whole.subtree(folder)?;
-    // The rules count in every such folder alike, and one given with --solution has no place in a task.
+    // The rules are the same in every such folder. `--solution` has no path in the task, so all pose as `tests/`.
     let placed = |path: &str| paths::join("tests", path);
     let ignore_files = files.entries().filter(|entry| paths::file_name(&entry.path) == HARBORIGNORE);
     let read = |file: &Entry| Ok((placed(&file.path), whole.read(&paths::join(folder, &file.path))?));
@@ -16,7 +16,7 @@ pub(super) fn selected(whole: &Tree, folder: &str) -> Result<Tree> {
         Failure::invalid(format!("Harbor refuses {path}: {fault}"))
     })?;
     let excluded = |entry: &Entry| rules.excludes(&placed(&entry.path), files.is_dir(&entry.path));
-    // A link is excluded with its target.
+    // A link is excluded if its target is.
     Ok(files.select("", |entry| !excluded(entry) && !files.stat(&entry.path, true).is_ok_and(excluded))?)
 }
 

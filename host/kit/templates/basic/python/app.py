@@ -1,4 +1,4 @@
-"""Fails a task whose instruction still holds a marker such as TODO."""
+"""Fails a task whose instruction still contains a marker such as TODO."""
 
 import json
 

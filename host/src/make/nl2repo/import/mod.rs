@@ -22,7 +22,7 @@ use super::GRADER_SETTINGS;
 use crate::make::generation::{Stage, require_image_name, task_name};
 
 const AGENT_TIMEOUT_SECONDS: u32 = 3600;
-/// The limit on one run of the tests. Measuring takes three.
+/// The time limit on one run of the tests. Measuring runs them three times.
 const TEST_TIMEOUT_SECONDS: u32 = 600;
 
 #[derive(Clone, Debug, clap::Args)]
@@ -169,7 +169,7 @@ impl Import {
         Ok(given.iter().map(inside).collect::<Result<BTreeSet<_>>>()?.into_iter().collect())
     }
 
-    /// `--exclude`, and the task itself where it is written into the source.
+    /// Lists the paths to leave out: those of `--exclude`, and `--out` if it is inside the source.
     fn left_out(&self) -> Vec<String> {
         let own = || {
             let (out, source) = (self.out.canonicalize().ok()?, self.source.canonicalize().ok()?);
@@ -178,7 +178,7 @@ impl Import {
         self.exclude.iter().cloned().chain(own()).collect()
     }
 
-    /// As UTF-8 without a byte-order mark, which is how Harbor reads it.
+    /// Reads the instruction as UTF-8 without a byte-order mark, which is the form that Harbor expects.
     fn read_instruction(&self) -> Result<String> {
         let shown = self.instruction.display();
         let bytes = std::fs::read(&self.instruction).with_context(|| format!("can't read --instruction {shown}"))?;

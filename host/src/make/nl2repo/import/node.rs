@@ -20,7 +20,7 @@ const RUNNER_FILES: &[&str] = &[
     "vitest.workspace.",
 ];
 
-/// Folders, below the tests, whose files serve tests and are none.
+/// Files in these folders support the tests, and are not tests themselves.
 const SUPPORT_FOLDERS: &[&str] = &["__fixtures__", "__snapshots__", "fixture", "fixtures", "helpers", "support"];
 
 /// The options of a `mocha` command line that decide whether tests load and pass. Each takes a value.
@@ -65,7 +65,8 @@ pub fn project(import: &Import, solution: &Files, hidden: &Files) -> Result<Proj
     })
 }
 
-/// Each file that `--tests` names. Of a folder, the files named as tests; failing those, all but support files.
+/// Lists the test files that `--tests` names. In a folder, these are the files named like tests, or else all but
+/// support files.
 fn test_files(import: &Import, hidden: &Files) -> Vec<String> {
     let mut found = Vec::new();
     for root in &import.tests {
@@ -80,7 +81,7 @@ fn test_files(import: &Import, hidden: &Files) -> Vec<String> {
     found
 }
 
-/// The test script is the best witness, then what the tests import, then the development dependencies.
+/// Guesses the runner from the test script, else from what the tests import, else from the development dependencies.
 fn runner(manifest: &Value, script: &[String], tests: &[String], hidden: &Files) -> Option<Runner> {
     let by_name = |name: &str| match name {
         "mocha" | "_mocha" => Some(Runner::Mocha),

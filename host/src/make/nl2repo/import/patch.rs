@@ -22,7 +22,7 @@ pub fn adding(files: &Files) -> Result<String> {
         match str::from_utf8(&file.bytes) {
             Ok("") => {}
             Ok(text) if !text.contains('\0') => {
-                // Git ends a name that holds a space with a tab.
+                // Git ends a name that contains a space with a tab.
                 let end = if new.contains(' ') && !new.starts_with('"') { "\t" } else { "" };
                 writeln!(patch, "--- /dev/null\n+++ {new}{end}\n@@ -0,0 +1,{} @@", text.split_inclusive('\n').count())?;
                 patch.extend(text.split_inclusive('\n').flat_map(|line| ["+", line]));
@@ -50,7 +50,7 @@ fn literal(bytes: &[u8]) -> Result<String> {
     encoder.write_all(bytes)?;
     let mut block = format!("literal {}\n", bytes.len());
     for line in encoder.finish()?.chunks(BYTES_PER_LINE) {
-        // The letters, which follow the ten digits, also spell a line's length.
+        // A line starts with its length as a letter. In the alphabet, the letters follow the ten digits.
         block.push(char::from(BASE85[9 + line.len()]));
         for group in line.chunks(4) {
             let word = (0..4).fold(0u32, |word, at| word << 8 | u32::from(group.get(at).copied().unwrap_or(0)));

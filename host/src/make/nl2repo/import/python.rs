@@ -9,7 +9,7 @@ use serde_json::json;
 use super::repository::{Files, text_of};
 use super::{Import, Project, Runner};
 
-/// pytest's configuration files in its own order, each with what shows that it is one.
+/// pytest's configuration files in its order of preference, each with the text that marks it as pytest's.
 const CONFIGS: &[(&str, &str)] = &[
     ("pytest.toml", ""),
     ("pytest.ini", ""),

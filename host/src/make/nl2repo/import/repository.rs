@@ -14,7 +14,7 @@ use super::Import;
 use crate::make::generation::{Checkout, is_left_out};
 use crate::system::text::one_line;
 
-/// Patches of this much source stay within what a check loads.
+/// The limit on the source's size, so that a check can still load the patches.
 const MAX_SOURCE_BYTES: u64 = 64 << 20;
 
 /// What tools leave in a working copy.
@@ -54,7 +54,8 @@ pub struct Repository {
 }
 
 impl Repository {
-    /// Reads what git would commit, or every file where there is no git, less leftovers, credentials and `--exclude`.
+    /// Reads the files that git would commit, or every file if there is no git. Leftovers, credentials and `--exclude`
+    /// are left out.
     pub fn read(import: &Import) -> Result<Self> {
         let folder = import.source.as_path();
         let mut excluded = import.left_out();
@@ -109,7 +110,7 @@ impl Repository {
     }
 }
 
-/// `HEAD`, unless a file that the task is made from differs from it.
+/// Returns `HEAD`, unless a file that goes into the task differs from that commit.
 fn clean_commit(checkout: &Checkout, excluded: &[String]) -> Option<String> {
     let head = checkout.head()?;
     let Some(mut changes) = checkout.changes() else {

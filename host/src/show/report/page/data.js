@@ -19,13 +19,13 @@ async function detailOf(task) {
 const LEVELS = ["layout", "quality", "full"];
 const STATUSES = ["failed", "unverified", "passed"];
 
-// By level. A check that no run asked for would be a column of dots, and is listed with each task instead.
+// The checks, sorted by level. A check that no run asked for gets no column, and is listed with each task instead.
 const columns = overview.checks
   .map(([id, level], at) => ({ id, level, at }))
   .filter(({ at }) => overview.tasks.some((task) => "pwfu".includes(task.cells[at] ?? "-")))
   .sort((one, other) => LEVELS.indexOf(one.level) - LEVELS.indexOf(other.level));
 
-// The address holds the filters and the open task, so that a view can be bookmarked and sent on.
+// The URL stores the filters and the open task, so that a view can be bookmarked and sent on.
 const view = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
 function addressOf(change) {

@@ -7,7 +7,7 @@ function tallyView(state) {
   return [el("div.counts", STATUSES.map(link)), el("div.share", STATUSES.map((status) => el(`i.${status}`, { "--share": total(status) })))];
 }
 
-// Ranked among the tasks that the other filters leave.
+// Ranks the causes among the tasks that pass the other filters.
 function causesView(state) {
   const totals = overview.causes.map((cause, at) => ({ ...cause, at, tasks: 0 }));
   for (const task of matching({ ...state, cause: "" })) for (const at of task.causes) totals[at].tasks++;
@@ -22,7 +22,7 @@ function causesView(state) {
   });
 }
 
-// Typing doesn't add to the history.
+// Replaces the history entry, so that each keystroke doesn't add one.
 function change(values) {
   history.replaceState(null, "", addressOf(values));
   render();
