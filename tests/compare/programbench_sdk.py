@@ -89,7 +89,9 @@ def compare_eval(programgen: Path, scratch: Path) -> Iterator[str]:
         subprocess.run(["tar", "-czf", archives / f"{branch.name}.tar.gz", "-C", branch, "eval"], check=True)
     reference = (FIXTURE / "image/executable").read_bytes()
     (faulty := scratch / "faulty").write_bytes(reference.replace(b"${2,,}", b"${2}"))
-    interrupter = (ROOT / "guests/checks/programbench/src/controls/interrupter.sh").read_bytes().replace(b"@CALLS@", b"2")
+    interrupter = (
+        (ROOT / "guests/checks/programbench/src/controls/interrupter.sh").read_bytes().replace(b"@CALLS@", b"2")
+    )
     partial = in_halves("partial.bin", reference) | {"partial.sh": interrupter}
     partial["compile.sh"] += b"cp partial.sh executable\n"
     submissions = [
