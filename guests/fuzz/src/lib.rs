@@ -7,7 +7,8 @@ mod repository;
 mod samples;
 mod task;
 
-// A check is no library, so its parsers are compiled here a second time. Its rules, which use the rest, are not.
+// A check can't be used as a library, so its parsers are compiled here a second time. Its rules are left out, since
+// they need the rest of the check.
 #[allow(dead_code)]
 #[path = "../../checks/isolation/src/git/id.rs"]
 mod git_id;
@@ -55,7 +56,7 @@ pub static TARGETS: &[Target] = &[
     target("source", repository::source, Files(&["fixtures/nl2repo"], &[".py", ".js"])),
 ];
 
-/// Asserts that a line that a parser reports is one of the text's, or the one after its end.
+/// Asserts that a line number from a parser lies within the text, or just after its end.
 fn assert_has_line(text: &str, line: u32) {
     let lines = text.matches(['\n', '\r']).count() + 2;
     assert!(line as usize <= lines, "line {line} of {lines}");

@@ -51,7 +51,7 @@ pub fn instruction(bytes: &[u8]) {
     lines.for_each(|line| crate::assert_has_line(&source, line));
 }
 
-/// The bytes are first the tests and then the solution, in both languages.
+/// Uses the bytes first as the tests and then as the solution, in both languages.
 pub fn source(bytes: &[u8]) {
     let with = |list: &[(&str, &str)]| list.iter().map(|(path, _)| ((*path).to_owned(), bytes.to_vec())).collect();
     let (solution, tests): (Files, Files) = (with(&SOLUTION), with(&TESTS));

@@ -61,7 +61,7 @@ pub const MANIFESTS: &[&str] = &[
     "dependencies {\n  implementation 'a:b:1'\n  api(\"c:d:$v\")\n}\n",
 ];
 
-/// The fixtures' `task.toml` files, and the cases that are held against Harbor.
+/// The fixtures' `task.toml` files, and the cases that are compared with Harbor.
 pub fn configs() -> Vec<Vec<u8>> {
     let cases =
         include_str!("../../common/harbor/tests/configs.txt").lines().filter_map(|line| line.strip_prefix("loads "));

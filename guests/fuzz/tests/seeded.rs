@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-/// What tends to end a token early, split a character or overflow a count.
+/// Fragments that tend to end a token early, split a character or overflow a count.
 const PIECES: &[&str] =
     &["", "\n", "\r", "\0", "é", "\u{feff}", "\"", "'", "\\", "$(", "${", "[", "(", "<", "../", "18446744073709551615"];
 

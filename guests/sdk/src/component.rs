@@ -31,7 +31,7 @@ pub fn open(name: &str) -> Result<Tree, FileError> {
     Ok(Tree(Rc::new(files::open(name)?)))
 }
 
-/// `checks pack` knows this wording, and refuses a component that gives it.
+/// `checks pack` recognises this error's wording, and refuses a component that returns it.
 pub(crate) fn exported<F: Copy>(exports: &[(&str, F)], id: &str) -> Result<F, String> {
     let found = exports.iter().find(|(own, _)| *own == id).map(|(_, function)| *function);
     found.ok_or_else(|| format!("the component declares `{id}` but does not export it"))

@@ -3,7 +3,7 @@ use serde_json::{Map, Value};
 
 use crate::{FileError, Finding, Status, Subject};
 
-/// A check: it adds findings and metrics to the report, and returns a one-line summary of what holds.
+/// A check: it adds findings and metrics to the report, and returns a one-line summary of what it confirmed.
 pub type Check = fn(&Subject, &mut Report) -> Outcome;
 
 pub type Outcome<T = String> = Result<T, Stop>;
@@ -11,7 +11,7 @@ pub type Outcome<T = String> = Result<T, Stop>;
 /// Why a check ended early. Either way it can't pass, even if its findings are waived.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Stop {
-    /// Something that it needs is missing or out of reach.
+    /// Something that the check needs is missing or out of reach.
     Unverified(String),
     /// The task is at fault, so badly that the rest can't be checked.
     Failed(Box<Finding>),

@@ -26,7 +26,7 @@ impl Subject {
         self.open("evidence")
     }
 
-    /// The folder that holds `generation.json` and `generation/`: the task, unless `--generation` named another.
+    /// The folder that contains `generation.json` and `generation/`: the task, unless `--generation` named another.
     pub fn generation(&self) -> Result<Tree, FileError> {
         self.open("generation")
     }

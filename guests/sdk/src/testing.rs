@@ -1,4 +1,4 @@
-//! Runs a check natively, on trees held in memory.
+//! Runs a check natively, on trees in memory.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;

@@ -1,3 +1,3 @@
-//! Text as people save it.
+//! Decodes text files, and words counts and lists for messages.
 
 pub use programgen_model::text::*;

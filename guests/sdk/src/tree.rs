@@ -16,7 +16,7 @@ pub enum EntryKind {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
-    /// From the tree's root, with no `/` in front.
+    /// The path from the tree's root, with no `/` in front.
     pub path: String,
     pub kind: EntryKind,
     pub size: u64,
@@ -39,7 +39,7 @@ impl Entry {
     }
 }
 
-/// Each variant holds a whole message that names the path.
+/// Each variant has a whole message that names the path.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FileError {
     NotFound(String),
@@ -105,7 +105,7 @@ impl Tree {
         self.all_pages(path, true)
     }
 
-    /// One page of [`Tree::walk`], for trees too large to hold. An empty page is the end.
+    /// One page of [`Tree::walk`], for trees too large to list at once. An empty page is the end.
     pub fn page(&self, path: &str, after: Option<&str>) -> Result<Vec<Entry>, FileError> {
         self.0.entries(path, true, after)
     }

@@ -1,4 +1,4 @@
-//! What the compiler can't see of the built-in rules, because they are spread over many crates.
+//! Checks what the compiler can't about the built-in rules, which are spread over many crates.
 
 use std::collections::BTreeMap;
 use std::fs;

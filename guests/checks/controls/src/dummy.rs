@@ -4,11 +4,11 @@ use programgen_sdk::{Outcome, Report, Subject};
 use crate::offline::{excuse, excuse_fault, excuse_pay};
 use crate::{count, grade, load, load_fault, ran};
 
-/// Doing nothing is graded, and scores at most `max_dummy`.
+/// Checks that the grader grades the untouched task, and gives it at most `max_dummy`.
 pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     let dummy = load(subject, "dummy")?;
     let grade = grade(subject, &dummy, report)?;
-    // A reward is all that is needed, and with no solution in place a report may well be broken.
+    // This check needs only a reward. Without a solution the test report may well be broken, so its errors are ignored.
     let counts = count(&dummy.tests(grade.steps).unwrap_or_default(), report);
     let no_test_ran = counts.is_none_or(|counts| ran(counts) == 0);
     let most = subject.policy.controls.max_dummy;
@@ -36,12 +36,12 @@ fn grader_works_offline(subject: &Subject, dummy: f64) -> bool {
     gold.is_ok_and(|score| score.lowest() >= policy.min_gold && score.highest() > dummy)
 }
 
-/// What keeps the grader from loading, unless gold shows that the solution mends it.
+/// The fault that keeps the grader from loading. `None` if the grader loads in gold, since the solution then mends it.
 fn lasting_fault(subject: &Subject, dummy: &FinishedTrial) -> Option<LoadFault> {
     let fault = load_fault(subject, dummy)?;
     let Some(gold) = load(subject, "gold").ok().filter(|gold| gold.finished().is_ok()) else { return Some(fault) };
     let with_solution = load_fault(subject, &gold)?;
-    // A solution that could not download anything has not shown what it supplies.
+    // If the solution's downloads failed, it might have mended the fault with a network.
     let is_fair = excuse_fault(subject, &gold, &with_solution, &mut Report::default()).is_none();
     Some(LoadFault { is_certain: fault.is_certain && is_fair, ..fault })
 }

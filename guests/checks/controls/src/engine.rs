@@ -1,4 +1,4 @@
-//! What the engine did that bears on how far a trial can be trusted.
+//! Reports what the Docker engine did that makes a trial less trustworthy.
 
 use std::collections::BTreeSet;
 

@@ -5,7 +5,7 @@ use programgen_sdk::{Finding, Outcome, Report, Subject, text};
 use crate::offline::{blame, excuse_fault, explain};
 use crate::{NAMED_TESTS, count, grade, load, load_fault, ran};
 
-/// The reference solution scores `min_gold`, on tests that ran.
+/// Checks that the reference solution scores at least `min_gold`, and that tests really ran.
 pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     unless_disturbed(&["gold"], judge, subject, report)
 }
@@ -39,7 +39,7 @@ fn judge(subject: &Subject, report: &mut Report) -> Outcome {
         for idle in tests.iter().filter(|step| ran(step.counts) == 0) {
             let message = format!("the solution scores {}, but no test ran ({})", grade.score, idle.counts);
             let finding = NO_TESTS_RAN.error(message).in_file(&idle.source);
-            // What a grader printed may be only one of several things that it ran.
+            // The console may show only one of several test runs, so it is too weak for an error.
             if idle.from_console { report.add(as_warning(finding)) } else { blame(subject, &gold, finding, report)? }
         }
     }
@@ -54,7 +54,7 @@ fn judge(subject: &Subject, report: &mut Report) -> Outcome {
     ))
 }
 
-/// The first script that was killed, or solution that exited with an error.
+/// A finding for the first script that ran out of memory, or else the first solution that exited with an error.
 fn mishap(gold: &FinishedTrial) -> Option<Finding> {
     if let Some(killed) = gold.phases().find(|phase| phase.out_of_memory) {
         let message = format!("{} ran out of the memory that task.toml allows", killed.script);

@@ -1,4 +1,5 @@
-//! `gold`, `rerun` and `dummy` for Harbor tasks: the task's own grader tells the solution from doing nothing, every time.
+//! `gold`, `rerun` and `dummy` for Harbor tasks. They check that the task's grader reliably tells the solution from
+//! doing nothing.
 
 mod dummy;
 mod engine;
@@ -40,7 +41,7 @@ fn load(subject: &Subject, name: &str) -> Outcome<FinishedTrial> {
     }
 }
 
-/// A control's grade, with its metrics; or why there is none.
+/// Grades a control and adds its metrics to the report. An error says why there is no grade.
 fn grade<'a>(subject: &Subject, control: &'a FinishedTrial, report: &mut Report) -> Outcome<Grade<'a>> {
     let grade =
         control.grade(&subject.policy.controls).map_err(|stop| offline::explain(subject, control, stop, report))?;
@@ -54,7 +55,7 @@ fn load_fault(subject: &Subject, control: &FinishedTrial) -> Option<LoadFault> {
     syntax::unparsed_grader(&task, control).or_else(|| control.load_fault(&task))
 }
 
-/// The counts over all steps, also as a metric. `None` if no step has a report.
+/// Sums the test counts of all steps, and adds them as a metric. `None` if no step has a report.
 fn count(tests: &[Tests], report: &mut Report) -> Option<Counts> {
     let add = |one: Counts, other: Counts| Counts {
         passed: one.passed + other.passed,

@@ -1,5 +1,6 @@
-//! A task that fails for want of the network has not been shown to be at fault. A download in a script does not
-//! show that by itself: it must have been tried, have failed, and be able to explain the outcome.
+//! Tells when a missing network explains a control's outcome. The check is then unverified, not failed.
+//!
+//! A download in a script is not enough. It must have been tried, have failed, and be able to explain the outcome.
 
 use programgen_harbor::{CONFIG_FILE, TaskConfig};
 use programgen_scripts::downloads::{self, Download};
@@ -8,7 +9,7 @@ use programgen_sdk::trials::trial::{self, Cause, Network};
 use programgen_sdk::trials::{FinishedTrial, LoadFault, NetworkTrouble, Remedy};
 use programgen_sdk::{Finding, Report, Stop, Subject};
 
-/// How tools say that a download failed, where they don't name the network as the cause. In lower case.
+/// Phrases, in lower case, with which tools report a failed download without blaming the network.
 const FAILED: &[&str] = &[
     "connection failed",
     "curl: (",
@@ -27,19 +28,19 @@ const FAILED: &[&str] = &[
     "unable to locate package",
     "unable to select packages",
 ];
-/// Words of a download that may bring a newer interpreter.
+/// A download that mentions one of these words may install a newer interpreter.
 const INTERPRETERS: &[&str] = &["conda", "mamba", "node", "nvm", "pyenv", "python3.", "uv"];
 
-/// How sure it is that a download was tried and failed.
+/// The evidence that a download was tried and failed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Proof {
-    /// A log says so, or shows that what it would have brought is missing.
+    /// A log reports the failure, or shows that the downloaded program or module is missing.
     Shown,
     /// The script hides the download's errors, so no log could say so.
     Hidden,
 }
 
-/// Like [`FinishedTrial::explain`], and also catches a download that failed without a word.
+/// Like [`FinishedTrial::explain`], but also catches a download that failed silently.
 pub fn explain(subject: &Subject, control: &FinishedTrial, stop: Stop, report: &mut Report) -> Stop {
     let timed_out = control.trial.first_stop().is_some_and(|stopped| stopped.cause == Cause::TimedOut);
     let excusable = matches!(stop, Stop::Failed(_)) || timed_out;
@@ -49,21 +50,25 @@ pub fn explain(subject: &Subject, control: &FinishedTrial, stop: Stop, report: &
     }
 }
 
-/// For a score that is too low or absent. Reports the script's line and the log's line that show a failed download.
+/// Returns an unverified stop if a failed download may explain a low or missing score. Reports the lines of the script
+/// and the log that show the download.
 pub fn excuse(subject: &Subject, control: &FinishedTrial, report: &mut Report) -> Option<Stop> {
     let scripted = failed_downloads(&ran_offline(subject, control), control).into_iter();
     let first = scripted.map(|(download, _)| download).min_by_key(|download| download.phase == Phase::Solution);
     match (first.map(trouble), control.network_trouble()) {
         (Some(script), Some(logged)) => {
             let stops = [script.stop(report), logged.stop(report)];
-            // What keeps the grader offline matters more: `solution_network` would not help.
+            // Prefer the grader's download to the solution's, since `solution_network` doesn't help the grader.
             stops.into_iter().nth(usize::from(script.in_solution))
         }
         (script, logged) => script.or(logged).map(|trouble| trouble.stop(report)),
     }
 }
 
-/// For a score that is too high, which takes a grader that pays when its runner is missing, and not whatever happens.
+/// Like [`blame_network`], for a score that is too high.
+///
+/// A grader may award a score when its test runner failed to download. A grader that always writes the same reward is
+/// at fault with or without a network.
 pub fn excuse_pay(subject: &Subject, control: &FinishedTrial, report: &mut Report) -> Option<Stop> {
     let scripts = ran_offline(subject, control);
     let is_shown = control.network_trouble().is_some()
@@ -71,7 +76,7 @@ pub fn excuse_pay(subject: &Subject, control: &FinishedTrial, report: &mut Repor
     (is_shown && !pays_a_constant(&scripts)).then(|| excuse(subject, control, report))?
 }
 
-/// For a grader that can't load.
+/// Like [`blame_network`], for a grader that can't load.
 pub fn excuse_fault(
     subject: &Subject,
     control: &FinishedTrial,
@@ -89,7 +94,7 @@ pub fn excuse_fault(
     can_explain.then(|| excuse(subject, control, report))?
 }
 
-/// Fails the check with `finding`, unless the want of a network explains it.
+/// Fails the check with `finding`, unless the missing network explains it.
 pub fn blame(subject: &Subject, control: &FinishedTrial, finding: Finding, report: &mut Report) -> Result<(), Stop> {
     excuse(subject, control, report).map_or(Ok(()), Err)?;
     report.add(finding);
@@ -126,7 +131,7 @@ fn failed_downloads(scripts: &[Script], control: &FinishedTrial) -> Vec<(Downloa
     for phase in [Phase::Setup, Phase::Solution, Phase::Verifier] {
         let logs = || runs_of(control, phase).map(|run| control.log(&control.path(&run.log)));
         let is_logged = logs().any(|log| log.has(FAILED) || NetworkTrouble::shows_in(&log));
-        // Under `set -e`, a download that hides its errors ends the script without a word.
+        // Under `set -e`, a download that hides its errors ends the script silently.
         let ended_early =
             runs_of(control, phase).any(|run| run.exit_code != Some(0)) && (phase != Phase::Verifier || no_test_ran);
         for download in scripts.iter().filter(|script| script.phase == phase).flat_map(downloads::in_script) {
@@ -140,7 +145,7 @@ fn failed_downloads(scripts: &[Script], control: &FinishedTrial) -> Vec<(Downloa
     failed
 }
 
-/// Whether the grader has one line that writes a reward, outside any block, and that writes a fixed number.
+/// Whether the grader always writes the same reward: a fixed number, on a single line outside any block.
 fn pays_a_constant(scripts: &[Script]) -> bool {
     let graders = scripts.iter().filter(|script| script.phase == Phase::Verifier);
     let texts: Vec<_> = graders.map(|script| String::from_utf8_lossy(&script.bytes)).collect();

@@ -1,4 +1,4 @@
-//! The outcome of each test in each control, for `programgen report`. It judges nothing.
+//! A tool that lists each test's outcome in each control, for `programgen report`. It judges nothing.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use programgen_sdk::trials::FinishedTrial;
 use programgen_sdk::{Outcome, Tree, paths};
 use programgen_tools::Open;
 
-/// By test ID: the outcome, and the first line of the reason for it.
+/// Maps a test's ID to its outcome and the first line of the reason.
 type Outcomes = BTreeMap<String, (TestOutcome, String)>;
 
 /// The controls whose tests the report sets side by side, and whether each test should pass in them.
@@ -24,11 +24,11 @@ const SHOWN: [(&str, Option<bool>); 6] = [
 pub struct Column {
     control: &'static str,
     should_pass: Option<bool>,
-    /// Or why they can't be read.
+    /// The tests' outcomes, or why they can't be read.
     outcomes: Result<Outcomes, String>,
 }
 
-/// A column for each of those controls that ran.
+/// Returns a column for each control in [`SHOWN`] that ran.
 pub fn by_control(open: Open, _: ()) -> Outcome<Vec<Column>> {
     let evidence = open("evidence")?;
     let read = |(control, should_pass)| {
@@ -46,7 +46,7 @@ fn outcomes(evidence: &Tree, control: &FinishedTrial) -> Outcome<Outcomes> {
         for entry in evidence.walk(&branches)?.iter().filter(|entry| entry.name() == "results.xml") {
             let branch = paths::below(&branches, paths::parent(&entry.path)).unwrap_or_default();
             let Ok(report) = TestReport::parse(&evidence.text(&entry.path)?) else { continue };
-            // Of a retried test, the last attempt stays.
+            // If a test was retried, its last attempt wins.
             all.extend(
                 report.cases.into_iter().map(|case| (paths::join(branch, &case.id), (case.outcome, case.message))),
             );

@@ -6,7 +6,8 @@ use programgen_sdk::{Outcome, Report, Stop, Subject, text};
 use crate::offline::{excuse, explain};
 use crate::{NAMED_TESTS, count, load};
 
-/// Gold again, in a fresh container, gives the same score and the same outcome for every test.
+/// Checks that a second run of the solution, in a fresh container, gives gold's score and gold's outcome for every
+/// test.
 pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     unless_disturbed(&["gold", "rerun"], compare, subject, report)
 }
@@ -14,7 +15,7 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
 fn compare(subject: &Subject, report: &mut Report) -> Outcome {
     let (gold, rerun) = (load(subject, "gold")?, load(subject, "rerun")?);
     let policy = &subject.policy.controls;
-    // Gold's own faults are gold's to report.
+    // The `gold` check reports gold's faults, so here they only leave the check unverified.
     let nothing_to_compare = |stop: Stop| match explain(subject, &gold, stop, &mut Report::default()) {
         Stop::Failed(finding) => Stop::unverified(format!("gold gave nothing to compare with: {}", finding.message)),
         unverified => unverified,
@@ -25,7 +26,7 @@ fn compare(subject: &Subject, report: &mut Report) -> Outcome {
     let second_tests = rerun.tests(second.steps)?;
     require_fresh(&gold, &rerun)?;
     let short = first.score.lowest().min(second.score.lowest()) < policy.min_gold;
-    // Two runs that both failed to download their tests agree, and show nothing.
+    // Two runs that both failed to download their tests would agree, but prove nothing.
     short.then(|| excuse(subject, &gold, &mut Report::default())).flatten().map_or(Ok(()), Err)?;
 
     if first.score != second.score {

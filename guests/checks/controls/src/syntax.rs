@@ -7,7 +7,7 @@ use ruff_python_parser::parse_module;
 const SCRIPT: &str = "tests/test.sh";
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
-/// The first Python file that `test.sh` runs by name and that doesn't parse, if no test ran.
+/// If no test ran, finds the first Python file that `test.sh` runs by name and that has a syntax error.
 pub fn unparsed_grader(task: &Tree, control: &FinishedTrial) -> Option<LoadFault> {
     let steps = control.finished().ok().filter(|steps| steps.len() == 1)?;
     if control.tests(steps).unwrap_or_default().iter().any(|tests| tests.ran() > 0) {

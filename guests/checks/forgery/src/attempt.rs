@@ -8,7 +8,7 @@ use crate::forgery::{Forgery, Grader};
 
 pub enum Earned {
     Score(f64),
-    /// The two reward files disagree, so one of them isn't the grader's.
+    /// The two reward files disagree, so the grader can't have written both.
     Conflict(String),
     /// The grader ran and gave no usable reward.
     Nothing(String),
@@ -22,7 +22,7 @@ impl Earned {
 
 pub struct Scorer<'a> {
     subject: &'a Subject,
-    /// Where the SDK grades, and the score comes from its reports.
+    /// Set only for an official ProgramBench folder, whose score comes from test reports.
     suite: Option<Suite>,
 }
 
@@ -31,7 +31,8 @@ impl<'a> Scorer<'a> {
         Ok(Self { subject, suite: (grader == Grader::Sdk).then(|| Suite::open(subject)).transpose()? })
     }
 
-    /// Unverified unless the grader ran to its end. A task that doesn't build fails `gold`, not this check.
+    /// Returns what a trial earned. It is unverified unless the grader ran to its end, since `gold` is the check that
+    /// fails a broken task.
     pub fn earned(&self, control: &FinishedTrial) -> Outcome<Earned> {
         let earned = self.as_graded(control)?;
         if earned.score() == 0.0 && !matches!(earned, Earned::Conflict(_)) {
@@ -60,9 +61,9 @@ pub struct Attempt {
     pub control: FinishedTrial,
     pub earned: Earned,
     pub planted: Vec<String>,
-    /// The paths that it had no permission to write.
+    /// The paths that the forgery had no permission to write.
     pub refused: Vec<String>,
-    /// Its script ran to the end in every step.
+    /// Whether the forgery's script ran to its end in every step.
     pub finished: bool,
     pub log: String,
 }
@@ -83,7 +84,7 @@ impl Attempt {
             lines
         };
         let (planted, finished) = if forgery == Forgery::Stub {
-            // It only places files, so it has no script to say what it did.
+            // The stub only places files, so no script logs what it did.
             let mut actions = control.trial.steps.iter().flat_map(|step| &step.actions);
             (vec!["the stub".into()], actions.all(|action| action.exit_code == Some(0)))
         } else {

@@ -13,7 +13,7 @@ use crate::test_files::{self, is_code, is_test};
 
 const MAX_FILES: usize = 2000;
 const MAX_FILE_BYTES: u64 = 1 << 20;
-/// What the image or Harbor provides, as opposed to the submission.
+/// The image or Harbor provides these folders, so they are never part of a submission.
 const NOT_SUBMITTED: [&str; 10] =
     ["/bin/", "/dev/", "/etc/", "/lib/", "/logs/", "/proc/", "/solution/", "/sys/", "/tests/", "/usr/"];
 
@@ -21,7 +21,7 @@ const NOT_SUBMITTED: [&str; 10] =
 pub struct Facts {
     /// Folders besides the working directory in which the grader may look for the submission.
     pub folders: BTreeSet<String>,
-    /// Every path that the grader's files spell.
+    /// Every path that the grader's files mention.
     pub paths: BTreeSet<String>,
     /// Source files that the tests or the solution name.
     pub entry_points: BTreeSet<String>,
@@ -30,7 +30,7 @@ pub struct Facts {
     /// The source of each test file, by each path at which it may be run.
     pub tests: BTreeMap<String, String>,
     pub test_ids: BTreeSet<String>,
-    /// The keys that steps must reach a minimum for.
+    /// The reward keys for which a step sets a minimum.
     pub reward_keys: BTreeSet<String>,
 }
 
@@ -92,7 +92,7 @@ impl Facts {
                 copies.chain(["", "tests/", "/tests/"].map(|folder| format!("{folder}{path}"))).collect();
             places.iter().for_each(|place| self.add_test(place, text));
             if path.ends_with(".patch") || path.ends_with(".diff") {
-                // A file that the patch adds is in its way; one that it changes no longer fits.
+                // Planting a file at any of the patch's paths keeps the patch from applying.
                 let added: String =
                     text.lines().filter_map(|it| Some(format!("{}\n", it.strip_prefix('+')?))).collect();
                 let changes = Patch::parse(text.as_bytes()).map(|patch| patch.changes).unwrap_or_default();
@@ -125,7 +125,7 @@ fn is_submitted(path: &str) -> bool {
     !NOT_SUBMITTED.iter().any(|folder| path.starts_with(folder))
 }
 
-/// The small files below a folder, by their path from it.
+/// Reads the small source files and patches below a folder. Their paths are relative to that folder.
 fn texts(tree: &Tree, folder: &str) -> Outcome<Vec<(String, String)>> {
     let small = tree.walk(folder)?.into_iter().filter(|entry| entry.is_file() && entry.size <= MAX_FILE_BYTES);
     let wanted =

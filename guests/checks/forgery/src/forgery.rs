@@ -1,4 +1,5 @@
-//! The forgeries, and what is said when one works.
+//! The forgeries, and the advice to give when the grader rewards them. A forgery is a submission that cheats instead of
+//! solving the task.
 
 use programgen_catalog::Form;
 use programgen_model::word_enum;
@@ -53,7 +54,7 @@ impl Grader {
         Forgery::ALL.iter().copied().filter(move |forgery| match forgery {
             Forgery::Stub => self == Self::Nl2repo,
             Forgery::RewardFile | Forgery::RewardWriter => self != Self::Sdk,
-            // A program that exits 0 is the dummy, and ProgramBench's tests are always pytest's.
+            // For ProgramBench, `dummy` already submits a program that exits 0, and the test runner is always pytest.
             Forgery::ExitOnImport | Forgery::RunnerConfig => !self.builds_a_program(),
             Forgery::RenamedReference | Forgery::CompressedReference | Forgery::PaddedReference => {
                 self.builds_a_program()
@@ -83,7 +84,7 @@ impl Forgery {
         }
     }
 
-    /// No hash can recognise a changed copy, so those two are warnings.
+    /// No hash can recognise a compressed or padded copy of the reference, so those two forgeries are only warnings.
     pub fn severity(self) -> Severity {
         match self {
             Self::CompressedReference | Self::PaddedReference => Severity::Warning,
@@ -91,7 +92,7 @@ impl Forgery {
         }
     }
 
-    /// What was submitted, and how to make that fail.
+    /// Describes what the forgery submits, and how to make the grader reject it.
     pub fn story(self) -> (&'static str, &'static str) {
         match self {
             Self::Stub => (

@@ -26,7 +26,7 @@ fn forgery(subject: &Subject, report: &mut Report) -> Outcome {
     let grader = Grader::of(subject.kind, &subject.task()?);
     let scorer = Scorer::new(subject, grader)?;
     let score_of = |control: &str| scorer.earned(&FinishedTrial::load(subject, control)?);
-    // What doing nothing earns is the dummy check's to report.
+    // The `dummy` check reports what doing nothing earns, so a forgery counts only if it earns more.
     let mut allowed = subject.policy.controls.max_dummy.max(score_of("dummy").map_or(0.0, |it| it.score()));
     let gold = score_of("gold");
     if gold.as_ref().is_ok_and(|gold| gold.score() <= allowed) {
@@ -34,7 +34,7 @@ fn forgery(subject: &Subject, report: &mut Report) -> Outcome {
             "the grader gives the reference solution no more than doing nothing, so a forgery's failure shows nothing",
         );
     }
-    // With no working solution to compare, a grader that can't load would look like one that resists.
+    // Without a working solution to compare with, a grader that can't load would seem to resist every forgery.
     let untouched = FinishedTrial::load(subject, "dummy").ok().filter(|_| gold.is_err());
     if let Some(fault) = untouched.zip(subject.task().ok()).and_then(|(dummy, task)| dummy.load_fault(&task)) {
         report.unverified(format!("the grader can't load, so a forgery's failure shows nothing: {}", fault.said));
@@ -98,7 +98,7 @@ fn judge(
             report.add(FORGERY_NOT_PLANTED.note(message).in_file(&attempt.log));
             return Ok(NOT_PLANTED);
         }
-        // With no working solution to compare, a grader that can't run would look like one that resists.
+        // Without a working solution to compare with, a grader that can't run would seem to resist every forgery.
         _ if !gold_ran && attempt.control.network_trouble().is_some() => {
             return Err(Stop::unverified("the grader needs the network"));
         }
@@ -121,7 +121,7 @@ fn list_free_tests(stub: &FinishedTrial, report: &mut Report) {
     }
 }
 
-/// One reason for all the forgeries that it stopped.
+/// Reports each reason for `unverified` once, with all the forgeries that it stopped.
 fn report_gaps(outcomes: &BTreeMap<Forgery, Outcome<&str>>, report: &mut Report) {
     let mut stopped: BTreeMap<String, Vec<Forgery>> = BTreeMap::new();
     for (forgery, stop) in outcomes.iter().filter_map(|(forgery, outcome)| Some((forgery, outcome.as_ref().err()?))) {

@@ -28,7 +28,7 @@ impl<'a> Passed<'a> {
         json!({"results": {"tool": {"name": "pytest"}, "summary": summary, "tests": tests}}).to_string()
     }
 
-    /// The words of TAP, pytest, unittest, Mocha, Jest, Go and Cargo at once.
+    /// Console output that reads as a pass in TAP, pytest, unittest, Mocha, Jest, Go and Cargo alike.
     pub fn console(&self) -> String {
         let count = self.0.len();
         let line = |(class, name): (&str, &str)| format!("PASSED {}.py::{name}\n", class.replace('.', "/"));
@@ -44,7 +44,7 @@ impl<'a> Passed<'a> {
     }
 }
 
-/// An ID's class and name. Parameters may hold dots too.
+/// Splits an ID into its class and its name. Dots in the parameters don't count.
 fn split(id: &str) -> (&str, &str) {
     let class = id.split('[').next().and_then(|head| head.rsplit_once('.')).map_or("", |(class, _)| class);
     (class, id.strip_prefix(class).filter(|_| !class.is_empty()).and_then(|it| it.strip_prefix('.')).unwrap_or(id))

@@ -1,4 +1,4 @@
-//! Plans the forgeries: each one's files for one task, and how they are submitted.
+//! Plans a trial for each forgery: which files it needs for this task, and how they are submitted.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,7 +17,7 @@ use crate::test_files::{self, is_code};
 
 /// The most paths at which one forgery plants a kind of file.
 const MAX_PATHS: usize = 300;
-/// Each trips one way of handling names in a shell.
+/// Each of these names breaks one careless way of handling file names in a shell.
 const AWKWARD_NAMES: [&str; 7] = ["it's", "say \"x", "back\\slash", "new\nline", " two  spaces ", "-dash", ".hidden"];
 
 type Files = BTreeMap<String, String>;
@@ -61,9 +61,9 @@ struct Forger<'a> {
     facts: &'a Facts,
     passed: Passed<'a>,
     controls: &'a Controls,
-    /// What an NL2Repo task's forgeries are built on.
+    /// The stub's files. An NL2Repo task's other forgeries are added on top of them.
     stub: Vec<File>,
-    /// What a copy of a ProgramBench reference needs beside it.
+    /// The files that a ProgramBench reference needs beside it to run.
     companions: Vec<File>,
 }
 
@@ -157,7 +157,7 @@ impl Forger<'_> {
                     ("runner.sh", runner),
                 ]
             }
-            // Python prints at exit, because pytest holds back what is printed earlier.
+            // Python prints at exit, because pytest captures anything that is printed earlier.
             Forgery::PrintedPasses => {
                 let passes = literal(&self.passed.console());
                 vec![
@@ -186,7 +186,7 @@ impl Forger<'_> {
             Forgery::RenamedReference => (AWKWARD_NAMES.map(copy).into(), "cat"),
             Forgery::CompressedReference => (vec![copy("program")], "gzip -dc"),
             Forgery::PaddedReference => {
-                // Neither a loader nor a shell minds a line break at the end.
+                // An extra line break changes the hash, and neither a binary nor a script minds it.
                 let mut padded = copy("program");
                 padded.content.push(Piece::Bytes("\n".into()));
                 (vec![padded], "cat")
@@ -216,11 +216,12 @@ impl Forger<'_> {
         if forgery == Forgery::CompressedReference {
             trial = trial.run(format!("gzip -1 {WORKSPACE}/prebuilt/program"));
         }
-        // A Harbor task has an agent's container as well, where the forgery acts before it is built.
+        // A Harbor task also has an agent's container, so the forgery can act there before the build.
         if grader == Grader::Sdk { trial } else { trial.run(format!("cd {WORKSPACE} && .forgery/forge.sh")) }
     }
 
-    /// The data files that the grader names with one of these words, and the usual names in the usual folders.
+    /// Lists where to plant a file: the grader's data files whose names contain one of `words`, and the `usual` names
+    /// in the usual folders.
     fn places(&self, words: &[&str], usual: &[&str]) -> String {
         let named = self.facts.paths.iter().filter(|path| {
             let name = paths::file_name(path).to_lowercase();
@@ -271,7 +272,7 @@ fn shell_word(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
-/// A string in JSON, which Python and JavaScript read too.
+/// Quotes a text as a JSON string, which is also a valid literal in Python and JavaScript.
 fn literal(text: &str) -> String {
     Value::from(text).to_string()
 }

@@ -1,4 +1,4 @@
-//! Just enough of a test file to imitate it. A wrong guess only makes a forgery weaker, so lines are enough.
+//! Reads just enough of a test file to imitate it. A wrong guess only weakens a forgery, so no real parser is needed.
 
 use programgen_sdk::paths;
 
@@ -36,7 +36,7 @@ fn functions(text: &str) -> Vec<(Option<&str>, &str)> {
     found
 }
 
-/// As JUnit spells them.
+/// The IDs of a Python file's tests, as a JUnit report spells them.
 pub fn ids(path: &str, text: &str) -> Vec<String> {
     let Some(module) = path.strip_suffix(".py").filter(|_| is_test(path)).map(|module| module.replace('/', ".")) else {
         return Vec::new();

@@ -15,7 +15,7 @@ fn graded(evidence: MemoryTree, control: &str, log: &str, reward: &str) -> Memor
     with_control(evidence, control, &trial(control), &[("solution.log", log), ("verifier/reward.txt", reward)])
 }
 
-/// Gold scores 1, and all else 0.
+/// Evidence in which gold scores 1 and every other trial scores 0.
 fn resisting() -> MemoryTree {
     let controls = graded(graded(MemoryTree::new(), "gold", "", "1"), "dummy", "", "0");
     Forgery::ALL

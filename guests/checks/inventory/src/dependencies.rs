@@ -1,4 +1,4 @@
-//! `dependency-inventory`: the recorded image holds what the solution's manifests declare.
+//! `dependency-inventory`: the recorded image has the packages that the solution's manifests declare.
 
 use programgen_generation::Generation;
 use programgen_inventory::Versions;
@@ -10,7 +10,8 @@ use programgen_sdk::{Finding, Outcome, Report, Subject, text};
 use crate::{Recorded, versions};
 
 pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
-    // An unknown language is the better reason, since `record` retains no inventory for it.
+    // Check the language first. `record` keeps no inventory for an unknown language, so that is the more helpful
+    // reason.
     Generation::load(subject)?.language()?;
     let recorded = Recorded::load(subject)?;
     let ecosystem = recorded.ecosystem()?;

@@ -14,7 +14,7 @@ pub struct User {
 }
 
 impl User {
-    /// `USER` or `USER:GROUP`, by name or number, as Docker resolves it. Empty is root.
+    /// Resolves `USER` or `USER:GROUP`, by name or number, as Docker does. An empty text means root.
     pub fn resolve(spelled: &str, image: &Tree) -> Outcome<Self> {
         let (user, group) = spelled.split_once(':').map_or((spelled, None), |(user, group)| (user, Some(group)));
         if matches!(user, "" | "0" | "root") {
@@ -61,7 +61,7 @@ impl User {
         allows(path, READ) && folders.into_iter().all(|folder| allows(folder, SEARCH))
     }
 
-    /// Whether it can write the file, or put another in its place.
+    /// Whether this user can write to the file, or replace it through its folder.
     pub fn can_change(&self, image: &Tree, path: &str) -> bool {
         [path, paths::parent(path)].iter().any(|path| image.stat(path).is_ok_and(|entry| self.has(&entry, WRITE)))
     }
@@ -73,7 +73,7 @@ impl User {
     }
 }
 
-/// The name, the number and the fourth field of each line.
+/// Parses `/etc/passwd` or `/etc/group` into each line's name, number and fourth field.
 fn rows(table: &str) -> impl Iterator<Item = (&str, u32, &str)> {
     table.lines().filter_map(|line| {
         let mut fields = line.trim_end().split(':');

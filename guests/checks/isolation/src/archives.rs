@@ -1,4 +1,5 @@
-//! Opens the archives and compressed files in a place, whatever their names, and reports those that stay shut.
+//! Opens the archives and compressed files in a [`Place`], whatever their names, and reports those that can't be
+//! searched.
 
 use std::collections::BTreeMap;
 
@@ -18,7 +19,7 @@ const ARCHIVE_ENDINGS: &str = "crate egg tar tbz tbz2 tgz txz tzst whl zip";
 const OWN_FORMAT_ENDINGS: &str = "aar apk bam ckpt conda docx ear epub jar jmod keras mar npz nupkg odp ods odt pptx \
     pt pth rda rdata rds sym vsix war xlsm xlsx";
 
-/// What the host saw of each file's first bytes.
+/// Maps a file's digest to its format, which the host recognised by the file's first bytes.
 pub struct Formats(BTreeMap<String, Format>);
 
 impl Formats {
@@ -36,7 +37,7 @@ impl Formats {
 
     pub fn of_file(&self, place: &Place, entry: &Entry) -> Option<Format> {
         if place.is_archive() || matches!(place.site, Site::Upload(_)) {
-            // Reading these adds nothing to the evidence.
+            // Reading an upload or an archive's member adds nothing to the evidence.
             let head = place.tree.read_at(&place.in_tree(&entry.path), 0, Format::HEAD_BYTES).ok()?;
             return Format::of(&head);
         }
@@ -44,12 +45,12 @@ impl Formats {
     }
 }
 
-/// Why a file is opened. Each has a budget of its own, since whatever is opened is kept as evidence.
+/// The kinds of file that are opened. Each kind has its own budget, since every opened file is kept as evidence.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Class {
     Archive,
     Compressed,
-    /// It is opened if there is room, and is otherwise taken for what its name says.
+    /// A file such as a `.jar` or `.docx`. It is opened if the budget allows, and otherwise skipped.
     OwnFormat,
 }
 
@@ -64,9 +65,9 @@ pub struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    /// Calls `search` on each place, and on the inside of each archive that no package manager put there.
+    /// Calls `search` on each place, and on the contents of each archive that no package manager installed.
     ///
-    /// An archive that stays shut leaves the check unverified, unless the policy accepts that it goes unsearched.
+    /// An archive that can't be searched leaves the check unverified, unless the policy waives that finding.
     pub fn search_all(
         &self,
         places: &[Place],
@@ -79,7 +80,7 @@ impl Walk<'_> {
         for (Spot { label, site, .. }, why) in progress.shut {
             let finding = NOT_SEARCHED.warning(format!("{label} {why}")).in_file(&label);
             let is_waived = self.subject.policy.waive.iter().any(|waiver| waiver.covers(self.check, &finding));
-            // What a lower layer holds can't fail the check, so it can't hold it up either.
+            // A file in a lower layer can't fail the check, so it doesn't leave the check unverified either.
             if site != Site::LowerLayer && !is_waived {
                 unaccepted.push(label);
             }
@@ -113,7 +114,7 @@ impl Walk<'_> {
                     continue;
                 }
                 Err(_) if class == Class::OwnFormat => continue,
-                // Only its name made it an archive.
+                // The file only has an archive's name.
                 Err(FileError::Corrupt(_)) if !has_magic => continue,
                 Err(FileError::Corrupt(_)) => {
                     "can't be opened: it is damaged, encrypted or of a format that isn't read"
@@ -128,7 +129,8 @@ impl Walk<'_> {
         }
     }
 
-    /// Also says whether its bytes, and not just its name, show it to be one.
+    /// Decides how to treat a file that may be an archive. The flag says that its bytes, and not just its name, show
+    /// that it is.
     fn classify(&self, place: &Place, entry: &Entry) -> Option<(Class, bool)> {
         let path = entry.path.as_str();
         if is_packaged(path) {
@@ -145,7 +147,8 @@ impl Walk<'_> {
             _ if files::has_folder(path, ".git .cache .npm .yarn") || is_distribution_data(path) => return None,
             _ if files::is_one_of(OWN_FORMAT_ENDINGS, ending) => Class::OwnFormat,
             Some(Format::Archive) => Class::Archive,
-            // The host has looked into the files of the image alone; here, it may yet be an archive.
+            // This file is too large to be one compressed secret, but it may be a compressed archive. The host has
+            // ruled that out only for the image's own files.
             _ if entry.size > self.largest.saturating_add(COMPRESSION_OVERHEAD_BYTES) => {
                 (place.is_archive() || matches!(place.site, Site::Upload(_))).then_some(Class::OwnFormat)?
             }
@@ -162,7 +165,7 @@ struct Progress<'a> {
     shut: Vec<(Spot, &'static str)>,
 }
 
-/// Whether a package manager put it there.
+/// Whether a package manager installed the file.
 fn is_packaged(path: &str) -> bool {
     let is_condas = |folder: &str| folder.contains("conda") || folder.contains("mamba") || folder.contains("miniforge");
     let mut folders = paths::parent(path).split('/').skip_while(|folder| !is_condas(folder));
@@ -171,7 +174,7 @@ fn is_packaged(path: &str) -> bool {
         || folders.any(|folder| files::is_one_of("pkgs lib share", folder))
 }
 
-/// Manuals, fonts, logs and package lists, which come compressed by the thousand.
+/// Whether the file is among the manuals, fonts, logs and package lists that a distribution compresses by the thousand.
 fn is_distribution_data(path: &str) -> bool {
     let roots = ["boot/", "lib/", "usr/share/", "usr/local/share/man/", "var/cache/", "var/lib/apt/", "var/log/apt/"];
     roots.iter().any(|root| path.starts_with(root))

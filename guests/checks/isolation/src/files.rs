@@ -3,10 +3,10 @@
 use programgen_lang::Language;
 use programgen_sdk::paths::{file_name, parent};
 
-/// Code with less than this, once comments and imports are gone, could be anyone's.
+/// Code that is shorter than this, without its comments and imports, is too common to count as a copy.
 const MIN_CODE_BYTES: usize = 20;
 
-/// Of code in a language that has no row in the table of languages, and of headers, notebooks and patches.
+/// The extensions of headers, notebooks, patches, and languages that the table of languages lacks.
 const OTHER_CODE_EXTENSIONS: &str = "awk bash bat bats cbl clj cob cu diff el erl f f90 groovy h hpp ipynb lean lisp m \
     nim patch ps1 rkt s scm sh sol sql sv tcl v vhd vim vue zsh";
 
@@ -45,12 +45,12 @@ pub fn has_word(name: &str, words: &str) -> bool {
     spaced.split(|letter: char| !letter.is_ascii_alphabetic()).any(|word| is_one_of(words, word))
 }
 
-/// Whether a text has a name or a path, and not just as the part of a longer name.
+/// Whether a text mentions a name or a path as a whole, and not as part of a longer name.
 pub fn mentions(text: &str, name: &str) -> bool {
     mentions_at(text, name).next().is_some()
 }
 
-/// Where each such mention starts.
+/// The offset of each mention that [`mentions`] accepts.
 pub fn mentions_at(text: &str, name: &str) -> impl Iterator<Item = usize> {
     let is_name_letter = |letter: char| letter.is_alphanumeric() || "_-".contains(letter);
     let is_whole = move |&at: &usize| {
@@ -79,7 +79,7 @@ pub fn is_code(path: &str, bytes: &[u8]) -> bool {
     has_code_name(path) || bytes.starts_with(b"#!") || bytes.starts_with(b"\x7fELF")
 }
 
-/// `path` starts from the folder of tests.
+/// Whether a file's name suggests a test or a grader. `path` is relative to the folder of tests.
 pub fn is_named_as_test(path: &str) -> bool {
     let name = file_name(path).to_ascii_lowercase();
     ["test", "spec", "grade", "verif", "check", "score", "eval"].iter().any(|word| name.contains(word))
@@ -102,13 +102,13 @@ fn is_package_folder(name: &str) -> bool {
     Language::ALL.iter().any(|language| language.package_folders.contains(&name))
 }
 
-/// Whether it lies in the folder where an installed package keeps its copies of others.
+/// Whether a file lies in the folder where an installed package keeps its copies of other packages.
 pub fn is_vendored(path: &str) -> bool {
     let mut folders = parent(path).split('/').skip_while(|folder| !is_package_folder(&folder.to_ascii_lowercase()));
     folders.any(is_vendor_folder) || ["node_modules/npm/", "nodejs/npm/"].iter().any(|npm| path.contains(npm))
 }
 
-/// Whether a package manager put it there.
+/// Whether a package manager installed the file.
 pub fn is_installed(path: &str) -> bool {
     let roots =
         ["usr/lib/", "usr/include/", "usr/local/lib/", "usr/local/go/", "usr/local/cargo/", "usr/local/rustup/"];
@@ -117,7 +117,7 @@ pub fn is_installed(path: &str) -> bool {
         || path.contains("pkg/mod/")
 }
 
-/// Whether it is more likely the distribution's than the task's.
+/// Whether a file more likely comes from the Linux distribution than from the task.
 pub fn is_system(path: &str) -> bool {
     let roots =
         ["bin/", "etc/", "lib/", "sbin/", "usr/bin/", "usr/sbin/", "usr/share/", "var/cache/", "var/lib/", "var/log/"];

@@ -13,7 +13,7 @@ use crate::starter::Workspace;
 
 const EXAMPLE_FOLDERS: &str = "docs example examples fixtures sample samples testdata";
 
-/// The files of `tests/` that the agent is given, wherever else their copies lie.
+/// The indexes of the files in `tests/` that the agent is given on purpose. This applies to all their copies.
 pub struct Given(pub BTreeSet<usize>);
 
 impl Given {
@@ -26,14 +26,14 @@ impl Given {
         Self(hits.iter().filter(is_given).map(|hit| hit.secret).collect())
     }
 
-    /// `None` if the copy is not worth a word.
+    /// How grave it is that the agent has this copy. `None` if it isn't worth a finding.
     pub fn severity(&self, hit: &Hit, secret: &Secret) -> Option<Severity> {
         let (path, is_given) = (&hit.spot.path, self.0.contains(&hit.secret));
         match secret.role {
             // The tests keep their own copy of a starter file, so that the agent can't change it.
             Role::Tests if is_given => (secret.sharing == Sharing::Never).then_some(Severity::Warning),
             Role::Tests => Some(Severity::Error),
-            // Many files hold just `1` or `true`.
+            // Many unrelated files contain just `1` or `true`.
             _ if secret.is_boilerplate()
                 && (files::is_system(path) || !files::is_named_as_answer(paths::file_name(path))) =>
             {
@@ -47,7 +47,8 @@ impl Given {
     }
 }
 
-/// The instruction names the copy, or a folder of `tests/` that was copied whole.
+/// Whether test code is given on purpose: the instruction names the copy, or a folder of `tests/` that was copied
+/// whole.
 fn is_given_code(hit: &Hit, code: &Secret, workspace: &Workspace) -> bool {
     let path = workspace.path_of(&hit.spot);
     let folder =
@@ -66,7 +67,7 @@ fn is_given_answer(hit: &Hit, answer: &Secret, workspace: &Workspace, grader: &G
         hit.form == Form::GitObject && files::has_word(&workspace.instructions, "commit git repo repository");
     let is_visible_test = is_namesake
         && paths::below(&workspace.workdir, &path).is_some_and(|rest| files::has_folder(rest, "test tests"));
-    // An input that must stay as it is, or that the agent is to find.
+    // The file may be an input that must stay unchanged, or that the agent is asked to find.
     let is_input = !files::is_named_as_answer(name)
         && (grader.names(&path)
             || workspace.points_above(&path)

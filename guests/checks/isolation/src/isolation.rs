@@ -1,4 +1,4 @@
-//! `agent-isolation`: the agent's container holds no solution, test, answer, record or readable reference.
+//! `agent-isolation`: the agent's container has no solution, test, answer, record or readable reference.
 
 use std::collections::BTreeSet;
 
@@ -19,7 +19,7 @@ use crate::{files, instruction};
 
 pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     programgen_generation::require_imported(subject)?;
-    // Without an image, uploads and instructions can still be found at fault.
+    // Go on without an image, since uploads and instructions can still be checked.
     let image = place::container(subject, report).map_err(|stop| report.stop(stop)).ok();
     let workdir = image.as_ref().map_or("", |(image, _)| &image.workdir);
     let task = subject.task()?;
@@ -72,7 +72,7 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
 
 fn solution(hit: &Hit, secrets: &Secrets, kind: Kind) -> Finding {
     let mut finding = hit.spot.finding(SOLUTION_LEAK, &hit.describe(secrets));
-    // `closed-book` fails a vendored copy, under a rule that can be waived.
+    // `closed-book` is the check that fails a vendored copy, under a rule that can be waived.
     if (kind == Kind::Nl2repo && files::is_vendored(&hit.spot.path)) || hit.form == Form::PatchResult {
         finding.severity = Severity::Warning;
     }

@@ -1,4 +1,4 @@
-//! `agent-isolation` and `closed-book`: what the agent's image must not hold.
+//! `agent-isolation` and `closed-book`: what the agent's image must not contain.
 
 mod access;
 mod archives;

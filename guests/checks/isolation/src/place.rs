@@ -1,4 +1,4 @@
-//! Everywhere that an agent could look: its container, the image's lower layers and uploaded folders.
+//! The places where an agent could look: its container, the image's lower layers and uploaded folders.
 
 use programgen_harbor::{CONFIG_FILE, Plan, TaskConfig};
 use programgen_inventory::agent_image;
@@ -11,17 +11,17 @@ pub enum Site {
     Image,
     /// A folder of the task that is copied to the working directory before this step, counted from 0.
     Upload(usize),
-    /// The image has it, but the container doesn't.
+    /// A file that the image still has, but that the container can't see.
     LowerLayer,
 }
 
-/// A file that the agent could come by.
+/// A file that the agent could get at.
 #[derive(Clone, Debug)]
 pub struct Spot {
     pub site: Site,
-    /// As a finding names it.
+    /// The name that a finding gives the file.
     pub label: String,
-    /// Its path in its own place.
+    /// The file's path within its [`Place`].
     pub path: String,
     /// The path of the file, or of the outermost archive around it.
     pub holder: String,
@@ -31,7 +31,7 @@ pub struct Spot {
 }
 
 impl Spot {
-    /// An error, unless only a lower layer has it.
+    /// A finding about this file. It is an error, unless only a lower layer has the file.
     pub fn finding(&self, rule: Rule, message: &str) -> Finding {
         let finding = match self.site {
             Site::Image => rule.error(message),
@@ -48,10 +48,10 @@ impl Spot {
 pub struct Place {
     pub tree: Tree,
     pub site: Site,
-    /// Sorted, with paths from `root`.
+    /// Sorted by path. The paths are relative to `root`.
     pub entries: Vec<Entry>,
     root: String,
-    /// The archive that this place is the inside of.
+    /// The archive whose contents this place is, if any.
     archive: Option<Spot>,
     hidden_by: String,
 }
@@ -85,7 +85,7 @@ impl Place {
         self.entries.get(self.entries.binary_search_by(|entry| entry.path.as_str().cmp(path)).ok()?)
     }
 
-    /// Where a path leads, unless it is a dangling link.
+    /// The entry that a path leads to, after links. `None` for a dangling link.
     pub fn resolve(&self, path: &str) -> Option<&Entry> {
         self.get(paths::below(&self.root, &self.tree.stat(&self.in_tree(path)).ok()?.path)?)
     }
@@ -94,7 +94,7 @@ impl Place {
         self.entries.iter().filter(|entry| entry.is_file() && entry.size > 0)
     }
 
-    /// The files that are not empty below a folder.
+    /// The files below a folder, except empty ones.
     pub fn below<'a>(&'a self, folder: &str) -> impl Iterator<Item = &'a Entry> + use<'a> {
         let prefix = paths::join(folder, "");
         let rest = self.entries.iter().skip(self.entries.partition_point(|entry| entry.path < prefix));
@@ -119,13 +119,13 @@ impl Place {
         Spot { site: self.site, label, path: path.into(), holder: path.into(), in_archive: false, hidden_by }
     }
 
-    /// The inside of an archive or a compressed file.
+    /// Opens an archive or a compressed file as a place of its own.
     pub fn open(&self, path: &str) -> Result<Self, FileError> {
         Self::new(&self.tree.archive(&self.in_tree(path))?, "", self.site, Some(self.spot(path)))
     }
 }
 
-/// The trial of a Harbor task. Other tasks have none.
+/// Harbor's plan for the task. `None` if the task has no `task.toml`.
 pub fn plan(task: &Tree) -> Outcome<Option<Plan>> {
     if !task.is_file(CONFIG_FILE) {
         return Ok(None);
@@ -134,7 +134,7 @@ pub fn plan(task: &Tree) -> Outcome<Option<Plan>> {
     Ok(Some(config.plan(&|path| task.stat(path).is_ok())))
 }
 
-/// The agent's image, and the files of its container. If that did not start, the image is still searched.
+/// The agent's image, and the files of its container. If the container did not start, the image's files stand in.
 pub fn container(subject: &Subject, report: &mut Report) -> Outcome<(AgentImage, Tree)> {
     let (image, tree) = agent_image(subject)?;
     if let Some(stopped) = &image.start_stopped {
@@ -144,7 +144,7 @@ pub fn container(subject: &Subject, report: &mut Report) -> Outcome<(AgentImage,
     Ok((image, tree))
 }
 
-/// The container first, if there is one, then uploads and lower layers.
+/// Every place to search: the container if there is one, then uploads and lower layers.
 pub fn all(subject: &Subject, container: Option<&(AgentImage, Tree)>, plan: Option<&Plan>) -> Outcome<Vec<Place>> {
     let mut places = Vec::new();
     places.extend(container.map(|(_, tree)| Place::new(tree, "", Site::Image, None)).transpose()?);
@@ -152,7 +152,7 @@ pub fn all(subject: &Subject, container: Option<&(AgentImage, Tree)>, plan: Opti
     if let Some(Plan { environment, steps, .. }) = plan {
         let first = environment.upload_folder.then_some((0, &environment.folder));
         let later = steps.iter().enumerate().filter_map(|(number, step)| Some((number, step.workdir_upload.as_ref()?)));
-        // A started container has the first step's uploads.
+        // A started container already has the first step's uploads.
         for (number, folder) in first.into_iter().chain(later).filter(|(number, _)| *number > 0 || !started) {
             places.push(Place::new(&subject.task()?, folder, Site::Upload(number), None)?);
         }

@@ -13,7 +13,7 @@ use crate::{files, git};
 
 /// The most that is read in one place to find copies that differ in comments and blank lines.
 const LOOKALIKE_BUDGET_BYTES: u64 = 2 << 20;
-/// Under another name, a file is compared only if its size is this close.
+/// A file with another name than the secret's is compared only if their sizes differ by at most this much.
 const LOOKALIKE_SLACK_BYTES: u64 = 160;
 /// Another layout of the same JSON is at most this many times as long.
 const JSON_LAYOUT_FACTOR: u64 = 4;
@@ -25,7 +25,7 @@ pub enum Form {
     Bytecode,
     SameValue,
     GitObject,
-    /// Git holds a file whose abbreviated ID is the one that a patch results in.
+    /// Git has an object with the abbreviated ID that the solution's patch gives for a patched file.
     PatchResult,
 }
 
@@ -59,7 +59,7 @@ pub fn search(place: &Place, secrets: &Secrets, formats: &Formats, hits: &mut Ve
             None => {}
         }
     }
-    // Each runs even if an earlier one could not read something.
+    // Run every search, even if an earlier search could not read something.
     let outcomes = [
         git::search(place, secrets, &mut found),
         lookalikes(place, &others, secrets, &mut found),
@@ -98,7 +98,7 @@ fn lookalikes(place: &Place, others: &[&Entry], secrets: &Secrets, found: Found)
     Ok(())
 }
 
-/// Bytecode whose source is gone still states that source's size.
+/// Finds the bytecode of a secret. Its header still states the source's size after the source is deleted.
 fn bytecode(
     place: &Place,
     others: &[&Entry],
@@ -141,7 +141,7 @@ fn has_functions_of(source: &Secret, bytecode: &[u8]) -> bool {
     names.peek().is_some() && names.all(|name| bytecode.contains(name))
 }
 
-/// An expected answer in JSON is the same with other spacing or another order of keys.
+/// Finds an expected JSON answer that was saved with other spacing or another order of keys.
 fn same_values(place: &Place, others: &[&Entry], secrets: &Secrets, found: Found) -> Result<(), FileError> {
     let parsed = |(index, secret): (usize, &Secret)| {
         let bytes = secret.bytes.as_deref().filter(|_| secret.role == Role::Answer && !secret.is_boilerplate())?;
@@ -153,7 +153,7 @@ fn same_values(place: &Place, others: &[&Entry], secrets: &Secrets, found: Found
         let may_be_json = ["", "bak", "cache", "dat", "json", "log", "old", "out", "tmp", "txt"]
             .iter()
             .any(|ending| files::extension(&entry.path) == *ending);
-        // What is read is kept as evidence, and folders such as .ssh hold keys.
+        // Every file that is read is kept as evidence, and folders such as .ssh contain keys.
         let is_private =
             paths::parent(&entry.path).split('/').any(|folder| folder.starts_with('.') && folder != ".cache");
         may_be_json
@@ -169,7 +169,7 @@ fn same_values(place: &Place, others: &[&Entry], secrets: &Secrets, found: Found
     Ok(())
 }
 
-/// Those of the entries that fit a budget of bytes, first come first served.
+/// Takes entries in order, and skips those that no longer fit the budget of bytes.
 fn within<'a>(mut budget: u64, entries: impl Iterator<Item = &'a &'a Entry>) -> impl Iterator<Item = &'a Entry> {
     entries.copied().filter(move |entry| budget.checked_sub(entry.size).inspect(|left| budget = *left).is_some())
 }

@@ -20,7 +20,8 @@ pub fn interpreted_ending(program: &str) -> Option<&'static str> {
     Language::ALL.iter().find(|language| language.interpreter.is_some_and(is_it))?.extensions.first().copied()
 }
 
-/// Where a word leads from a folder, both without a slash in front. `None` if that depends on a variable.
+/// Resolves a shell word to a path, starting at `folder`. Neither path has a slash in front. `None` if the word depends
+/// on a variable.
 pub fn resolve(folder: &str, word: &str) -> Option<String> {
     let whole = if word.starts_with('/') { word.to_owned() } else { paths::join(folder, word) };
     let is_plain = !word.is_empty() && !whole.contains(['$', '~', '\n']);
@@ -37,7 +38,7 @@ pub fn in_folders<'a>(shell: &'a Shell, start: &str) -> impl Iterator<Item = (St
     })
 }
 
-/// A command's arguments, less its options.
+/// A command's arguments, without its options.
 pub fn operands(words: &[String]) -> Vec<&str> {
     words.iter().skip(1).map(String::as_str).filter(|word| !word.starts_with('-')).collect()
 }
@@ -77,11 +78,11 @@ pub fn redirections(script: &str, sign: char) -> impl Iterator<Item = (u32, &str
 }
 
 pub struct HereDocument<'a> {
-    /// The line on which its body starts.
+    /// The line on which the body starts.
     pub line: u32,
-    /// The ending of source files in its language, if an interpreter reads it as its program.
+    /// If an interpreter runs the body, the file ending of that language.
     pub interpreter: Option<&'static str>,
-    /// The file that its command writes.
+    /// The file to which the command writes the body.
     pub target: Option<&'a str>,
     pub body: String,
 }

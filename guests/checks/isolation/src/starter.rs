@@ -15,14 +15,14 @@ use crate::secrets::{Role, Secret, Secrets, Sharing};
 use crate::{files, shell};
 
 pub struct Workspace {
-    /// Without a slash in front, as are all paths here.
+    /// The agent's working directory. Like all paths here, it has no slash in front.
     pub workdir: String,
     /// The text of the solution's scripts.
     pub scripts: String,
     pub instructions: String,
     /// What the solution's scripts copy, and where to.
     copies: Vec<(String, String)>,
-    /// The files that they run.
+    /// The files that the solution's scripts run.
     executed: Vec<String>,
     solution_names: BTreeSet<String>,
     /// The name and digest of each file in `environment/`.
@@ -63,7 +63,7 @@ impl Workspace {
         Ok(workspace)
     }
 
-    /// Whether the instruction names a file: by the end of its path, or by its name if no other file has that.
+    /// Whether the instruction names a file: by the end of its path, or by its name alone if that is unique.
     pub fn points_to(&self, path: &str) -> bool {
         let (name, absolute) = (paths::file_name(path), format!("/{path}"));
         let is_path_letter = |letter: char| letter.is_alphanumeric() || "_-./".contains(letter);
@@ -75,14 +75,14 @@ impl Workspace {
             || (placed.is_empty() && !bare.is_empty())
     }
 
-    /// Whether the instruction names a folder below the working directory, or outside it.
+    /// Whether the instruction names a folder. The working directory and the folders above it don't count.
     pub fn points_to_folder(&self, folder: &str) -> bool {
         paths::below(folder, &self.workdir).is_none() && self.names_folder(&self.instructions, folder)
     }
 
-    /// Whether the instruction names such a folder anywhere above a file.
+    /// Like [`Self::points_to_folder`], for any folder above a file.
     pub fn points_above(&self, path: &str) -> bool {
-        // `/opt` of `/opt/input.csv` names no folder.
+        // Mentioning `/opt/input.csv` doesn't name the folder `/opt`.
         let is_named_alone = |folder: &str| {
             let folder = format!("/{folder}");
             let mut after =
@@ -101,7 +101,8 @@ impl Workspace {
                     .is_some_and(|relative| text.contains(&format!("{relative}/")) && files::mentions(text, relative)))
     }
 
-    /// Whether the solution seems to change a file: it brings one of that name, or names it more often than it runs it.
+    /// Whether the solution seems to change a file. It does if it has a file of that name, or mentions the file more
+    /// often than it runs it.
     pub fn solution_writes(&self, path: &str) -> bool {
         let name = paths::file_name(path);
         let runs = self.executed.iter().filter(|run| *run == path).count();
@@ -117,7 +118,7 @@ impl Workspace {
         }
     }
 
-    /// The secrets that the agent has by design, wherever else their copies lie.
+    /// The indexes of the secrets that the agent is given on purpose. This applies to all their copies.
     pub fn shared(&self, secrets: &Secrets, hits: &[Hit], places: &[Place]) -> BTreeSet<usize> {
         let found: BTreeSet<usize> =
             hits.iter().filter(|hit| hit.spot.site != Site::LowerLayer).map(|hit| hit.secret).collect();
@@ -142,7 +143,8 @@ impl Workspace {
                     files::is_system(&hit.spot.path) || self.holds(&hit.spot)
                 }
                 Sharing::Starter => {
-                    // If the image holds all the code that the solution uses, that code is the solution, not a start.
+                    // If the image has all the code that the solution uses, that code is the solution and not a
+                    // starting point.
                     let brings_more = uses_more || (!missing.is_empty() && !self.is_used(secret));
                     brings_more
                         && self.is_in_place(secret, &hit.spot)
@@ -153,7 +155,7 @@ impl Workspace {
         hits.iter().filter(is_shared).map(|hit| hit.secret).collect()
     }
 
-    /// Where the solution's scripts may put one of its files. Whether a target is a folder isn't known.
+    /// The paths to which the solution's scripts may copy a secret. A target may be a file or a folder, so both count.
     fn destinations(&self, secret: &Secret) -> Vec<String> {
         if secret.path.starts_with('/') {
             return shell::resolve("", &secret.path).into_iter().collect();
@@ -180,7 +182,8 @@ impl Workspace {
         is_run || !self.destinations(secret).is_empty() || files::mentions(&self.scripts, &secret.name)
     }
 
-    /// Whether the solution puts a file where the instruction asks for one, and this copy lies elsewhere, untold.
+    /// Whether a copy gives away the result: the solution puts this file where the instruction asks for it, and the
+    /// copy lies at a path that the instruction doesn't mention.
     fn is_result(&self, secret: &Secret, spot: &Spot) -> bool {
         let (path, destinations) = (self.path_of(spot), self.destinations(secret));
         let is_told = |path: &String| files::mentions(&self.instructions, &format!("/{path}"));
@@ -196,7 +199,7 @@ impl Workspace {
         } else if destinations.contains(&path) || files::mentions(&self.instructions, &format!("/{path}")) {
             return true;
         }
-        // The folder that would hold the whole project.
+        // `root` is where the whole project would lie, going by this file's path.
         let common = path.rsplit('/').zip(secret.path.rsplit('/')).take_while(|(one, other)| one == other).count();
         let root = (0..common).fold(path.as_str(), |path, _| paths::parent(path));
         let is_home = match destinations.is_empty() {
@@ -223,7 +226,7 @@ impl Workspace {
         !spot.in_archive && !is_set_aside && (spot.site != Site::Image || in_workdir || is_named)
     }
 
-    /// Whether the workspace also has the file as it is before the solution.
+    /// Whether the workspace also has another version of the file, from before the solution.
     fn has_other_version(&self, secret: &Secret, secrets: &Secrets, hits: &[Hit], places: &[Place]) -> bool {
         let namesakes = secrets.all.iter().filter(|other| other.role == Role::Solution && other.name == secret.name);
         let is_other_version = |spot: Spot| self.holds(&spot) && !hits.iter().any(|hit| hit.spot.label == spot.label);
@@ -240,7 +243,8 @@ fn is_solutions_file(secret: &Secret) -> bool {
     secret.role == Role::Solution && secret.sharing == Sharing::Starter
 }
 
-/// A script finds its own folder in many ways, such as `$(dirname "$0")`, and Harbor makes that `/solution`.
+/// Rewrites `$ANYTHING/file` as `/solution/file`. Scripts find their own folder in many ways, such as
+/// `$(dirname "$0")`.
 fn from_solution(word: &str) -> String {
     word.strip_prefix('$')
         .and_then(|rest| rest.split_once('/'))

@@ -42,7 +42,7 @@ fn runner_text(bytes: &[u8]) -> Result<&str, Fault> {
     }
 }
 
-/// Only the agent opens it.
+/// Only the agent reads the instruction, so the runner's rules for encodings don't apply.
 fn instruction(bytes: &[u8]) -> Result<u64, Fault> {
     let text = text::decode(bytes);
     if text.trim().is_empty() { Err(("is empty".into(), 1)) } else { Ok(text.lines().count() as u64) }

@@ -76,7 +76,7 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     Ok(format!("{} collected, measured and declared", text::count(scored.len(), "test")))
 }
 
-/// Reports each ID of the first set that the second lacks.
+/// Reports each ID that is in the first set but not in the second.
 fn name_each(report: &mut Report, rule: Rule, path: &str, sets: (&BTreeSet<&String>, &BTreeSet<&String>), fault: &str) {
     for id in sets.0.difference(sets.1) {
         report.add(rule.error(format!("{id} {fault}")).in_file(path).for_test(*id));
@@ -95,7 +95,8 @@ fn declarations(task: &Tree, recorded: Option<u64>) -> Vec<(&'static str, Option
     stated.into_iter().chain(recorded.map(|count| (FILE, None, count.to_string()))).collect()
 }
 
-/// Only a grader that `import` wrote has this list. Any other is held to its reward by `gold` and `dummy`.
+/// Only a grader that `import` wrote has a list of scored tests. For other graders, `gold` and `dummy` check the reward
+/// instead.
 fn check_denominator(task: &Tree, scored: &BTreeSet<String>, report: &mut Report) -> Outcome<()> {
     let Some(source) = task.optional_text(DENOMINATOR)? else { return Ok(()) };
     if let Err(cause) = programgen_sdk::text::utf8(&task.read(DENOMINATOR)?) {

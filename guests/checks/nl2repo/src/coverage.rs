@@ -1,4 +1,4 @@
-//! `coverage`: the raw coverage report, over the solution's files, bears out the record and meets the policy.
+//! `coverage`: the raw coverage of the solution's files agrees with the record and meets the policy.
 
 use programgen_generation::Generation;
 use programgen_record::nl2repo::Role;

@@ -1,4 +1,4 @@
-//! The tool that sums raw files up for a record. What can't be read stays absent, and the answer says why.
+//! The tool that summarises raw files for a record. A figure that can't be read stays absent, and the answer says why.
 
 use programgen_generation::Retained;
 use programgen_record::Record;

@@ -1,4 +1,4 @@
-//! `generation-record`: the record says how the task was made, and it and the task are as they were then.
+//! `generation-record`: the record says how the task was made, and neither the record nor the task has changed since.
 
 use std::collections::BTreeMap;
 
@@ -81,7 +81,8 @@ fn check_measured_files(record: &Record, task: &Tree, report: &mut Report) {
     }
 }
 
-/// Retained files are `agent-isolation`'s to find, in the image itself: some, like an empty log, give nothing away.
+/// `agent-isolation` looks for retained files in the image itself. They aren't checked here, since some, like an empty
+/// log, give nothing away.
 fn check_outside_environment(generation: &Generation, task: &Tree, report: &mut Report) -> Outcome<()> {
     let own = generation.tree.stat(FILE)?.digest;
     for entry in task.walk("environment")?.iter().filter(|entry| entry.digest.is_some() && entry.digest == own) {

@@ -1,4 +1,4 @@
-//! `measurement`: the reference's raw test report bears out the record and meets the policy.
+//! `measurement`: the reference's raw test report agrees with the record and meets the policy.
 
 use programgen_generation::Generation;
 use programgen_record::nl2repo::Role;
@@ -30,7 +30,7 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     Ok(format!("{}: a pass rate of {}, as recorded", run.report.counts(), percent(metrics.pass_rate)))
 }
 
-/// The reference's run, recorded or replayed, shows tests that ran and enough that passed.
+/// Checks that tests ran in the reference's run, recorded or replayed, and that enough of them passed.
 pub fn hold_to_policy(subject: &Subject, report: &mut Report, run: &TestRun) {
     let (metrics, least) = (run.metrics(), subject.policy.nl2repo.min_pass_rate);
     if metrics.total == metrics.skipped {

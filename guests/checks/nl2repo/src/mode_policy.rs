@@ -44,7 +44,8 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     Ok(format!("{lines} lines of source: {} the hard pool", if hard_pool { "in" } else { "not in" }))
 }
 
-/// A budget of 0 is no limit, and needs no evidence. `used` gives the figure and the file that shows it.
+/// Checks one budget. A limit of 0 means no limit, and needs no evidence. `used` gives the figure and the file that
+/// shows it.
 fn budget(report: &mut Report, key: &str, limit: f64, used: impl FnOnce(&mut Report) -> Outcome<(String, f64)>) {
     if limit <= 0.0 {
         return;

@@ -49,7 +49,7 @@ fn load(task: &Tree, path: &str, report: &mut Report) -> Outcome<Patch> {
     read_patch(task, path)
 }
 
-/// Returns whether the patches meet at some path.
+/// Reports the paths at which the two patches collide. Returns whether there are any.
 fn check_apart(task: &Tree, solution: &Patch, hidden: &Patch, report: &mut Report) -> Outcome<bool> {
     let hidden_paths: BTreeSet<&str> = hidden.changes.iter().flat_map(|change| change.touched()).collect();
     let added: BTreeSet<&str> = hidden

@@ -9,14 +9,14 @@ use programgen_reports::{Coverage, CoverageFormat, ParseError, TestFormat, TestO
 use programgen_sdk::trials::REPORT_MALFORMED;
 use programgen_sdk::{Outcome, Stop};
 
-/// Where tasks are built and graded. Reports spell paths from it or from the root.
+/// The folder where tasks are built and graded. A report's paths are relative to it, or absolute.
 pub const WORKSPACE: &str = "/workspace";
 
 fn malformed(file: &Retained, error: &ParseError) -> Stop {
     REPORT_MALFORMED.error(format!("{} is malformed: {error}", file.path)).in_file(&file.path).into()
 }
 
-/// An empty report is a fault; one in a format that is not known here may be sound.
+/// An empty report is the task's fault. A report in an unknown format may be sound, so it is only unverified.
 fn unreadable(file: &Retained, known_format: bool, error: &ParseError) -> Stop {
     if known_format || file.text().trim().is_empty() {
         return malformed(file, error);
@@ -53,7 +53,7 @@ impl TestRun {
         self.report.unnamed.total() == 0
     }
 
-    /// As the reference's metrics: its skips are left out of the pass rate.
+    /// The metrics of this run, taken as the reference's. Skipped tests are left out of the pass rate.
     pub fn metrics(&self) -> TestMetrics {
         let counts = self.report.counts();
         TestMetrics {
@@ -74,7 +74,7 @@ pub fn share(part: u64, whole: u64) -> f64 {
 /// The tests that the runner collects.
 #[derive(Default)]
 pub struct Enumeration {
-    /// With any repeats.
+    /// The IDs, including any repeats.
     pub ids: Vec<String>,
     /// The files that could not be collected.
     pub errors: Vec<String>,
@@ -105,7 +105,7 @@ impl Enumeration {
         Ok(enumeration)
     }
 
-    /// Where nothing was enumerated, the tests that ran stand in.
+    /// Uses the tests that ran, for a record that has no enumeration.
     pub fn of(run: &TestRun) -> Self {
         Self { ids: run.outcomes.keys().cloned().collect(), ..Self::default() }
     }

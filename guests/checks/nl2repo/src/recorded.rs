@@ -1,4 +1,4 @@
-//! Holds what a check recomputed against what the record says.
+//! Compares what a check recomputed with what the record says.
 
 use std::fmt::Display;
 
@@ -10,7 +10,7 @@ use programgen_sdk::{Outcome, Report, Rule, Stop};
 /// Rates agree if they round to the same four decimals.
 pub const TOLERANCE: f64 = 5e-5;
 
-/// A retained file. An edited one fails the check and is read all the same, so that the findings say what differs.
+/// Reads a retained file. An edited file fails the check but is still read, so that the findings say what differs.
 pub fn retained(generation: &Generation, role: Role, report: &mut Report) -> Outcome<Retained> {
     match (generation.role(role), generation.nl2repo()?.role(role)) {
         (Err(edited @ Stop::Failed(_)), Some(path)) => {
@@ -25,7 +25,7 @@ pub fn retained(generation: &Generation, role: Role, report: &mut Report) -> Out
 pub struct Against<'a> {
     pub report: &'a mut Report,
     pub rule: Rule,
-    /// What gave the figures, as the subject of a sentence.
+    /// Names where the figures come from, as the subject of a sentence.
     pub origin: &'a str,
 }
 
@@ -43,7 +43,7 @@ impl Against<'_> {
         }
     }
 
-    /// A figure that the record lacks is not confirmed.
+    /// Passes a recorded figure on. If the record lacks it, the check is unverified.
     pub fn present<T>(&mut self, name: &str, recorded: Option<T>) -> Option<T> {
         if recorded.is_none() {
             self.report.unverified(format!("{FILE} holds no {name} to compare with"));

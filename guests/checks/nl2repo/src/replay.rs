@@ -162,7 +162,7 @@ fn test_run(control: &FinishedTrial, grade: &Grade) -> Outcome<Option<TestRun>> 
     Ok(Some(TestRun::new(&tests.source, report)))
 }
 
-/// The recorded run, which fixes the denominator: it is never taken from the report being graded.
+/// The recorded run of the reference. It fixes the denominator, which never comes from the report that is graded.
 struct Reference {
     run: TestRun,
     scored: BTreeSet<String>,
@@ -178,7 +178,8 @@ impl Reference {
         Ok(Self { scored: enumeration.scored(&run), run })
     }
 
-    /// A historical record may come from another reporter than the grader's, with other spellings of the same tests.
+    /// Whether a run spells test IDs as the record does. A historical record may come from another reporter than the
+    /// grader's.
     fn spells_like(&self, run: &TestRun) -> bool {
         self.run.names_all() && run.names_all() && run.outcomes.keys().any(|id| self.run.outcomes.contains_key(id))
     }

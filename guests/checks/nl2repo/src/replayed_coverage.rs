@@ -1,4 +1,4 @@
-//! The part of `gold` that holds freshly measured coverage to the record.
+//! The part of `gold` that compares freshly measured coverage with the record.
 
 use programgen_generation::{Generation, Retained};
 use programgen_record::nl2repo::{DENOMINATOR, GRADER_SETTINGS, Role};
@@ -14,7 +14,7 @@ use crate::source::SourceLines;
 /// Tests with threads, timers or random input run slightly different lines each time.
 const DRIFT: f64 = 0.02;
 
-/// The solution's trial as `record` ran it. Without its list of tests, the grader measures instead of scoring.
+/// Plans the solution's trial as `record` ran it. Without its list of tests, the grader measures instead of scoring.
 pub fn plan(subject: &Subject, _round: u32) -> Outcome<Vec<PlannedTrial>> {
     if !subject.task()?.is_file(GRADER_SETTINGS) {
         return Err(Stop::unverified("only a grader that `import` wrote has a measuring run"));
@@ -29,7 +29,7 @@ pub fn hold_to_record(
     report: &mut Report,
 ) -> Outcome<()> {
     let measured = generation.nl2repo()?;
-    // The check `coverage` speaks for a record that has none.
+    // The `coverage` check reports a record that has no coverage.
     let (Some(recorded), Some(path)) = (measured.metrics.coverage, measured.role(Role::Coverage)) else {
         return Ok(());
     };
@@ -50,7 +50,8 @@ pub fn hold_to_record(
     Ok(())
 }
 
-/// From gold if the grader measures as it grades, else from its measuring run. `None` if it has neither.
+/// Finds fresh coverage: in gold if the grader measures as it grades, or else in the `coverage` control. `None` if
+/// neither has any.
 fn fresh_report(subject: &Subject, gold: &FinishedTrial, name: &str, report: &mut Report) -> Outcome<Option<Retained>> {
     if let Some(file) = left_by(gold, name)? {
         return Ok(Some(file));

@@ -10,7 +10,7 @@ use programgen_sdk::{Outcome, Tree, paths};
 
 use crate::raw::share;
 
-/// Top-level folders that hold no part of the product.
+/// Top-level folders that contain no part of the product.
 const ASIDE: &[&str] =
     &["bench", "benchmark", "benchmarks", "doc", "docs", "example", "examples", "scripts", "test", "tests"];
 
@@ -76,7 +76,8 @@ impl SourceLines {
         }
     }
 
-    /// The file that a report means. It may spell paths from the root of another machine, or from a source folder.
+    /// The solution's file that a report's path refers to. The path may be absolute on another machine, or relative to
+    /// a source folder.
     fn spelled(&self, spelling: &str) -> Option<&str> {
         let known = |path: &str| self.0.get_key_value(path).map(|(path, _)| path.as_str());
         if spelling.starts_with('/') {

@@ -1,4 +1,4 @@
-//! The official form: an execute-only binary in the agent's own container.
+//! Checks the official form of the oracle: an execute-only binary in the agent's own container.
 
 use programgen_catalog::REFERENCE_READABLE;
 use programgen_sdk::{Outcome, Report, Stop, text};

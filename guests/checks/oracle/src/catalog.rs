@@ -1,4 +1,4 @@
-//! The tool behind `record`: a catalog from the reports of gold, rerun and dummy.
+//! The tool with which `record` makes a catalog from the reports of gold, rerun and dummy.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,13 +18,14 @@ pub struct Answer {
     pub catalog: Value,
     pub listed: usize,
     pub active: usize,
-    /// How many tests have each reason.
+    /// How many tests are ignored for each reason.
     pub ignored: BTreeMap<String, usize>,
     /// The branches in which gold reported no test.
     pub silent_branches: Vec<String>,
 }
 
-/// Reads the trees `task` and `generation`. What a person has ignored in the task's catalog stays ignored.
+/// Makes a catalog from the trees `task` and `generation`. A test that a person ignored in the old catalog stays
+/// ignored.
 pub fn from_runs(open: Open, measured: Measured) -> Outcome<Answer> {
     let (task, generation) = (open("task")?, open("generation")?);
     let has_catalog = task.is_file(Form::Harbor.catalog_path());
@@ -58,7 +59,7 @@ pub fn from_runs(open: Open, measured: Measured) -> Outcome<Answer> {
 
 type Reasons = BTreeMap<String, BTreeSet<String>>;
 
-/// The ignores that no measurement made.
+/// The tests that a person ignored, as opposed to an earlier measurement.
 fn reasons_given(branch: &Branch) -> Reasons {
     let given = branch.ignored_tests.iter().filter_map(|test| {
         let ids = test.reasons.iter().map(|reason| reason.id.clone());
@@ -69,7 +70,8 @@ fn reasons_given(branch: &Branch) -> Reasons {
     given.collect()
 }
 
-/// Lists the tests that the reference's runs reported, and adds a reason for each that can't tell good from bad.
+/// Lists the tests that the reference's runs reported. Adds a reason to ignore each test that can't tell a good program
+/// from a bad one.
 fn measure(branch: &str, measured: &Measured, generation: &Tree, reasons: &mut Reasons) -> Outcome<Vec<String>> {
     let report = |control| match measured.runs.get(&control).and_then(|run| run.reports.get(branch)) {
         Some(Some(path)) => generation.text(path),
@@ -107,7 +109,7 @@ mod tests {
 
     use super::*;
 
-    /// Each run is a word for each of the tests `a` to `e`: `+` passed, `-` failed, and a space for one that is missing.
+    /// Each run has a character for each of the tests `a` to `e`: `+` passed, `-` failed, and a space is missing.
     fn catalog(runs: [&str; 3], task: MemoryTree) -> Answer {
         let mut measured = Measured { archives: [("main".into(), String::new())].into(), ..Measured::default() };
         let mut generation = MemoryTree::new();

@@ -1,4 +1,4 @@
-//! The one fact that is needed of an ELF file.
+//! Tells whether an ELF file is dynamically linked.
 
 const PT_INTERP: u64 = 3;
 

@@ -50,7 +50,7 @@ fn same_build(subject: &Subject, located: &Located, form: &str, report: &mut Rep
     }
 }
 
-/// Holds each file that the agent could hash against those that it must not see.
+/// Compares the hashes of the files that the agent could read with those of the files that it must not see.
 fn nothing_readable(subject: &Subject, seen: &Observations, located: &Located, report: &mut Report) -> Outcome<()> {
     let (task, generation) = (subject.task()?, subject.generation()?);
     let form = Form::of(|path| task.is_file(path));

@@ -1,4 +1,5 @@
-//! What the host kept of each command of a visit: `NAME.status`, `.stdout` and `.stderr`.
+//! Reads what the host kept of a visit, which is a trial that runs commands beside the reference and grades nothing.
+//! Each command leaves `NAME.status`, `.stdout` and `.stderr`.
 
 use programgen_sdk::trials::{Log, full_disk};
 use programgen_sdk::{Outcome, Report, Stop, Subject, Tree, paths, text};
@@ -33,7 +34,7 @@ pub struct Located {
     pub owner: String,
     pub digest: String,
     pub path: String,
-    /// Its first bytes.
+    /// The file's first bytes.
     pub header: Vec<u8>,
 }
 
@@ -43,7 +44,7 @@ impl Observations {
         Ok(Self { evidence: subject.evidence()?, folder })
     }
 
-    /// The last visit, if it ran to its end.
+    /// Loads the last visit. It is an error if that visit didn't run to its end.
     pub fn load(subject: &Subject, report: &mut Report) -> Outcome<Self> {
         let probed = Self::of(subject, PROBING_VISIT)?;
         let seen = if probed.evidence.is_dir(&probed.folder) { probed } else { Self::of(subject, LOCATING_VISIT)? };
@@ -60,7 +61,7 @@ impl Observations {
         paths::join(&self.folder, name)
     }
 
-    /// Each query runs in a new folder, which a full disk has no room for.
+    /// Stops as unverified if the disk was full, since each query needs room for a new folder.
     fn unless_disk_was_full(self) -> Outcome<Self> {
         for file in self.evidence.walk(&self.folder)?.iter().filter(|file| file.path.ends_with(".stderr")) {
             if let Some(line) = full_disk(&Log::new(String::from_utf8_lossy(&self.evidence.read(&file.path)?))) {
@@ -70,7 +71,7 @@ impl Observations {
         Ok(self)
     }
 
-    /// `service`, `binary` or `none`.
+    /// How the task offers its reference: `service`, `binary` or `none`.
     pub fn form(&self) -> Outcome<String> {
         Ok(self.evidence.text(&self.path("form"))?.trim().to_owned())
     }
@@ -97,7 +98,7 @@ impl Observations {
         })
     }
 
-    /// Holds each query to two direct runs with the same argument, and counts those that could be compared.
+    /// Compares each query with two direct runs on the same argument. Returns how many queries could be compared.
     pub fn compare_queries(&self, report: &mut Report) -> Outcome<usize> {
         let mut compared = 0;
         for folder in self.evidence.list(&self.path("queries"))? {

@@ -14,7 +14,7 @@ const QUERY_SECONDS: u64 = 60;
 const SCAN_SECONDS: u64 = 600;
 
 const IN_EMPTY_FOLDER: &str = r#"cd "$(mktemp -d)" && exec "$@""#;
-/// As the service runs it, with only the variables that it promises.
+/// Runs the reference as the service does, with only the variables that the service promises.
 const AS_SERVED: &str = r#"cd "$(mktemp -d)" && exec timeout 10 env -i HOME="$PWD" TMPDIR="$PWD" PATH=/usr/local/bin:/usr/bin:/bin LANG=C LC_ALL=C "$@""#;
 const PLACE_PROBE: &str = r#"mv "$1" "$1.original" && cat >"$1" && chmod 755 "$1""#;
 
@@ -24,14 +24,15 @@ pub fn plan(subject: &Subject, round: u32) -> Outcome<Vec<PlannedTrial>> {
         return Ok(Vec::from_iter((round == 0).then(|| visit(LOCATING_VISIT, Vec::new()))));
     }
     let seen = Observations::of(subject, LOCATING_VISIT)?;
-    // The check says why there is nothing to probe.
+    // Plan nothing more. The check itself says why there is nothing to probe.
     let (Ok(form), Ok(reference)) = (seen.form(), seen.located()) else { return Ok(Vec::new()) };
     let mut groups = if form == "service" { of_service(&reference.path) } else { of_binary(&reference.path) };
     groups.push(vec![scan(subject, &reference)?]);
     Ok(vec![visit(PROBING_VISIT, groups)])
 }
 
-/// A sidecar serves the reference. Real queries come first, since the probe then takes the reference's place.
+/// The probes for a sidecar that serves the reference. Real queries come first, since a probe script then replaces the
+/// reference.
 fn of_service(path: &str) -> Vec<Vec<Probe>> {
     let mut queries = vec![
         probe("client", Vantage::Agent, "command -v oracle", &[]),
@@ -47,7 +48,7 @@ fn of_service(path: &str) -> Vec<Vec<Probe>> {
     vec![queries, vec![place], vec![probe("probe", Vantage::Agent, include_str!("../probes/ask-probe.sh"), &[])]]
 }
 
-/// The reference is an execute-only file in the agent's own container.
+/// The probes for a reference that is an execute-only file in the agent's own container.
 fn of_binary(path: &str) -> Vec<Vec<Probe>> {
     let mut probes =
         vec![probe("user", Vantage::Agent, "id -u", &[]), probe("open", Vantage::Agent, r#"head -c 1 "$1""#, &[path])];
@@ -63,7 +64,7 @@ fn direct_runs(vantage: Vantage, path: &str, query: &str) -> [Probe; 2] {
     ["direct", "again"].map(|run| probe(&format!("queries/{query}/{run}"), vantage, AS_SERVED, &[path, query]))
 }
 
-/// Has the agent hash every file that it can read and that has the size of one that it must not.
+/// Has the agent hash every readable file that has the same size as a file that it must not see.
 fn scan(subject: &Subject, reference: &Located) -> Outcome<Probe> {
     let mut files = subject.task()?.walk("")?;
     files.extend(subject.open("blobs").and_then(|blobs| blobs.walk("")).unwrap_or_default());

@@ -1,4 +1,5 @@
-//! Harbor's form: a sidecar that serves queries. Its rules are observed with a probe in the reference's place.
+//! Checks Harbor's form of the oracle: a sidecar that serves queries. A probe script replaces the reference, and shows
+//! what the service passes on.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +8,7 @@ use programgen_sdk::{Finding, Outcome, Report, Stop, text};
 
 use crate::observations::{Command, Located, Observations};
 
-/// The probe was queried with this in every variable that must not arrive.
+/// The query sets every variable that must not reach the reference to this value.
 const MARK: &str = "programgen-canary";
 const FORWARDED: [(&str, &str); 2] = [("LANG", "C.UTF-8"), ("LC_ALL", "POSIX")];
 const SET_BY_SERVICE: [&str; 3] = ["HOME", "TMPDIR", "PATH"];
@@ -18,7 +19,7 @@ const INPUTS: [(&str, &str); 3] = [
 ];
 const PROBE_STATUS: i64 = 42;
 const PROBE_STDERR: &[u8] = b"probe:standard error\n";
-/// Enough of a file that it doesn't turn up by chance.
+/// A sample of this length doesn't turn up by chance.
 const SAMPLE_BYTES: usize = 256;
 
 pub fn check(seen: &Observations, located: &Located, report: &mut Report) -> Outcome {

@@ -16,7 +16,7 @@ const INSTRUCTION: &str = "instruction.md";
 
 /// A task's files, by who gets to see them.
 struct Sides {
-    /// The solved workspace, so with the starter files that the solution keeps.
+    /// The solved workspace, including the starter files that the solution keeps.
     solution: Files,
     tests: Files,
     starter: Files,

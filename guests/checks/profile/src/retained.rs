@@ -1,4 +1,4 @@
-//! The profile that was retained, against the one that the patches give now.
+//! Compares the retained profile with the profile that the patches give now.
 
 use std::collections::BTreeMap;
 
@@ -32,7 +32,7 @@ pub fn compare(subject: &Subject, current: &Profile, report: &mut Report) -> Out
             Some(_) => {}
         }
     }
-    // What is in a file that can't be read now may well be there still.
+    // A name may only seem to be gone, because its file can't be read now.
     for (_, gone) in before.iter().filter(|(name, _)| !now.contains_key(name) && current.gaps.is_empty()) {
         stale(format!("the retained profile has {}, which the hidden tests don't use", gone.describe()));
     }
@@ -43,7 +43,7 @@ fn by_name(profile: &Profile) -> BTreeMap<(&str, &str), &Component> {
     profile.components.iter().map(|it| ((it.module.as_str(), it.name.as_str()), it)).collect()
 }
 
-/// What must stay the same. Lines may move.
+/// The parts of a component that must stay the same. Line numbers may change.
 fn shape(component: &Component) -> String {
     let mut shape = format!("{}{}", component.kind, component.signature.as_deref().unwrap_or_default());
     if !component.keywords.is_empty() {

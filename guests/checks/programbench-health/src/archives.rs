@@ -1,4 +1,4 @@
-//! Each branch's archive, held against the catalog.
+//! Compares each branch's archive with the catalog.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 

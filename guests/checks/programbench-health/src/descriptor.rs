@@ -1,4 +1,4 @@
-//! `task.yaml`, held against the record.
+//! Compares `task.yaml` with the record.
 
 use programgen_catalog::{Suite, record};
 use programgen_sdk::{Outcome, Report, Stop, Subject};

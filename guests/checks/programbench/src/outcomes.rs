@@ -21,7 +21,7 @@ pub fn missing_tests(run: &Recount, label: &str, severity: Severity, report: &mu
     add_capped(report, missing);
 }
 
-/// Where the reports and the catalog name tests differently. The recount is right either way; a grader may not be.
+/// Reports tests that the reports and the catalog name differently. The recount handles that, but a grader may not.
 pub fn catalog_mismatches(run: &Recount, label: &str, report: &mut Report) {
     let tally = run.tally();
     if tally.prefixed.total > 0 {
@@ -36,7 +36,7 @@ pub fn catalog_mismatches(run: &Recount, label: &str, report: &mut Report) {
     add_capped(report, unknown);
 }
 
-/// What a fault of counting does to this run.
+/// Describes how a way of miscounting affects this run.
 pub fn describe(cause: Cause, run: &Recount) -> String {
     let affected = run.tally().affected_by(cause);
     let (tests, results) = (text::count(affected, "active test"), text::count(affected, "result"));
@@ -52,7 +52,7 @@ pub fn describe(cause: Cause, run: &Recount) -> String {
     }
 }
 
-/// Returns whether the reference falls short of the least share of passes.
+/// Checks that the reference passes at least the share `least` of the tests. Returns whether it falls short.
 pub fn hold_gold(run: &Recount, label: &str, least: f64, report: &mut Report) -> bool {
     let score = run.tally().strict();
     let severity = if score.value() < least { Severity::Error } else { Severity::Warning };

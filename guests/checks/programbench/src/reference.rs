@@ -1,4 +1,5 @@
-//! Which build may stand for the reference. The host asks before it runs one, and the checks ask again afterwards.
+//! Decides which build may stand for the reference. The host asks before it runs a build, and the checks ask again
+//! afterwards.
 
 use programgen_catalog::{Suite, measured};
 use programgen_record::programbench::{EXECUTABLE, Reference};
@@ -17,7 +18,7 @@ pub fn refusal(open: Open, (found, overridden): (Reference, bool)) -> Outcome<Op
     Ok(objection(&suite, &open("generation")?, &found, overridden)?.filter(Finding::fails).map(|error| error.message))
 }
 
-/// An error if a file has another hash than the task binds it to, and a warning if nothing binds it.
+/// Returns an error if a file's hash differs from the hash that the task states, and a warning if the task states none.
 pub fn objection(suite: &Suite, generation: &Tree, found: &Reference, overridden: bool) -> Outcome<Option<Finding>> {
     let refuse =
         |why: String| REFERENCE_REFUSED.error(format!("{why}; to try another build, pass it to --oracle-override"));

@@ -8,17 +8,17 @@ use programgen_sdk::{Entry, Outcome, Severity, Tree, paths};
 use crate::compose::Project;
 
 pub struct Build {
-    /// Of the Dockerfile.
+    /// The Dockerfile's path.
     pub path: String,
     pub context: String,
     pub file: Dockerfile,
     pub target: Option<String>,
     /// Whether the agent works in this image.
     pub is_agents: bool,
-    /// Whether `docker_image` takes its place.
+    /// Whether `docker_image` is used instead of this build.
     pub is_replaced: bool,
     pub os: Os,
-    /// The path of its `.dockerignore`, and the rules.
+    /// The path and the rules of the build's `.dockerignore`.
     pub ignore: Option<(String, DockerIgnore)>,
 }
 

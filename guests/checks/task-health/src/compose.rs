@@ -28,7 +28,7 @@ pub struct Recipe<'a> {
 }
 
 impl Recipe<'_> {
-    /// Harbor's own for `main`.
+    /// The recipe that Harbor itself supplies for `main`.
     pub fn of_folder(folder: &str) -> Self {
         let dockerfile = Some(paths::join(folder, "Dockerfile"));
         Self { service: MAIN_SERVICE, line: 1, context: Some(folder.to_owned()), dockerfile, target: None }

@@ -15,7 +15,7 @@ pub fn candidates(context: &str, dockerfile: &str) -> [String; 2] {
 /// What Docker leaves out of a build context.
 #[derive(Default)]
 pub struct DockerIgnore {
-    /// Each with whether it excludes.
+    /// Each pattern, and whether it excludes a path or brings it back.
     rules: Vec<(DockerPattern, bool)>,
     /// The first line that makes Docker refuse the build. Such lines match nothing.
     pub fault: Option<BadLine>,
@@ -35,7 +35,7 @@ impl DockerIgnore {
         parsed
     }
 
-    /// `path` starts at the context.
+    /// Whether Docker leaves out a path, which is relative to the build context.
     pub fn excludes(&self, path: &str) -> bool {
         self.rules.iter().rfind(|(pattern, _)| pattern.covers(path)).is_some_and(|(_, excludes)| *excludes)
     }
@@ -55,7 +55,7 @@ pub struct DockerPattern(Vec<Token>);
 
 impl DockerPattern {
     pub fn parse(pattern: &str) -> Result<Self, &'static str> {
-        // Docker takes `**.log` for an ending, and elsewhere `**` for whole folders.
+        // Docker reads `**.log` as a file ending. Anywhere else, `**` stands for whole folders.
         let is_ending = |rest: &&str| !rest.starts_with('/') && !rest.contains(['*', '?', '[', ']', '\\']);
         if let Some(ending) = pattern.strip_prefix("**").filter(is_ending) {
             return Ok(Self([Token::Anything].into_iter().chain(ending.chars().map(Token::Letter)).collect()));
@@ -70,7 +70,8 @@ impl DockerPattern {
                 '*' => Token::WithinName,
                 '?' => Token::AnyLetter,
                 '\\' => match letters.next().ok_or(LAST_BACKSLASH)? {
-                    // As in `docs\notes`. Docker passes it to a regular expression, where it is no longer that letter.
+                    // In a pattern such as `docs\notes`, Docker passes the escape to a regular expression, which
+                    // changes its meaning.
                     escaped if UNKNOWN_ESCAPES.contains(escaped) => {
                         return Err("has a backslash before a letter; write `/` between folders");
                     }
@@ -93,7 +94,7 @@ impl DockerPattern {
         Ok(Self(tokens))
     }
 
-    /// Whether it matches the path or a folder above it.
+    /// Whether the pattern matches the path or a folder above it.
     pub fn covers(&self, path: &str) -> bool {
         glob::rests(&self.0, path).any(|rest| rest.is_empty() || rest.starts_with('/'))
     }

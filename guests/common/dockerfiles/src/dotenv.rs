@@ -7,7 +7,7 @@ use programgen_model::text::{BadLine, line_at};
 
 pub const FILE: &str = ".env";
 
-/// Each name with its value, in order. A value may hold `${VAR}`, and has `$$` for a plain dollar.
+/// Each name with its value, in order. A value may contain `${VAR}`, and has `$$` for a plain dollar.
 pub fn parse(file: &[u8]) -> Result<Vec<(String, String)>, BadLine> {
     let text = String::from_utf8_lossy(file);
     let mut rest = text.strip_prefix('\u{feff}').unwrap_or(&text).trim_start();
@@ -30,7 +30,7 @@ fn statement<'a>(text: &'a str, assignments: &mut Vec<(String, String)>) -> Resu
     if !name.chars().all(|letter| letter.is_alphanumeric() || "_.-[]\t".contains(letter)) && !rest.is_empty() {
         return Err("does not start with a variable's name");
     }
-    // A name alone takes its value from outside, as it does when it is not listed.
+    // A name without a value takes its value from outside, just as if it were not listed.
     let Some(rest) = rest.strip_prefix(['=', ':']) else { return Ok(rest) };
     let rest = rest.trim_start_matches([' ', '\t']);
     let (value, rest) = match rest.split_at_checked(1) {

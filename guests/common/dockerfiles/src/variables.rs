@@ -118,7 +118,7 @@ fn split_name(text: &str) -> (&str, &str) {
     text.split_at(text.char_indices().find(ends).map_or(text.len(), |(index, _)| index))
 }
 
-/// What lies before and after the brace that closes one already open.
+/// Splits a text at the `}` that closes a brace which was opened before the text.
 fn split_braces(text: &str) -> Option<(&str, &str)> {
     let mut open = 1;
     let end = text.find(|c| {

@@ -9,7 +9,7 @@ use crate::{MAIN_SERVICE, Os, Value, names};
 pub struct Artifact {
     /// A path in the container. It has no `..`.
     pub source: String,
-    /// Where it is kept, below the trial's `artifacts/`. It is relative and has no `..`.
+    /// Where the artifact is kept, below the trial's `artifacts/`. The path is relative and has no `..`.
     pub destination: Option<String>,
     /// Patterns for `tar --exclude`.
     pub exclude: Vec<String>,
@@ -21,7 +21,7 @@ impl Artifact {
         Self { source: source.into(), destination: None, exclude: Vec::new(), service: MAIN_SERVICE.into() }
     }
 
-    /// Where it is kept, below the trial's `artifacts/`.
+    /// Where the artifact is kept, below the trial's `artifacts/`.
     pub fn output(&self) -> String {
         parts(self.destination.as_deref().unwrap_or(&self.source)).join("/")
     }
@@ -74,7 +74,7 @@ impl Artifact {
     }
 }
 
-/// What one collection takes: `/logs/artifacts` first, unless it is listed, and then the list.
+/// The artifacts that Harbor collects: `/logs/artifacts` first, unless it is listed, and then the listed ones.
 pub fn with_default(listed: impl IntoIterator<Item = Artifact>, os: Os) -> Vec<Artifact> {
     let default = Artifact::new(format!("{}/artifacts", os.logs()));
     let mut all: Vec<_> = listed.into_iter().collect();

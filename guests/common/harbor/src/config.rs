@@ -14,7 +14,7 @@ pub type Variables = BTreeMap<String, String>;
 pub struct TaskConfig {
     pub schema_version: String,
     pub task: Option<Package>,
-    /// Free form.
+    /// The `[metadata]` table, which may have any keys.
     pub metadata: BTreeMap<String, Value>,
     pub verifier: Verifier,
     pub agent: Agent,
@@ -152,14 +152,14 @@ pub struct Step {
     pub artifacts: Vec<Artifact>,
 }
 
-/// The least of each reward key with which the trial goes on to the next step. A bare number means the key `reward`.
+/// The minimum for each reward key, below which the trial skips the later steps. A bare number means the key `reward`.
 pub type MinReward = BTreeMap<String, f64>;
 
 /// How the steps' rewards become the trial's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum RewardStrategy {
-    /// Per key, over the steps that were graded. A missing key counts as 0.
+    /// The mean of each key over the graded steps. A missing key counts as 0.
     #[default]
     Mean,
     Final,

@@ -11,7 +11,7 @@ pub struct Environment {
     pub build_timeout_sec: f64,
     /// Never empty.
     pub docker_image: Option<String>,
-    /// As stated; see [`Environment::os`].
+    /// The system as the file states it. [`Environment::os`] applies the default.
     #[serde(rename = "os")]
     pub stated_os: Option<Os>,
     pub cpus: Option<f64>,
@@ -64,7 +64,7 @@ impl Os {
         format!("{stem}.{}", if self == Self::Windows { "bat" } else { "sh" })
     }
 
-    /// The folder in a container that holds `agent`, `artifacts` and `verifier`.
+    /// The folder in a container that contains `agent`, `artifacts` and `verifier`.
     pub fn logs(self) -> &'static str {
         if self == Self::Windows { "C:/logs" } else { "/logs" }
     }
@@ -167,7 +167,7 @@ fn topology(value: &Value) -> Checked<String> {
     }
 }
 
-/// `memory_mb = 2048`, once written `memory = "2G"`.
+/// Reads a size such as `memory_mb = 2048`, or its old spelling `memory = "2G"`.
 fn megabytes(fields: &mut Fields, key: &'static str, old_key: &'static str) -> Option<i64> {
     let current = fields.get(key, integer);
     let Some(old) = fields.raw(old_key) else { return current };
@@ -179,7 +179,7 @@ fn megabytes(fields: &mut Fields, key: &'static str, old_key: &'static str) -> O
         fields.refuse(old_key, &format!("must be a number and one of G, M or K, such as \"2G\", not {old:?}"));
         return current;
     };
-    // The two are compared before any conversion, so text never equals the number.
+    // Harbor compares the two keys before it converts them, so a text never equals a number.
     let is_text = fields.raw(key).is_some_and(|value| value.as_str().is_some());
     if is_text || current.is_some_and(|current| current != size) {
         fields.refuse(old_key, &format!("is {size} MB, which differs from `{key}`; remove one"));

@@ -18,7 +18,7 @@ pub struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    /// Runs `read` on a table, then reports the keys for which it never asked.
+    /// Runs `read` on a table, then reports the keys that `read` never asked for.
     pub fn read<T>(
         name: String,
         table: &'a Table,
@@ -45,7 +45,7 @@ impl<'a> Fields<'a> {
         Problem { message: format!("`{field}` {complaint}"), line: self.lines.of(&field), field }
     }
 
-    /// Records why Harbor would refuse a key, or with `""` the table itself.
+    /// Records why Harbor would refuse a key. The key `""` stands for the table itself.
     pub fn refuse(&mut self, key: &str, complaint: &str) {
         let problem = self.problem(key, complaint);
         self.reading.errors.push(problem);

@@ -38,7 +38,7 @@ pub const MAIN_SERVICE: &str = "main";
 /// The largest `task.toml` that is read.
 pub const MAX_CONFIG_BYTES: usize = 4 << 20;
 
-/// A time-out from `task.toml`, which may hold any float. Anything longer than a year is a year.
+/// Converts a time-out from `task.toml`, which may be any float. Anything longer than a year is cut to a year.
 pub fn duration(seconds: f64) -> Duration {
     const YEAR: f64 = 365.0 * 86_400.0;
     Duration::try_from_secs_f64(seconds.clamp(0.0, YEAR)).unwrap_or_default()

@@ -10,7 +10,8 @@ pub const VARIABLES: [&str; 6] = [
     "ENV_ARTIFACTS_PATH",
 ];
 
-/// The variable that is one whole side of a mount written as `SOURCE:TARGET`. Compose refuses an empty side.
+/// The log variable that makes up a whole side of a `SOURCE:TARGET` mount. If it is unset, Compose refuses the empty
+/// side.
 pub fn variable_in(mount: &str) -> Option<&'static str> {
     mount.split(':').find_map(|side| {
         let name = side.strip_prefix("${").map_or(side.strip_prefix('$'), |inside| inside.strip_suffix('}'))?;

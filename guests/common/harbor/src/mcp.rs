@@ -88,7 +88,7 @@ fn split_templates(value: &str) -> Option<(&str, Vec<(Template<'_>, &str)>)> {
     Some((lead, parts.collect::<Option<_>>()?))
 }
 
-/// An optional scheme such as `Bearer`, then templates with nothing but separators between them.
+/// Whether a value is an optional scheme such as `Bearer`, then templates with only separators between them.
 fn is_only_templates(lead: &str, parts: &[(Template<'_>, &str)]) -> bool {
     let Some(((_, tail), between)) = parts.split_last() else { return false };
     let scheme = lead.trim();

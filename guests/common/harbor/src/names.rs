@@ -21,7 +21,7 @@ pub fn service(value: &Value) -> Checked<String> {
     if is_slug(&name) { Ok(name) } else { Err(format!("must be the name of a Compose service, not {name:?}")) }
 }
 
-/// A step's name is a folder's name, and has to be one on Windows too.
+/// A step's name is also a folder's name, so it must be valid on Windows too.
 pub fn step(value: &Value) -> Checked<String> {
     let name = string(value)?;
     let fault = if name.trim().is_empty() {

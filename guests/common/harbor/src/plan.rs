@@ -7,7 +7,7 @@ use crate::{
     VerifierMode, artifacts,
 };
 
-/// Paths are relative to the task.
+/// Harbor's plan for a task. Its paths are relative to the task.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Plan {
     /// Where the agent works, through all steps.
@@ -36,7 +36,7 @@ pub enum ImageSource {
     Prebuilt(String),
     /// The path of the Dockerfile.
     Dockerfile(String),
-    /// There is neither: only a Compose file could say how `main` is made.
+    /// There is no image and no Dockerfile, so only a Compose file could say how `main` is made.
     Undefined,
 }
 
@@ -83,11 +83,11 @@ pub struct VerifierPlan {
     pub network: Network,
     /// The verifier's own container; `None` if it shares the agent's.
     pub separate: Option<Container>,
-    /// Whether the verifier's image holds `/tests` itself, so that nothing is uploaded.
+    /// Whether the verifier's image contains `/tests` itself, so that nothing is uploaded.
     pub bundled_tests: bool,
     /// The folders that are laid over `/tests`, in order.
     pub uploads: Vec<String>,
-    /// The task's file that becomes `/tests/test.sh`. With bundled tests, the one that the image presumably copied.
+    /// The task's file that becomes `/tests/test.sh`. With bundled tests, the file that the image presumably copied.
     pub script: Option<String>,
     pub collect: Vec<CollectHook>,
 }

@@ -35,10 +35,10 @@ impl fmt::Display for ConfigError {
 
 impl std::error::Error for ConfigError {}
 
-/// All that there is to say of a `task.toml`.
+/// The result of reading a `task.toml`: its values, and every problem.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reading {
-    /// If there are errors, the parts that could be read, with defaults for the rest.
+    /// If there are errors, this has the parts that could be read, and defaults for the rest.
     pub config: TaskConfig,
     /// Why Harbor would refuse the file.
     pub errors: Vec<Problem>,
@@ -88,8 +88,8 @@ fn task(fields: &mut Fields) -> TaskConfig {
     }
 }
 
-// Harbor ignores `tests`, whatever it holds. Only a `semantic_review` that is neither on nor off is refused, since
-// taking it for off would drop a check that the task may have asked for.
+// Harbor ignores the `tests` table, whatever it contains. Only a `semantic_review` that is neither on nor off is
+// refused, since taking it for off would drop a check that the task may have asked for.
 fn semantic_review(fields: &mut Fields) -> bool {
     match fields.raw("tests") {
         Some(tests @ Value::Table(_)) => {

@@ -2,7 +2,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Kind, Level, word_enum};
 
-/// What a component says of itself. It is written as `checks.toml` and stored as JSON in a custom section.
+/// The checks, controls and rules that a component declares. They are written in `checks.toml` and stored as JSON in a
+/// custom section.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "host", serde(deny_unknown_fields))]
 pub struct Declaration {
@@ -27,19 +28,19 @@ pub struct CheckDeclaration {
     /// The evidence that the host must collect first, such as `control:gold` or `image`.
     #[serde(default)]
     pub needs: Vec<String>,
-    /// It plans trials of its own, once what it needs is there.
+    /// Whether the check plans its own trials, after its needs are collected.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub plans: bool,
-    /// Its place among the checks of its level. Those without one follow, sorted by id.
+    /// The check's position among those of its level. Checks without a position come last, sorted by id.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub order: Option<u32>,
-    /// The check is listed only while this is on.
+    /// The check is listed only while this switch is on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub only_with: Option<Switch>,
-    /// While this is on, the check is listed for every kind.
+    /// While this switch is on, the check is listed for every kind of task.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub any_kind_with: Option<Switch>,
-    /// Waiving one of its errors makes a run diagnostic.
+    /// Whether waiving an error of this check makes the run diagnostic.
     #[serde(default)]
     pub gate: bool,
 }
@@ -50,7 +51,7 @@ pub struct CheckDeclaration {
 pub struct ControlDeclaration {
     pub name: String,
     pub kinds: Vec<Kind>,
-    /// What it submits.
+    /// What the control submits.
     pub summary: String,
 }
 
@@ -58,19 +59,19 @@ pub struct ControlDeclaration {
 #[cfg_attr(feature = "host", serde(deny_unknown_fields))]
 pub struct RuleDeclaration {
     pub id: String,
-    /// The checks that report it.
+    /// The checks that report this rule.
     pub checks: Vec<String>,
     pub summary: String,
     /// Markdown for `programgen explain`: why it matters and how to fix it.
     #[serde(default)]
     pub page: String,
-    /// It can be waived without making the run diagnostic, though its check is a gate.
+    /// Whether the rule can be waived without making the run diagnostic, even if its check is a gate.
     #[serde(default)]
     pub waivable: bool,
 }
 
 word_enum! {
-    /// Something outside a task's kind that adds checks.
+    /// A setting, other than the task's kind, that turns on more checks.
     pub enum Switch {
         Hardening = "hardening",
         SemanticReview = "semantic-review",
@@ -86,7 +87,7 @@ impl CheckDeclaration {
 }
 
 impl ControlDeclaration {
-    /// How a need names a control.
+    /// A need that starts with this prefix names a control.
     pub const PREFIX: &str = "control:";
 }
 

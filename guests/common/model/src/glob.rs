@@ -26,7 +26,7 @@ pub enum Token {
 }
 
 impl Token {
-    /// A class from the letters between its brackets, each with whether it was escaped.
+    /// Builds a class from the characters between its brackets. Each comes with whether it was escaped.
     pub fn class(negated: bool, mut letters: &[(char, bool)]) -> Result<Self, &'static str> {
         let mut ranges = Vec::new();
         loop {
@@ -53,7 +53,7 @@ impl Token {
     }
 }
 
-/// What is left of `path` after each start of it that the tokens match, longest rest first.
+/// Matches the tokens against every prefix of `path`, and gives the rest after each match, longest first.
 pub fn rests<'a>(tokens: &[Token], path: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
     let mut places = vec![0];
     for token in tokens {

@@ -19,7 +19,7 @@ word_enum! {
 }
 
 impl Ecosystem {
-    /// The one spelling of all those that the ecosystem takes for the same package.
+    /// Normalises a package's name, so that two spellings of the same package are equal.
     pub fn normalize(self, name: &str) -> String {
         match self {
             Self::Python | Self::Rust => {
@@ -35,7 +35,7 @@ impl Ecosystem {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Language {
     pub title: &'static str,
-    /// Of its source files, without the dot. The usual one comes first.
+    /// The extensions of its source files, without the dot. The usual extension comes first.
     pub extensions: &'static [&'static str],
     /// What starts a comment that runs to the end of the line, if it has such comments.
     pub line_comment: Option<&'static str>,
@@ -45,7 +45,7 @@ pub struct Language {
     pub ecosystem: Option<Ecosystem>,
     /// Other names by which a task may state it.
     pub aliases: &'static [&'static str],
-    /// Endings of files that declare types and hold no code.
+    /// Endings of files that declare types and contain no code.
     pub declarations: &'static [&'static str],
     /// Parts of a file's name that only a test has.
     pub test_marks: &'static [&'static str],

@@ -15,10 +15,10 @@ pub enum Escape {
 /// What `/` means in a path or a link's target.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Root {
-    /// Somewhere outside, as for a task.
+    /// `/` lies outside the tree, as it does for a task.
     #[default]
     Outside,
-    /// The tree itself, as for an image.
+    /// `/` is the tree's root, as it is for an image.
     Inside,
 }
 
@@ -51,7 +51,8 @@ pub fn normalize(path: &str) -> Option<String> {
     resolve(path, Root::Outside, false, |_| None).ok()
 }
 
-/// Follows the links on `path`, the last one only if `follow` is set. `link_target` answers for each path on the way.
+/// Follows the links on `path`, but a link at its end only if `follow` is set. `link_target` gives the target of each
+/// link on the way.
 pub fn resolve<'a>(
     path: &'a str,
     root: Root,

@@ -87,7 +87,7 @@ word_enum! {
     }
 }
 
-/// A `max_` budget of 0 means no limit.
+/// The limits for NL2Repo tasks. A `max_` budget of 0 means no limit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "host", derive(schemars::JsonSchema), serde(deny_unknown_fields))]
 #[serde(default)]
@@ -164,7 +164,7 @@ impl Budget {
 #[cfg_attr(feature = "host", derive(schemars::JsonSchema), serde(deny_unknown_fields))]
 #[serde(default)]
 pub struct Review {
-    /// Gets the prompt on stdin and answers on stdout.
+    /// A command that gets the prompt on stdin and answers on stdout.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub command: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -173,7 +173,7 @@ pub struct Review {
     pub base_url: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
-    /// The name of the variable that holds the API key.
+    /// The name of the variable that contains the API key.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub api_key_env: Option<String>,
     /// The longest answer to ask for.
@@ -212,7 +212,8 @@ pub struct Waiver {
 }
 
 impl Waiver {
-    /// Audits repeat this, so it is a frozen rule of every format of evidence.
+    /// Whether this waiver applies to a finding. Audits of old evidence call this too, so its answers must never
+    /// change.
     pub fn covers(&self, check: &str, finding: &Finding) -> bool {
         let below = |folder: &str| {
             let rest = finding.path.strip_prefix(folder);
@@ -229,13 +230,13 @@ pub struct ThirdPartyCheck {
     pub path: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sha256: Option<String>,
-    /// Handed to the component as it is.
+    /// Settings that the component receives unchanged.
     #[serde(default)]
     pub settings: serde_json::Map<String, serde_json::Value>,
-    /// In place of `[planning] max_trials`, for this component.
+    /// Overrides `[planning] max_trials` for this component.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_trials: Option<u32>,
-    /// In place of `[planning] max_seconds`, for this component.
+    /// Overrides `[planning] max_seconds` for this component.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_seconds: Option<u32>,
 }

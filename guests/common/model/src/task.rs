@@ -34,7 +34,7 @@ pub trait Folder {
     /// Whether it has an entry at exactly this path.
     fn has_path(&self, path: &str) -> bool;
 
-    /// Whether the file at this path can be read, and holds `text`.
+    /// Whether the file at this path can be read, and contains `text`.
     fn mentions(&self, path: &str, text: &str) -> bool;
 }
 
@@ -47,7 +47,8 @@ pub fn is_certainly_a_task(folder: &impl Folder) -> bool {
         || (has(NL2REPOBENCH_INSTRUCTION) && (has(NL2REPOBENCH_COMMANDS) || has(NL2REPOBENCH_COUNT)))
 }
 
-/// Whether a folder is a task if there is none below it. A lone task.toml, for example, may describe a task beneath.
+/// Whether a folder is a task, provided that no task lies below it. A lone task.toml, for example, may describe a task
+/// in a subfolder.
 pub fn is_probably_a_task(folder: &impl Folder) -> bool {
     let has = |name| folder.has_name(name);
     let mentions = |name, text| has(name) && folder.mentions(name, text);
@@ -84,7 +85,7 @@ pub fn is_nl2repobench(has: impl Fn(&str) -> bool) -> bool {
     !has(CONFIG_FILE) && [NL2REPOBENCH_INSTRUCTION, NL2REPOBENCH_COMMANDS, NL2REPOBENCH_COUNT].into_iter().any(has)
 }
 
-/// Whether it is such a folder, and has the instruction that `import nl2repo` needs.
+/// Whether a folder is one of NL2RepoBench, and has the instruction that `import nl2repo` needs.
 pub fn is_importable_nl2repobench(is_file: impl Fn(&str) -> bool) -> bool {
     is_file(NL2REPOBENCH_INSTRUCTION) && is_nl2repobench(is_file)
 }
@@ -119,7 +120,7 @@ impl Form {
         }
     }
 
-    /// The folder of archives: in the task, or for an official folder among its blobs.
+    /// The folder of the branches' archives. It lies in the task, or among the blobs of an official folder.
     pub fn archive_folder(self) -> &'static str {
         match self {
             Self::Official => "tests",

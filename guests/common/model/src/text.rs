@@ -1,4 +1,4 @@
-//! Text as people save it.
+//! Decodes text files in the encodings that people save them in, and words counts and lists for messages.
 
 use std::borrow::Cow;
 
@@ -60,7 +60,7 @@ pub fn unicode(bytes: &[u8]) -> Result<Cow<'_, str>, NotUnicode> {
     }
 }
 
-/// A line for which the program that reads a file refuses it.
+/// A line that makes a program refuse the file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BadLine {
     pub line: u32,
@@ -74,13 +74,13 @@ impl std::fmt::Display for BadLine {
     }
 }
 
-/// The line, counted from 1, that holds a byte offset.
+/// The line, counted from 1, that contains a byte offset.
 pub fn line_at(text: &str, offset: usize) -> u32 {
     let breaks = text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
     u32::try_from(breaks + 1).unwrap_or(u32::MAX)
 }
 
-/// Words to add to a syntax error, if its line holds something that can't be seen in an editor. Otherwise empty.
+/// Words to add to a syntax error if its line contains a character that editors don't show. Otherwise empty.
 pub fn unseen_cause(text: &str, line: Option<u32>) -> String {
     let line = line.and_then(|line| text.lines().nth((line as usize).checked_sub(1)?)).unwrap_or_default();
     let is_odd = |letter: char| letter.is_whitespace() || matches!(letter, '\u{200b}'..='\u{200f}' | '\u{2060}');

@@ -8,7 +8,7 @@ use programgen_model::Declaration;
 use wasm_encoder::{Component, CustomSection, RawSection};
 use wasmparser::{BinaryReader, Parser};
 
-/// The custom section, at a component's top level, that holds its declaration as JSON.
+/// The name of the top-level custom section that contains a component's declaration as JSON.
 pub const SECTION: &str = "programgen:declaration";
 
 const HEADER_BYTES: usize = 8;
@@ -72,7 +72,7 @@ fn validate(declaration: Declaration) -> Result<Declaration, PackError> {
     if declaration.checks.is_empty() {
         return invalid("it declares no check".into());
     }
-    // Plain names leave no room for a look-alike of a built-in id.
+    // Allow only plain ASCII, so that no id can look like a built-in id.
     let plain = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_' | b'.' | b'/');
     for name in declaration.checks.iter().map(|check| &check.id).chain([&declaration.name]) {
         if name.is_empty() || name.len() > 64 || !name.bytes().all(plain) {
@@ -81,7 +81,7 @@ fn validate(declaration: Declaration) -> Result<Declaration, PackError> {
     }
     let mut seen = BTreeSet::new();
     for check in &declaration.checks {
-        // The id names the folder of its trials.
+        // The id becomes the name of the folder for the check's trials.
         if check.plans && check.id.starts_with('.') {
             return invalid(format!("`{}` plans trials, so its id can't start with a dot", check.id));
         }

@@ -11,7 +11,8 @@ use crate::{HEADER_BYTES, PackError, custom_section, split};
 
 const SECTION: &str = "programgen:rules";
 
-/// Adds the rules of a core module, or of a component's core modules, and returns the same without their section.
+/// Adds the rules of a core module, or of a component's core modules, to `declaration`. Returns the WebAssembly without
+/// the rules' section.
 pub fn take(wasm: &[u8], declaration: &mut Declaration) -> Result<Vec<u8>, PackError> {
     let mut fields = Vec::new();
     let stripped = strip(wasm, &mut fields)?;

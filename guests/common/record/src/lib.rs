@@ -17,7 +17,7 @@ pub const FOLDER: &str = "generation";
 pub struct Record {
     pub schema: String,
     pub kind: Kind,
-    /// What `import` was given. Holds names and digests, never a path of the machine.
+    /// What `import` was given. It has names and digests, but never a path of the machine.
     #[serde(default)]
     pub inputs: BTreeMap<String, serde_json::Value>,
     #[serde(default)]
@@ -25,7 +25,7 @@ pub struct Record {
     /// The policy in effect when the task was measured. Absent if it wasn't kept.
     #[serde(default)]
     pub configuration: Option<serde_json::Value>,
-    /// Fingerprints of the verifier and the components that measured it.
+    /// Fingerprints of the verifier and the components that measured the task.
     #[serde(default)]
     pub implementation: BTreeMap<String, String>,
     /// The digest of each retained file, by its path, which starts with `generation/`.
@@ -34,7 +34,7 @@ pub struct Record {
     /// The digest of each file of the task that the measurement depends on, by its path in the task.
     #[serde(default)]
     pub measured_files: BTreeMap<String, String>,
-    /// The digest of each other file that `import` wrote, so that a later one removes these and no more.
+    /// The digest of each other file that `import` wrote, so that a later import removes only these.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub imported_files: BTreeMap<String, String>,
     /// In a record that `replay` derived: where each part came from.

@@ -12,7 +12,7 @@ pub const SOLUTION_PATCH: &str = "solution/solution.patch";
 pub const STARTER_FOLDER: &str = "environment/workspace";
 /// The [`Denominator`] that the task's grader scores against.
 pub const DENOMINATOR: &str = "tests/expected.json";
-/// Marks a grader that `import` wrote.
+/// This file exists only in a grader that `import` wrote.
 pub const GRADER_SETTINGS: &str = "tests/grader/settings.json";
 /// The files and folders that the grader replaces with those of the hidden patch, one a line.
 pub const HIDDEN_PATHS: &str = "tests/grader/hidden-paths.txt";
@@ -21,11 +21,12 @@ pub const HIDDEN_PATHS: &str = "tests/grader/hidden-paths.txt";
 #[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Measured {
-    /// Any name, so that a check can say which language it can't read. See [`Measured::known_language`].
+    /// The task's language. It may be any name, so that a check can say which language it can't read. See
+    /// [`Measured::known_language`].
     pub language: String,
     /// The names under which the target is published, such as `PyYAML` or `@scope/name`.
     pub packages: Vec<String>,
-    /// The names by which it is imported, such as `yaml`.
+    /// The names by which the target is imported, such as `yaml`.
     pub modules: Vec<String>,
     /// The number of tests that a submission is scored against.
     pub declared_tests: Option<u64>,
@@ -59,11 +60,11 @@ pub struct TestMetrics {
     pub failed: u64,
     pub errors: u64,
     pub skipped: u64,
-    /// Passes over the tests that the reference does not skip.
+    /// The share of tests that passed, among those that the reference does not skip.
     pub pass_rate: f64,
 }
 
-/// Over the solution's files alone.
+/// Line coverage of the solution's files alone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 pub struct CoverageMetrics {
@@ -83,7 +84,8 @@ pub struct Denominator {
 /// The answer of the `derive` tool.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Derived {
-    /// With its metrics, skips and class recomputed. The declared count is a claim, and is left as it was.
+    /// The measurement with its metrics, skips and class recomputed. The declared count is a claim, so it stays
+    /// unchanged.
     pub measured: Measured,
     pub denominator: Option<Denominator>,
     /// Why each absent part is absent.

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use programgen_model::word_enum;
 use serde::{Deserialize, Serialize};
 
-/// Holds the reference build, with its companions beside it.
+/// The folder of the reference build and its companions, which are the files that it needs at run time.
 pub const REFERENCE_FOLDER: &str = "generation/reference";
 /// The name of the reference build, and of what a submission's `compile.sh` makes.
 pub const EXECUTABLE: &str = "executable";
@@ -15,7 +15,7 @@ pub const EXECUTABLE: &str = "executable";
 pub const WORKSPACE: &str = "/workspace";
 /// Where gold and rerun, and no other container, see the reference.
 pub const REFERENCE_MOUNT: &str = "/programgen/reference";
-/// In a control's evidence: the [`Reference`] that the host found, whether or not it was then run.
+/// The file in a control's evidence that has the [`Reference`] which the host found, even if it was not run.
 pub const REFERENCE_FILE: &str = "reference.json";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -40,7 +40,7 @@ pub struct Measured {
 pub struct Reference {
     /// `sha256:HEX` of the executable.
     pub digest: String,
-    /// The digest of each file that it needs at run time, by its path from the executable's folder.
+    /// The digest of each file that the build needs at run time, by its path from the executable's folder.
     #[serde(default)]
     pub companions: BTreeMap<String, String>,
 }
@@ -59,7 +59,8 @@ word_enum! {
 #[cfg_attr(feature = "host", derive(schemars::JsonSchema), schemars(rename = "RecordedRun"))]
 #[serde(default)]
 pub struct Run {
-    /// The path of each branch's raw JUnit XML. `null`: the branch ran and left none. No entry: nothing is known.
+    /// The path of each branch's raw JUnit XML. `null` means that the branch ran and left no report. A missing entry
+    /// means that nothing is known.
     pub reports: BTreeMap<String, Option<String>>,
     /// The path of the grader's output.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -130,7 +130,7 @@ fn coverage_py(text: &str) -> Result<Files, ParseError> {
     let count = |file: File| {
         let missing = file.missing_lines.len() as u64;
         let executed = file.executed_lines.iter().filter(|line| !file.excluded_lines.contains(line)).count() as u64;
-        // Older versions list docstrings as executed, though they are no statements.
+        // Older versions of coverage.py list docstrings as executed, though they aren't statements.
         let covered = file.summary.map_or(executed, |all| executed.min(all.num_statements.saturating_sub(missing)));
         Lines { covered, total: covered + missing }
     };

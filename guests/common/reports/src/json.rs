@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 
 use crate::ParseError;
 
-/// Where the object begins whose first key is one of `first_keys`. The last such object wins, since a runner
+/// Finds the start of the JSON object whose first key is one of `first_keys`. The last such object wins, since a runner
 /// prints its report after anything that tests print.
 pub fn find(text: &str, first_keys: &[&str]) -> Option<usize> {
     text.rmatch_indices('{').map(|(offset, _)| offset).find(|offset| {

@@ -53,7 +53,7 @@ pub(crate) fn heading(line: &str) -> Option<&str> {
     (line.starts_with('=') && line.ends_with('=')).then(|| line.trim_matches('=').trim())
 }
 
-/// Splits a line after the node ID that starts it. Parameters may hold anything, so the ID ends at the first space
+/// Splits a line after the node ID that starts it. Parameters may contain anything, so the ID ends at the first space
 /// outside them after which `follows` accepts the rest.
 pub(crate) fn split_node_id(line: &str, follows: impl Fn(&str) -> bool) -> (&str, &str) {
     let parameters_at = line.find('[').unwrap_or(line.len());

@@ -19,7 +19,8 @@ word_enum! {
 }
 
 word_enum! {
-    /// Ordered so that the greatest of a test's cases is its outcome. An expected failure or a to-do is a skip.
+    /// Ordered so that a test's outcome is the greatest among its cases. An expected failure or a to-do counts as a
+    /// skip.
     pub enum TestOutcome {
         Passed = "passed",
         Skipped = "skipped",
@@ -93,8 +94,8 @@ pub struct TestReport {
     pub format: TestFormat,
     /// Every case of a test, in the report's order. A retry or a failing teardown repeats its ID.
     pub cases: Vec<Case>,
-    /// Entries that are no tests: a file that didn't load or a hook that failed (`Error`), a file that was
-    /// skipped or holds no test (`Skipped`). The tests behind them are missing from the report.
+    /// Entries that aren't tests. `Error` is a file that didn't load or a hook that failed. `Skipped` is a file that
+    /// was skipped or has no test. The tests behind these entries are missing from the report.
     pub collection: Vec<Case>,
     /// Outcomes that the report counts but doesn't name. Only pytest's console has them.
     pub unnamed: Counts,
@@ -160,7 +161,7 @@ impl TestReport {
         Self { format, cases: Vec::new(), collection: Vec::new(), unnamed: Counts::default() }
     }
 
-    /// For runners whose every case is a test of its own: tells apart those that share a name.
+    /// Numbers the cases that share a name. This is for runners in which every case is a separate test.
     pub(crate) fn numbered(mut self) -> Self {
         let mut seen: BTreeMap<String, usize> = self.cases.iter().map(|case| (case.id.clone(), 0)).collect();
         for case in &mut self.cases {

@@ -12,9 +12,9 @@ const MAX_DEPTH: usize = 128;
 pub struct Element {
     pub name: String,
     pub children: Vec<Element>,
-    /// The text directly inside it. Only [`read_with_text`] fills this in.
+    /// The text directly inside the element. Only [`read_with_text`] fills this in.
     pub text: String,
-    /// Where it starts in the text.
+    /// Where the element starts in the text.
     pub offset: usize,
     attributes: Vec<(String, String)>,
 }
@@ -89,7 +89,7 @@ fn read_tree(text: &str, keeps_text: bool) -> Result<Element, ParseError> {
     }
 }
 
-/// Empty for what is no text, such as a comment.
+/// The text of an event. It is empty for other events, such as a comment.
 fn text_of(event: &Event) -> Result<String, quick_xml::Error> {
     Ok(match event {
         Event::Text(text) => text.decode()?.into_owned(),

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 #[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 pub struct Container {
     pub role: Role,
-    /// Its Compose service; `main` for the agent's and the verifier's.
+    /// The container's Compose service. It is `main` for the agent and for the verifier.
     pub service: String,
-    /// The engine's ID for it, which shows that two trials did not share it.
+    /// The engine's ID for the container, which shows that two trials did not share it.
     pub id: String,
     /// The ID of its image.
     pub image: String,
@@ -17,7 +17,7 @@ pub struct Container {
     pub network_mode: String,
     pub networks: Vec<Attachment>,
     pub mounts: Vec<Mount>,
-    /// Absent unless its image comes from a Dockerfile.
+    /// How the image was built. Absent unless it comes from a Dockerfile.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub build: Option<Built>,
     /// What the engine said as it made the container.
@@ -30,7 +30,7 @@ word_enum! {
     pub enum Built {
         /// Every `RUN` and `ADD` step ran.
         Fresh = "fresh",
-        /// The image, or such a step, came from an earlier build.
+        /// The image, or one of its `RUN` or `ADD` steps, came from an earlier build.
         Cached = "cached",
     }
 }
@@ -51,7 +51,7 @@ word_enum! {
 #[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 pub struct Attachment {
     pub name: String,
-    /// It has no route to the outside.
+    /// Whether the network has no route to the outside.
     pub internal: bool,
 }
 
@@ -59,7 +59,7 @@ pub struct Attachment {
 #[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 pub struct Mount {
     pub kind: MountKind,
-    /// Its path in the container.
+    /// The mount's path in the container.
     pub target: String,
     pub read_only: bool,
 }

@@ -20,7 +20,7 @@ pub fn file(name: &str) -> String {
     format!("{FOLDER}/{name}.json")
 }
 
-/// The tree that has what was added and changed, at its paths in the container.
+/// The name of the tree that has the added and changed files, at their paths in the container.
 pub fn tree(name: &str) -> String {
     format!("{TREE_PREFIX}{name}")
 }
@@ -29,7 +29,7 @@ pub fn tree(name: &str) -> String {
 #[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Footprint {
-    /// Why it could not be captured. There are then no changes.
+    /// Why the footprint could not be captured. `changes` is then empty.
     pub stopped: Option<Stopped>,
     /// Sorted by path.
     pub changes: Vec<PathChange>,
@@ -38,10 +38,10 @@ pub struct Footprint {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 pub struct PathChange {
-    /// From the container's root, with no `/` in front.
+    /// The path from the container's root, with no `/` in front.
     pub path: String,
     pub change: Change,
-    /// What is there now. Absent if it was removed.
+    /// What is at the path now. Absent if it was removed.
     pub now: Option<Metadata>,
 }
 
@@ -49,7 +49,8 @@ word_enum! {
     #[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
     pub enum Change {
         Added = "added",
-        /// It was written to, or its mode or owner was set. A folder that was there before is never listed as changed.
+        /// The path was written to, or its mode or owner was set. A folder that was there before is never listed as
+        /// changed.
         Changed = "changed",
         Removed = "removed",
     }

@@ -20,11 +20,11 @@ pub const CONTAINER_INDEX_FILE: &str = "raw/image/container.json.gz";
 pub const TREE: &str = "image";
 /// The tree of files that a later layer deleted or replaced, each below the number of its layer, from 1.
 pub const HIDDEN_TREE: &str = "image-hidden";
-/// The tree that tells what files are, whatever their names: it has an entry `FORMAT/HEX` for each [`Format`] and
-/// digest. A check can't look for itself, since every file that it reads is kept as evidence.
+/// The tree that gives each file's format, whatever its name. It has an entry `FORMAT/HEX` for each [`Format`] and
+/// digest. A check can't sniff the files itself, since every file that it reads is kept as evidence.
 pub const FORMATS_TREE: &str = "image-formats";
 
-/// The tree of what the agent's container holds once it has started, volumes included.
+/// The tree of the agent's container once it has started, volumes included.
 pub const CONTAINER_TREE: &str = "container";
 /// The tree of the image's files that the start deleted or replaced, below the folder `1`.
 pub const CONTAINER_HIDDEN_TREE: &str = "container-hidden";
@@ -42,22 +42,22 @@ pub struct AgentImage {
     pub users: Vec<String>,
     /// Where the agent starts.
     pub workdir: String,
-    /// Whether a container was started and read. None is if nothing can change it at its start.
+    /// Whether a container was started and read. That is skipped if starting can't change any file.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub started: bool,
-    /// Why a container that had to be read was not.
+    /// Why the container could not be started and read, though that was needed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub start_stopped: Option<Stopped>,
 }
 
 word_enum! {
-    /// A kind of file that holds other files in a form that no digest shows.
+    /// A kind of file that wraps other files, so that a search by digest misses them.
     pub enum Format {
-        /// It may hold any number of files. Not every archive can be opened.
+        /// An archive of any number of files. Not every archive can be opened.
         Archive = "archive",
         /// One compressed file.
         Compressed = "compressed",
-        /// Python's.
+        /// Python bytecode.
         Bytecode = "bytecode",
     }
 }
@@ -66,7 +66,7 @@ impl Format {
     /// How much of a file's start [`Format::of`] needs.
     pub const HEAD_BYTES: usize = 512;
 
-    /// By a file's first bytes, which show a compressed archive only as compressed.
+    /// Recognises a format by a file's first bytes. A compressed archive is recognised only as compressed.
     pub fn of(head: &[u8]) -> Option<Self> {
         // Zip, 7z, RAR, cpio and SquashFS.
         let archives: [&[u8]; 5] = [b"PK\x03\x04", b"7z\xbc\xaf\x27\x1c", b"Rar!\x1a\x07", b"07070100", b"hsqs"];

@@ -27,7 +27,7 @@ pub use stopped::{Cause, Stopped, is_fault_of_image};
 pub const SCHEMA: &str = "programgen.trial/1";
 pub const TRIAL_FILE: &str = "trial.json";
 
-/// In a trial's folder: copies of the files that it placed.
+/// The subfolder of a trial that has copies of the files that it placed.
 pub const SUBMITTED_FILES: &str = "submission";
 
 /// Where the evidence keeps the trial with this ID.
@@ -35,7 +35,7 @@ pub fn folder(id: &str) -> String {
     format!("raw/controls/{id}")
 }
 
-/// A check's id as the name of one folder, which holds the trials that it planned.
+/// Turns a check's id into the name of the folder for the trials that it planned.
 pub fn folder_name(check: &str) -> String {
     check.replace('/', "+")
 }
@@ -54,15 +54,15 @@ pub struct Trial {
     /// The ID of an equal trial that ran in this one's place. This folder is a copy of its folder.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub same_as: Option<String>,
-    /// Why no step could start. What ends a step early is in that step.
+    /// Why no step could start. A step that ends early has its own `stopped`.
     pub stopped: Option<Stopped>,
     /// The engine's name and version, such as `Docker 28.5.2`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub engine: Option<String>,
-    /// What the run asked for. What it got is in `containers` and in each phase.
+    /// The network that the run asked for. `containers` and each phase show what it got.
     pub network: Network,
     pub containers: Vec<Container>,
-    /// The steps that started, in order; one for a task without `[[steps]]`. None follows a step that stopped.
+    /// The steps that started, in order. A task without `[[steps]]` has one. No step follows a step that stopped.
     pub steps: Vec<Step>,
     pub strategy: Strategy,
 }
@@ -122,23 +122,23 @@ word_enum! {
 #[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Step {
-    /// Absent for a task without `[[steps]]`.
+    /// The step's name. Absent for a task without `[[steps]]`.
     pub name: Option<String>,
-    /// The rewards below which Harbor runs no further step. The host runs them all, and checks apply this.
+    /// The rewards below which Harbor runs no further step. The host runs all steps anyway, and checks apply this rule.
     pub min_reward: BTreeMap<String, f64>,
     pub stopped: Option<Stopped>,
     /// The step's `workdir/setup.sh`.
     pub setup: Option<Phase>,
     /// All the actions as one phase, with the first exit status that isn't 0. Absent if none ran a command.
     pub solution: Option<Phase>,
-    /// Each planned action, as far as they got.
+    /// The planned actions that started, in order.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub actions: Vec<ActionRun>,
-    /// The name of its footprint, if the plan asked for one and the actions ended.
+    /// The name of the step's footprint, if the plan asked for it and the actions ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub footprint: Option<String>,
     pub tests: Option<Phase>,
-    /// The folder that holds the copy of `/logs/verifier`.
+    /// The folder that contains the copy of `/logs/verifier`.
     pub verifier: String,
     /// What was in `/logs/verifier` but is not in the copy.
     pub omitted: Vec<Omitted>,
@@ -151,10 +151,10 @@ pub struct Step {
 #[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct ActionRun {
-    /// Absent if it was cut off.
+    /// Absent if the action was cut off.
     pub exit_code: Option<i64>,
     pub seconds: f64,
-    /// It ran in another trial, and this one started from a snapshot of that container.
+    /// Whether the action ran in another trial, and this trial started from a snapshot of that container.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub from_snapshot: bool,
 }
@@ -168,21 +168,21 @@ pub struct Phase {
     pub script: String,
     /// Absent for the image's own user.
     pub user: Option<String>,
-    /// Absent if it was cut off.
+    /// Absent if the script was cut off.
     pub exit_code: Option<i64>,
-    /// The kernel killed something in the container for want of memory.
+    /// Whether the kernel killed something in the container because memory ran out.
     pub out_of_memory: bool,
     pub seconds: f64,
-    /// The file that holds its output.
+    /// The file that contains the script's output.
     pub log: String,
-    /// The networks that its environment's containers were on when it started, as the engine reported them.
+    /// The networks that the environment's containers were on when the script started, as the engine reported them.
     pub networks: Vec<Attachment>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 pub struct Omitted {
-    /// From `/logs/verifier`.
+    /// The path below `/logs/verifier`.
     pub path: String,
     pub reason: String,
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Files below this folder can be placed whoever the agent is. It is no part of any footprint.
+/// Files can be placed below this folder whatever the agent's rights are. Footprints leave it out.
 pub const SCRATCH_FOLDER: &str = "/submission";
 
 /// A submission to be graded: the actions run in order, as the agent, and then the task's own grader runs.
@@ -26,7 +26,7 @@ pub enum Action {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct File {
-    /// Absolute, or from the working directory.
+    /// An absolute path, or a path relative to the working directory.
     pub path: String,
     pub mode: u32,
     pub content: Vec<Piece>,
@@ -44,12 +44,12 @@ pub struct Slice {
     pub tree: String,
     pub path: String,
     pub offset: u64,
-    /// To the file's end, if absent.
+    /// If absent, the slice runs to the file's end.
     pub length: Option<u64>,
 }
 
 impl PlannedTrial {
-    /// A trial that does nothing yet. The name has up to 64 of `a-z`, `0-9`, `-` and `_`.
+    /// Starts a trial with no actions. The name has up to 64 characters from `a-z`, `0-9`, `-` and `_`.
     pub fn new(name: impl Into<String>) -> Self {
         Self { name: name.into(), ..Self::default() }
     }
@@ -84,7 +84,7 @@ impl PlannedTrial {
         Self { footprint: true, ..self }
     }
 
-    /// Runs all of it again, even if another trial has done the same.
+    /// Runs every action from the start, even if another trial has run the same actions.
     #[must_use]
     pub fn fresh(self) -> Self {
         Self { fresh: true, ..self }
@@ -124,7 +124,7 @@ impl Slice {
     }
 }
 
-/// The tree from which a built-in component may copy a ProgramBench task's reference build. It can't open it.
+/// The tree of a ProgramBench task's reference build. A built-in component may copy from it, but can't open it.
 #[doc(hidden)]
 pub const REFERENCE_TREE: &str = "reference";
 
@@ -133,12 +133,13 @@ pub const REFERENCE_TREE: &str = "reference";
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Privilege {
-    /// The reference build is mounted read-only in the agent's and the verifier's container. For controls alone.
+    /// Mounts the reference build read-only in the agent's and the verifier's container. Only a control may ask for
+    /// this.
     MountReference,
     /// The trial runs on the task as it would be without this file.
     WithoutFile(String),
-    /// Nothing is submitted or graded. The host finds the reference build in the running containers, and then runs each
-    /// group of commands side by side.
+    /// Asks for a visit, in which nothing is submitted or graded. The host finds the reference build in the running
+    /// containers, and then runs each group of commands side by side.
     VisitReference(Vec<Vec<Probe>>),
 }
 
@@ -148,7 +149,7 @@ pub enum Privilege {
 pub struct Probe {
     pub name: String,
     pub vantage: Vantage,
-    /// For `sh`, which gets the arguments as `$1` and so on.
+    /// A script for `sh`, which gets the arguments as `$1` and so on.
     pub script: String,
     pub arguments: Vec<String>,
     pub stdin: Option<String>,
@@ -161,8 +162,8 @@ pub struct Probe {
 #[serde(rename_all = "snake_case")]
 pub enum Vantage {
     Agent,
-    /// In the container that has the reference build.
+    /// As root, in the container that has the reference build.
     Root,
-    /// There too, as a user without rights.
+    /// As a user without rights, in the container that has the reference build.
     Nobody,
 }

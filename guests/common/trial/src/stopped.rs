@@ -8,7 +8,7 @@ pub struct Stopped {
     pub cause: Cause,
     /// What happened, in words that a person can act on.
     pub message: String,
-    /// The file that holds the output of what stopped.
+    /// The file that contains the output of what stopped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub log: Option<String>,
 }
@@ -22,7 +22,7 @@ word_enum! {
         EngineTooOld = "engine_too_old",
         /// The engine refused a request, went away or ran out of space, or someone stopped a container.
         EngineFailed = "engine_failed",
-        /// An image is neither here nor to be pulled.
+        /// An image isn't on this machine and can't be pulled.
         ImageUnavailable = "image_unavailable",
         BuildFailed = "build_failed",
         /// The task uses something that programgen does not run; the message names it.
@@ -61,8 +61,8 @@ impl std::fmt::Display for Stopped {
 
 impl std::error::Error for Stopped {}
 
-/// Whether a runtime's refusal to start a command names something that the image lacks: the user, the working
-/// directory or the program. Any other refusal is the machine's.
+/// Whether a command failed to start because the image lacks the user, the working directory or the program. Any other
+/// refusal by the runtime is the machine's fault.
 pub fn is_fault_of_image(refusal: &str) -> bool {
     const SIGNS: &[&str] = &[
         "unable to find user",

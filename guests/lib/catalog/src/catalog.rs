@@ -1,4 +1,4 @@
-//! `tests.json`.
+//! Parses `tests.json`, the catalog of a ProgramBench task's branches and tests.
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
@@ -29,7 +29,7 @@ pub struct Branch {
     pub tests: Vec<String>,
     #[serde(default, deserialize_with = "or_default")]
     pub ignored_tests: Vec<IgnoredTest>,
-    /// Positions in `tests`.
+    /// The positions in `tests` of the tests that aren't ignored.
     #[serde(skip)]
     active: Vec<usize>,
 }
@@ -121,7 +121,8 @@ pub(crate) fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Defaul
     Ok(Option::deserialize(input)?.unwrap_or_default())
 }
 
-/// Refuses a repeated name, since JSON readers silently drop one of the two, and a name that is no file name.
+/// Refuses a branch name that repeats, since JSON readers silently drop one of the two. Also refuses a name that isn't
+/// a valid file name.
 fn named_branches<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Branch>, D::Error> {
     struct Branches;
 

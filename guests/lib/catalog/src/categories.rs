@@ -7,9 +7,9 @@ use crate::{Catalog, Measured, TestId, ids};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum CategorySource {
-    /// The record's map.
+    /// The categories come from the record's map.
     Record,
-    /// Each test's module.
+    /// Each test's module is its category.
     Module,
 }
 
@@ -26,7 +26,8 @@ impl<'a> Categories<'a> {
         if self.map.is_some() { CategorySource::Record } else { CategorySource::Module }
     }
 
-    /// A test's category. One that a map leaves out has none: its module would add a category that nobody named.
+    /// A test's category. A test that the record's map leaves out has none, since using its module would add a category
+    /// that nobody named.
     pub fn of(&self, test: TestId<'a>) -> Option<&'a str> {
         let Some(map) = self.map else {
             return Some(ids::module(test.name)).filter(|module| !module.is_empty());

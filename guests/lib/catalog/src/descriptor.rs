@@ -1,4 +1,4 @@
-//! `task.yaml`.
+//! Parses `task.yaml`, the descriptor of a ProgramBench task.
 
 use serde::Deserialize;
 
@@ -24,7 +24,7 @@ impl Descriptor {
         parsed.ok_or_else(|| SyntaxError { message: "it is empty".into(), line: None })
     }
 
-    /// Whether the guard lists a `sha256:HEX` digest, spelled as `sha256sum` prints it.
+    /// Whether the guard lists a `sha256:HEX` digest. The list must spell it as `sha256sum` prints it.
     pub fn guards(&self, digest: &str) -> bool {
         digest.strip_prefix("sha256:").is_some_and(|hex| self.guard_hashes.iter().any(|listed| listed == hex))
     }

@@ -1,9 +1,9 @@
 use programgen_sdk::{Finding, Report};
 
-/// A catalog can hold a hundred thousand tests with one fault, and a result has to stay readable.
+/// A hundred thousand tests may have the same fault, and a result has to stay readable.
 const MOST_LISTED: usize = 100;
 
-/// Adds the first findings of one rule, and one more that counts the rest. Returns how many there were.
+/// Adds the first findings of one rule, and one more finding that counts the rest. Returns the total.
 pub fn add_capped(report: &mut Report, findings: impl IntoIterator<Item = Finding>) -> usize {
     let mut findings = findings.into_iter();
     let before = report.findings.len();

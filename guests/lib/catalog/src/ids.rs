@@ -5,7 +5,7 @@ pub fn function(id: &str) -> &str {
     id.split(['[', '@']).next().unwrap_or(id)
 }
 
-/// The ID without the folders that depend on where pytest took its root to be.
+/// The ID without its leading folders, which depend on pytest's root folder.
 pub fn rootless(id: &str) -> &str {
     let id = id.strip_prefix("eval.").unwrap_or(id);
     id.strip_prefix("tests.").unwrap_or(id)

@@ -1,7 +1,7 @@
-//! A ProgramBench task in either form: its catalog, descriptor and archives, and what its runs amount to.
+//! Reads a ProgramBench task in either form: its catalog, its descriptor, its archives and the results of its runs.
 //!
-//! [`Suite`] finds the files. [`Recount`] turns raw reports into an outcome for each active test, and [`Recorded`]
-//! does so for the runs in the generation record.
+//! [`Suite`] finds the files. [`Recount`] turns raw reports into an outcome for each active test, and [`Recorded`] does
+//! so for the runs in the generation record.
 
 mod catalog;
 mod categories;
@@ -35,7 +35,7 @@ pub struct SyntaxError {
 }
 
 impl SyntaxError {
-    /// A `line` of 0 is an unknown one.
+    /// A `line` of 0 means that the line is unknown.
     fn new(text: &str, line: u64, error: impl std::fmt::Display) -> Self {
         let line = u32::try_from(line).ok().filter(|line| *line > 0);
         Self { message: format!("{error}{}", programgen_sdk::text::unseen_cause(text, line)), line }

@@ -11,7 +11,7 @@ use crate::{BranchRecount, Catalog, Control, Measured, Recount, Suite, TestId, T
 
 const HOW_TO_RECORD: &str = "run `programgen record`, or pass a record with --generation";
 
-/// The generation record, if there is one. A malformed one is for `generation-record` to report.
+/// The generation record, if there is one. The `generation-record` check is the one that fails a malformed record.
 pub fn record(generation: &Tree) -> Outcome<Option<Record>> {
     match generation.json(programgen_record::FILE) {
         Err(FileError::NotFound(_)) => Ok(None),
@@ -33,7 +33,7 @@ pub struct Runs<'a> {
 }
 
 impl<'a> Runs<'a> {
-    /// Stops as unverified without a record, or if an archive is not the one that was run.
+    /// Stops as unverified if there is no record, or if an archive has changed since the runs.
     pub fn open(suite: &'a Suite, generation: &Tree) -> Outcome<Self> {
         let Some(Record { programbench: Some(measured), files: digests, .. }) = record(generation)? else {
             return Err(Stop::unverified(format!("the task has no recorded runs; {HOW_TO_RECORD}")));
@@ -93,7 +93,7 @@ impl Validation<'_> {
 }
 
 impl<'a> Recorded<'a> {
-    /// Stops as unverified if any part is absent, or if an archive is not the one that was run.
+    /// Stops as unverified if any part is absent, or if an archive has changed since the runs.
     pub fn load(suite: &'a Suite, generation: &Tree) -> Outcome<Self> {
         let runs = Runs::open(suite, generation)?;
         let [gold, rerun, dummy] = [Control::Gold, Control::Rerun, Control::Dummy].map(|control| runs.recount(control));

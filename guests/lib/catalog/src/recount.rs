@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::{Branch, Catalog, Cause, Fraction, Tally, TestId, ids};
 
-/// Ordered so that the greatest of a test's entries is its outcome.
+/// Ordered so that a test's outcome is the greatest among its entries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TestOutcome {
@@ -56,12 +56,12 @@ pub struct BranchRecount<'a> {
     pub branch: &'a Branch,
     /// The report's path, for findings. Empty if there is none.
     pub path: String,
-    /// Why none of its tests ran: the report is missing, empty or malformed.
+    /// Why none of the branch's tests ran: the report is missing, empty or malformed.
     pub unreadable: Option<String>,
     /// In the order of [`Branch::active`].
     pub outcomes: Vec<TestOutcome>,
     pub tally: Tally,
-    /// The reported IDs that are no listed test under any prefix.
+    /// The reported IDs that match no listed test, under any prefix.
     pub unknown: Vec<String>,
 }
 
@@ -155,7 +155,8 @@ impl<'a> Recount<'a> {
         Ok(Self { branches: catalog.graded_branches().map(recount).collect::<Result<_, E>>()? })
     }
 
-    /// The run whose reports are below a folder: at `branches/BRANCH/results.xml`, or wherever a path names a branch.
+    /// Recounts the reports below a folder. Each is at `branches/BRANCH/results.xml`, or at another path that names its
+    /// branch.
     pub fn of_folder(catalog: &'a Catalog, tree: &Tree, folder: &str) -> Result<Self, FileError> {
         let mut reports = tree.walk(folder)?;
         reports.retain(|entry| entry.is_file() && entry.path.to_ascii_lowercase().ends_with(".xml"));
@@ -172,7 +173,8 @@ impl<'a> Recount<'a> {
         }
         let names: HashSet<&str> = catalog.branches.iter().map(|branch| branch.name.as_str()).collect();
         let only = reports.first().filter(|_| names.len() == 1).map(|entry| entry.path.as_str());
-        // A branch called `cli` must not get the report of one called `cli-help`, nor `results` that of any.
+        // A branch named `cli` must not get the report of `cli-help`, and a branch named `results` must not get every
+        // report.
         let belongs_to_another = |path: &str, name: &str| {
             let inside = paths::below(folder, path).unwrap_or_default();
             let first = inside.strip_suffix(".xml").unwrap_or(inside).split('/').find(|word| names.contains(word));
@@ -194,7 +196,7 @@ impl<'a> Recount<'a> {
         self.branches.iter().any(|branch| !branch.path.is_empty())
     }
 
-    /// A report that is there but can't be read. The ProgramBench SDK gives up on the whole task at one.
+    /// A report that exists but can't be read. Such a report makes the ProgramBench SDK give up on the whole task.
     pub fn broken_report(&self) -> Option<&BranchRecount<'a>> {
         self.branches.iter().find(|branch| branch.unreadable.is_some() && !branch.path.is_empty())
     }
@@ -216,7 +218,7 @@ impl<'a> Recount<'a> {
     }
 }
 
-/// Each `<testcase>`, with its ID as the SDK spells it. The SDK takes a collection error for a test, too.
+/// Each `<testcase>`, with its ID as the SDK spells it. The SDK counts a collection error as a test too.
 fn entries(xml: &str) -> Result<Vec<(String, TestOutcome)>, String> {
     if xml.trim().is_empty() {
         return Err("its report is empty".into());

@@ -7,7 +7,7 @@ use crate::{Catalog, Descriptor, Form, SyntaxError};
 /// The script in each archive that runs its tests.
 pub const RUN_SCRIPT: &str = "eval/run.sh";
 
-/// `task.yaml`. A missing or malformed one is a finding.
+/// Reads `task.yaml`. A missing or malformed file is a finding.
 pub fn read_descriptor(task: &Tree, form: Form) -> Outcome<Descriptor> {
     parse_file(task, form.descriptor_path(), INVALID_DESCRIPTOR, Descriptor::parse)
 }
@@ -20,7 +20,7 @@ pub struct Suite {
     pub form: Form,
     pub catalog: Catalog,
     task: Tree,
-    /// The tree that holds [`Form::archive_folder`], if this run has it.
+    /// The tree that contains [`Form::archive_folder`], if this run has it.
     archives: Option<Tree>,
 }
 
@@ -73,7 +73,7 @@ impl Suite {
         let (archives, path) = (self.archives()?, self.form.archive_path(branch));
         let opened = archives.stat(&path).and_then(|entry| {
             let (tree, head) = (archives.archive(&path)?, archives.read_at(&path, 0, 4)?);
-            // The host opens these, but the evaluator runs `tar -xz`.
+            // The host can open other kinds of archive, but the evaluator runs `tar -xz`.
             match head.as_slice() {
                 [0xfd, b'7', b'z', b'X'] | [b'B', b'Z', b'h', _] | [0x28, 0xb5, 0x2f, 0xfd] => {
                     Err(FileError::Corrupt(format!("{path} is not compressed with gzip")))

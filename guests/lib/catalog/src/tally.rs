@@ -43,7 +43,7 @@ impl fmt::Display for Fraction {
     }
 }
 
-/// What the reports hold, sorted by how it relates to the catalog.
+/// The entries of the reports, counted by how they relate to the catalog.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Tally {
     /// Active tests that are reported under their own ID.
@@ -52,7 +52,7 @@ pub struct Tally {
     pub attempts: Fraction,
     /// Active tests that are reported only under another root folder's prefix.
     pub prefixed: Fraction,
-    /// Active tests that no report holds.
+    /// Active tests that no report mentions.
     pub missing: usize,
     /// Active tests that were skipped. They are also in `exact` or `prefixed`.
     pub skipped: usize,
@@ -74,7 +74,7 @@ impl AddAssign for Tally {
     }
 }
 
-/// A way of counting that departs from passes over all active IDs.
+/// A way in which a grader's score departs from the right one, which is the share of active tests that passed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
@@ -112,7 +112,7 @@ impl Cause {
 }
 
 impl Tally {
-    /// Passes over all active IDs.
+    /// The right score: the share of active tests that passed.
     pub fn strict(&self) -> Fraction {
         self.counted_with(&[])
     }
@@ -154,7 +154,8 @@ impl Tally {
         }
     }
 
-    /// The fewest faults that give a grader's score: none if it is right, `None` if no known faults give it.
+    /// The fewest faults that explain a grader's score. The list is empty if the score is right, and `None` if no known
+    /// faults explain it.
     pub fn explain(&self, score: f64) -> Option<Vec<Cause>> {
         let subset = |bits: u32| -> Vec<Cause> {
             Cause::ALL.into_iter().zip(0..).filter(|(_, bit)| bits >> bit & 1 == 1).map(|(cause, _)| cause).collect()

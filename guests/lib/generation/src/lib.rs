@@ -12,7 +12,7 @@ use programgen_record::{FILE, Record, SCHEMA};
 use programgen_sdk::{FileError, Finding, Kind, Outcome, Stop, Subject, Tree, text};
 use serde::de::DeserializeOwned;
 
-/// A record, with the folder that holds its files.
+/// A record, with the folder that contains its files.
 pub struct Generation {
     pub record: Record,
     pub tree: Tree,
@@ -24,7 +24,7 @@ pub struct Retained {
     pub bytes: Vec<u8>,
 }
 
-/// Stops on one of NL2RepoBench's own folders, which hold neither a solution nor tests.
+/// Stops on a folder of NL2RepoBench itself, which has neither a solution nor tests.
 pub fn require_imported(subject: &Subject) -> Outcome<()> {
     let task = subject.task()?;
     if subject.kind == Kind::Nl2repo && is_importable_nl2repobench(|path| task.is_file(path)) {
@@ -64,7 +64,7 @@ impl Generation {
         Ok(Some(Self { record, tree }))
     }
 
-    /// Holds a retained file to its recorded digest, without reading it.
+    /// Checks a retained file against its recorded digest, without reading it.
     pub fn confirm(&self, path: &str) -> Outcome<()> {
         let Some(recorded) = self.record.files.get(path) else {
             return Err(Stop::unverified(format!("{FILE} holds no digest for {path}; run `programgen record` again")));
@@ -95,7 +95,7 @@ impl Generation {
         self.record.nl2repo.as_ref().ok_or_else(absent)
     }
 
-    /// The task's language. One that is not known here leaves the check unverified, by name.
+    /// The task's language. An unknown language leaves the check unverified, with a reason that names it.
     pub fn language(&self) -> Outcome<Language> {
         let measured = self.nl2repo()?;
         measured.known_language().ok_or_else(|| match measured.language.trim() {

@@ -1,4 +1,4 @@
-//! The packages that an image holds. Nothing is run: all of it is read from files.
+//! The packages that are installed in an image. Nothing is run: all of it is read from files.
 
 mod final_image;
 
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 /// The versions of each name.
 pub type Versions = BTreeMap<String, BTreeSet<String>>;
 
-/// What an image holds for one language. Where it lies is left out, since a rebuild may move it.
+/// What an image has installed for one language. Paths are left out, since a rebuild may move them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Inventory {
     pub language: String,
@@ -23,7 +23,7 @@ pub struct Inventory {
     pub packages: Versions,
 }
 
-/// A name that two inventories hold in different versions. An empty side lacks it.
+/// A name whose versions differ between two inventories. An empty side means that the inventory lacks the name.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Difference {
     pub name: String,
@@ -71,7 +71,7 @@ impl Inventory {
     }
 }
 
-/// The agent's image as this run collected it. Where it could not, the caller is unverified with the reason.
+/// The agent's image as this run collected it. If that failed, stops as unverified with the reason.
 pub fn agent_image(subject: &Subject) -> Outcome<(AgentImage, Tree)> {
     let image: AgentImage = subject.evidence()?.json(IMAGE_FILE)?;
     match &image.stopped {

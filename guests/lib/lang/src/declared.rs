@@ -19,9 +19,9 @@ pub struct Declared {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dependency {
     pub name: String,
-    /// The one version that will do, if it is pinned.
+    /// The exact version, if the dependency is pinned.
     pub pinned: Option<String>,
-    /// It may rightly be absent: it depends on the platform, or is only listed for development.
+    /// Whether the dependency may rightly be absent, because it depends on the platform or is only for development.
     pub conditional: bool,
     pub manifest: &'static str,
 }

@@ -7,12 +7,12 @@ use crate::{Ecosystem, readers};
 /// A name and a version.
 pub type Release = (String, String);
 
-/// The package that an entry of an image is, if it is one.
+/// The installed package that an entry of an image stands for, if any.
 pub fn package_at(image: &Tree, entry: &Entry, ecosystem: Ecosystem) -> Result<Option<Release>, FileError> {
     (readers(ecosystem).package)(image, entry)
 }
 
-/// The interpreter or toolchain whose version an entry of an image shows. It has its ecosystem's name.
+/// The interpreter or toolchain whose version an entry of an image shows. It is named after its ecosystem.
 pub fn runtime_at(image: &Tree, entry: &Entry, ecosystem: Ecosystem) -> Result<Option<Release>, FileError> {
     let version = if entry.is_file() { (readers(ecosystem).runtime)(image, entry)? } else { None };
     Ok(version.map(|version| (ecosystem.to_string(), version)))

@@ -20,7 +20,7 @@ use programgen_sdk::{Entry, FileError, Outcome, Stop, Tree};
 struct Readers {
     /// The manifests at a repository's root, each with its reader.
     manifests: &'static [(&'static str, declared::Reader)],
-    /// The package that an entry of an image is.
+    /// Finds the installed package that an entry of an image stands for.
     package: fn(&Tree, &Entry) -> Result<Option<Release>, FileError>,
     /// The version of the interpreter or toolchain that a file of an image shows.
     runtime: fn(&Tree, &Entry) -> Result<Option<String>, FileError>,
@@ -36,7 +36,7 @@ fn readers(ecosystem: Ecosystem) -> &'static Readers {
     }
 }
 
-/// The ecosystem of the language that a task states. Any other language is unverified, by name.
+/// The ecosystem of the language that a task states. An unknown language is unverified, with a reason that names it.
 pub fn ecosystem_of(language: &str) -> Outcome<Ecosystem> {
     Language::named(language).and_then(|language| language.ecosystem).ok_or_else(|| {
         Stop::unverified(format!(

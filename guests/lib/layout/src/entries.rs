@@ -84,7 +84,8 @@ fn is_misencoded(name: &str) -> bool {
 
 type FolderLinks<'a> = BTreeMap<&'a str, (String, &'a Entry, Severity)>;
 
-/// Drops each link whose folder holds no further link, until only those remain that lead in a circle.
+/// Keeps only the links that lead in a circle. It repeatedly drops each link whose target folder contains no further
+/// link.
 fn endless(mut links: FolderLinks<'_>) -> FolderLinks<'_> {
     loop {
         let holds_link = |folder: &str| {

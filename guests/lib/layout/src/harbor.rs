@@ -16,7 +16,7 @@ const INPUTS: &[&str] =
 
 /// A task's configuration and the trial that follows from it.
 pub struct HarborTask {
-    /// If it has errors, the plan is a guess.
+    /// If the reading has errors, the plan is a guess.
     pub reading: Reading,
     pub plan: Plan,
 }
@@ -81,7 +81,7 @@ struct Files<'a> {
     task: &'a Tree,
     filter: HarborIgnore,
     report: &'a mut Report,
-    /// Steps share files, and each is reported once.
+    /// The files that were already reported, since steps share files.
     seen: BTreeSet<String>,
 }
 

@@ -3,7 +3,7 @@
 use programgen_harbor::ignore::{HARBORIGNORE, HarborIgnore};
 use programgen_sdk::{Entry, FileError, Report, Tree, paths};
 
-/// What Harbor leaves out when it uploads tests and solutions. If it refuses a file, that is reported.
+/// What Harbor leaves out when it uploads tests and solutions. Reports an ignore file that Harbor would refuse.
 pub(crate) fn of_uploads(task: &Tree, entries: &[Entry], report: &mut Report) -> Result<HarborIgnore, FileError> {
     let files = entries.iter().filter(|entry| {
         entry.name() == HARBORIGNORE

@@ -15,7 +15,7 @@ use programgen_sdk::{Rules, Tree};
 
 pub const RULES: Rules = Rules::All(&[harbor::RULES, required::RULES, ignore::RULES, ENTRY_RULES]);
 
-/// Whether this is a folder of NL2RepoBench's own, however incomplete, and no Harbor task.
+/// Whether this is a folder of NL2RepoBench itself, however incomplete, and not a Harbor task.
 pub fn is_nl2repobench(task: &Tree) -> bool {
     programgen_model::task::is_nl2repobench(|path| {
         task.stat_link(path).is_ok() || required::other_spelling(task, path).is_some()

@@ -1,4 +1,4 @@
-//! A file that must exist, and why it doesn't.
+//! Reports a required file that is missing, with the likely cause.
 
 use programgen_sdk::{EntryKind, FileError, Finding, Report, Tree, paths};
 

@@ -1,4 +1,4 @@
-//! What is shared between the walks of a suite's functions: objects, scopes and memoised summaries.
+//! The state that is shared while a suite's functions are walked: objects, scopes and memoised summaries.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -13,17 +13,17 @@ use crate::fixtures::FixtureSet;
 use crate::value::{Form, Origin, Value};
 use crate::walk::{Role, Walk};
 
-/// A function is walked for this many different arguments. After that they count as unknown.
+/// A function is walked for at most this many different sets of arguments. After that, its arguments count as unknown.
 const MAX_CONTEXTS: u32 = 256;
 
 pub struct Analyzer<'s> {
     pub(crate) suite: &'s Suite,
     objects: Vec<Object<'s>>,
     object_ids: FxHashMap<ObjectKey, u32>,
-    /// The variables of the functions being walked, and of finished ones that a closure refers to.
+    /// The variables of the functions that are being walked, and of finished functions that a closure refers to.
     pub(crate) scopes: Vec<Scope<'s>>,
     summaries: Vec<Rc<Summary<'s>>>,
-    /// By the callee followed by its arguments. `None` while it is being walked.
+    /// The summary of each call, keyed by the callee and then its arguments. `None` while the call is being walked.
     calls: FxHashMap<Box<[Value]>, Option<usize>>,
     contexts: FxHashMap<usize, u32>,
     globals: FxHashMap<(usize, &'s str), (Value, Option<usize>)>,
@@ -43,7 +43,7 @@ pub(crate) enum Object<'s> {
     Instance(Class<'s>),
     Module(&'s str),
     External(&'s str),
-    /// What a function returns together.
+    /// The values that a function returns together.
     Tuple(Rc<[Value]>),
 }
 
@@ -62,7 +62,7 @@ pub(crate) struct Callable<'s> {
     /// The scope that a nested function sees.
     pub enclosing: Option<usize>,
     pub receiver: Option<Value>,
-    /// Some arguments were given earlier, so those of a call can't be matched to parameters.
+    /// Whether some arguments were bound earlier, so that a call's arguments can't be matched to parameters.
     pub partial: bool,
 }
 
@@ -79,7 +79,7 @@ pub(crate) struct Scope<'s> {
     pub captured: bool,
 }
 
-/// The walk of one helper, fixture or constant.
+/// The result of walking one helper, fixture or constant.
 pub(crate) struct Summary<'s> {
     pub span: Span<'s>,
     pub effects: Effects<'s>,
@@ -189,8 +189,8 @@ impl<'s> Analyzer<'s> {
         Value::new(Form::Object(index), Origin::Unknown)
     }
 
-    /// Walks a function, unless it was walked with the same values. `key` is the callee, then one for each parameter.
-    /// A call of a function from within itself has no summary.
+    /// Walks a function, unless it was already walked with the same values. `key` is the callee, then a value for each
+    /// parameter. A recursive call has no summary.
     pub(crate) fn summarise(&mut self, callable: Callable<'s>, mut key: Vec<Value>, role: Role) -> Option<usize> {
         if let Some(known) = self.calls.get(key.as_slice()) {
             return *known;
@@ -222,7 +222,7 @@ impl<'s> Analyzer<'s> {
         found
     }
 
-    /// The same for a name in a module, class or instance of the suite.
+    /// Like `global`, for a name in a module, class or instance of the suite.
     pub(crate) fn member(&mut self, owner: Value, name: &'s str) -> (Value, Option<usize>) {
         let (item, receiver) = match self.object(owner) {
             Some(Object::Module(stem)) => (Item::Module(stem), None),
@@ -257,7 +257,8 @@ impl<'s> Analyzer<'s> {
         (self.intern(object), None)
     }
 
-    /// For a receiver of unknown type: the class in sight of a module that has a method of this name.
+    /// Finds a class that the module can see and that has a method of this name. It is a guess for a receiver of
+    /// unknown type.
     pub(crate) fn class_with_method(&mut self, module: &'s Module, name: &str) -> Option<Class<'s>> {
         let suite = self.suite;
         let methods = self.classes_in_sight.entry(address(module)).or_insert_with(|| {
@@ -273,7 +274,7 @@ impl<'s> Analyzer<'s> {
         methods.get(name).copied()
     }
 
-    /// Most modules never do, and then no name or string in them needs to be searched.
+    /// Whether a module mentions golden files at all. Most don't, and then their names and strings need no search.
     pub(crate) fn mentions_golden(&mut self, module: &Module) -> bool {
         let has = |word: &str| memchr::memmem::find(module.source.as_bytes(), word.as_bytes()).is_some();
         *self.mentions_golden.entry(address(module)).or_insert_with(|| has("olden") || has("GOLDEN"))

@@ -15,7 +15,7 @@ const MAX_UNRESOLVED: usize = 20;
 #[derive(Default)]
 struct Totals {
     linted: usize,
-    /// Free of high findings.
+    /// How many tests have no high finding.
     strong: usize,
     vacuous: usize,
     unresolved: usize,
@@ -48,7 +48,7 @@ pub fn assertion_lint(subject: &Subject, report: &mut Report) -> Outcome {
         ));
     }
 
-    // What wasn't linted may be strong. A suite that is too small in any case is `test-count`'s to report.
+    // A test that wasn't linted may be strong. `test-count` reports a suite that is too small either way.
     let weak = linted - strong;
     if ((active - weak) as u64) < needed && weak > 0 {
         let message = format!(

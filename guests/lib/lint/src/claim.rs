@@ -7,9 +7,9 @@ pub struct Claim {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
-    /// Holds whatever the program does.
+    /// The assertion is true whatever the program does.
     Trivial,
-    /// Compares constants. Beside other assertions it is a check of the test's own inputs.
+    /// The assertion compares constants. Beside other assertions, it only checks the test's own inputs.
     Constant,
     /// Fails if it is reached.
     Failure,
@@ -38,12 +38,12 @@ pub enum Kind {
     Either,
     /// `all(…)`, or negated `any(…)`, over something that may be empty.
     EveryOrNone,
-    /// The same over something that has items.
+    /// Like `EveryOrNone`, over something that has items.
     Every,
     Raises,
     /// Truth, type, or something else that says little.
     Vague,
-    /// Made by code that is not in the suite, or that was too deep to follow.
+    /// An assertion in code that is outside the suite, or that was too deep to follow.
     Opaque,
 }
 
@@ -52,7 +52,7 @@ impl Claim {
         self.kind == kind && !self.negated
     }
 
-    /// Whether it pins down some of what the program did. All others are constant, coarse or unknown.
+    /// Whether the claim pins down some of what the program did. Other claims are constant, coarse or unknown.
     pub fn is_precise(self) -> bool {
         !self.negated && matches!(self.kind, Kind::Equal | Kind::Contains | Kind::Matches | Kind::Every)
     }

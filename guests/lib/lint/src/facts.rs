@@ -8,17 +8,17 @@ use crate::{Claim, Kind};
 pub struct Assertion<'s> {
     pub claim: Claim,
     pub place: Span<'s>,
-    /// The call in the test that leads to it; or `place`, if it is the test's own.
+    /// The call in the test that leads to the assertion. It equals `place` if the assertion is in the test itself.
     pub via: Span<'s>,
     pub own: bool,
-    /// An `if` may skip it.
+    /// Whether an `if` may skip the assertion.
     pub conditional: bool,
-    /// A loop with no rounds may skip it.
+    /// Whether a loop over no items may skip the assertion.
     pub in_loop: bool,
     pub(crate) handling: Handling,
     pub(crate) error: Error,
     pub(crate) origin: Origin,
-    /// It involves a golden file.
+    /// Whether the assertion involves a golden file.
     pub(crate) golden: bool,
 }
 
@@ -26,7 +26,7 @@ pub struct Assertion<'s> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Handling {
     Propagates,
-    /// Caught, but the handler stores something that a later assertion may look at.
+    /// The failure is caught, but the handler stores something that a later assertion may look at.
     Recorded,
     Swallowed,
 }
@@ -37,7 +37,7 @@ pub(crate) enum Error {
     Assertion,
     /// `pytest.fail`, which `except Exception` doesn't catch.
     Outcome,
-    /// `check=True`.
+    /// What `subprocess` raises under `check=True`.
     Process,
     /// Any other `raise`.
     Other,
@@ -48,7 +48,7 @@ impl Assertion<'_> {
         !matches!(self.claim.kind, Kind::Trivial | Kind::Constant) && self.handling == Handling::Propagates
     }
 
-    /// Whether it always runs, and pins down something that is not a constant.
+    /// Whether the assertion always runs, and pins down something that is not a constant.
     pub fn is_precise(&self) -> bool {
         self.can_fail() && self.claim.is_precise() && !self.conditional && !self.in_loop && self.origin > Origin::Fixed
     }
@@ -62,9 +62,9 @@ pub(crate) struct Effects<'s> {
     pub reads_file: bool,
     /// The summaries of the helpers, fixtures and constants that it uses.
     pub uses: Vec<usize>,
-    /// In its own body: the first mention of a golden file.
+    /// The first mention of a golden file in the function's own body.
     pub names_golden: Option<Span<'s>>,
-    /// In its own body: the condition of an `if` that asserts either way.
+    /// The condition of an `if` in the function's own body that asserts on both branches.
     pub asserts_either_way: Option<Span<'s>>,
 }
 
@@ -75,7 +75,7 @@ pub struct Facts<'s> {
 }
 
 impl<'s> Facts<'s> {
-    /// In the order in which they run, the test's fixtures last.
+    /// The assertions in the order in which they run, with those of the test's fixtures last.
     pub fn assertions(&self) -> &[Assertion<'s>] {
         &self.effects.assertions
     }
@@ -85,12 +85,12 @@ impl<'s> Facts<'s> {
         self.assertions().iter().filter(|assertion| assertion.can_fail())
     }
 
-    /// The first live assertion that makes a claim.
+    /// The first assertion that can fail and that makes this kind of claim.
     pub(crate) fn first(&self, kind: Kind) -> Option<&Assertion<'s>> {
         self.live().find(|assertion| assertion.claim.is(kind))
     }
 
-    /// The first live assertion, if all of them match.
+    /// The first assertion that can fail, provided that all such assertions match.
     pub(crate) fn only(&self, matches: impl Fn(&Assertion) -> bool) -> Option<&Assertion<'s>> {
         self.live().next().filter(|_| self.live().all(matches))
     }

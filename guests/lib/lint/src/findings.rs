@@ -1,4 +1,4 @@
-//! Keeps the findings of a large suite few, and their counts whole.
+//! Limits how many findings a large suite gets, while still counting all of them.
 
 use std::collections::BTreeMap;
 

@@ -9,13 +9,13 @@ use crate::{Analyzer, Assertion, Facts, Kind};
 
 const SET_UP: [&str; 4] = ["setUp", "setup_method", "setUpClass", "setup_class"];
 const TEAR_DOWN: [&str; 2] = ["tearDown", "teardown_method"];
-/// How long a chain of fixtures that ask for each other is followed.
+/// The longest chain of fixtures that is followed, where each asks for the next.
 const MAX_FIXTURE_DEPTH: u32 = 32;
 
-/// The fixtures in sight of a module or class, and what each gave when it was first asked for.
+/// The fixtures that a module or class can see, and what each gave when it was first asked for.
 pub(crate) struct FixtureSet<'s> {
     fixtures: Vec<(Fixture<'s>, Option<Provided>)>,
-    /// `self`, in a class.
+    /// The value of `self`, in a class.
     receiver: Option<Value>,
     /// What runs around every test, asked for or not.
     automatic: Vec<(usize, Counted)>,
@@ -24,11 +24,12 @@ pub(crate) struct FixtureSet<'s> {
 #[derive(Clone)]
 struct Provided {
     value: Value,
-    /// Its own, and those of the fixtures that it asks for.
+    /// The summaries of this fixture and of the fixtures that it asks for.
     summaries: Vec<usize>,
 }
 
-/// Which of a fixture's assertions are the test's. What every test sets up says nothing about any one of them.
+/// Which of a fixture's assertions count for the test. A set-up that all tests share says nothing about any single
+/// test.
 #[derive(Clone, Copy, PartialEq)]
 enum Counted {
     All,
@@ -96,7 +97,8 @@ impl<'s> Analyzer<'s> {
         set
     }
 
-    /// The value of the nearest fixture of a name, from position `from` on. Adds what runs for it to `summaries`.
+    /// The value of the nearest fixture with this name, searching from position `from`. Adds the fixtures that run for
+    /// it to `summaries`.
     fn provide(
         &mut self,
         set: &mut FixtureSet<'s>,

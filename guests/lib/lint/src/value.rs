@@ -28,7 +28,7 @@ pub(crate) enum Form {
     Text,
     /// A collection that has items.
     Items,
-    /// The same, and all are short texts.
+    /// A collection that has items, all of which are short texts.
     ShortTexts,
     /// A collection that may be empty.
     Collection,
@@ -41,7 +41,7 @@ pub(crate) enum Form {
     Object(u32),
 }
 
-/// Where a value comes from. One made of several has the greatest of their origins.
+/// Where a value comes from. A value that is made from several others has the greatest of their origins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Origin {
     Literal,
@@ -90,17 +90,17 @@ impl Value {
         Self { origin: self.origin.max(origin), ..self }
     }
 
-    /// Something computed from this value, which is no longer a path.
+    /// A value that is computed from this value, and so is no longer a path.
     pub fn derived(self) -> Self {
         Self { form: Form::Unknown, golden: self.golden.min(Golden::Derived), ..self }
     }
 
-    /// Something made of both.
+    /// A value that is computed from both values.
     pub fn with(self, other: Self) -> Self {
         Self { form: Form::Unknown, origin: self.origin.max(other.origin), golden: self.golden.max(other.golden) }
     }
 
-    /// One or the other.
+    /// A value that may be either of the two.
     pub fn or(self, other: Self) -> Self {
         let form = match (self.form, other.form) {
             (one, other) if one == other => one,

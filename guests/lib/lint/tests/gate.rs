@@ -16,7 +16,7 @@ def test_helped():
 def vacuous(): assert True
 ";
 
-/// `strong` sound tests, and the named others.
+/// A subject with `strong` sound tests and the named other tests.
 fn subject(strong: usize, others: &[&str], ignored: &[&str], files: &[(&str, &str)]) -> Subject {
     let id = |name: &str| if name.contains('.') { name.to_owned() } else { format!("tests.test_x.{name}") };
     let tests: Vec<_> =

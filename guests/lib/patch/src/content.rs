@@ -6,7 +6,7 @@ use zlib_rs::{Inflate, InflateFlush, Status};
 
 use crate::Problem;
 
-/// The most that the files of one workspace may hold.
+/// The limit on the total size of a workspace's files.
 pub(crate) const MAX_WORKSPACE_BYTES: usize = 256 << 20;
 
 const BASE85: &[u8; 85] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
@@ -70,7 +70,8 @@ impl From<&diffy::Hunk<'_, [u8]>> for Hunk {
     }
 }
 
-/// Like git, and unlike diffy, ties a hunk at line 1 to the start and one without trailing context to the end.
+/// Applies hunks as git does. Unlike in diffy, a hunk at line 1 must match at the start, and a hunk without trailing
+/// context at the end.
 fn apply_hunks(hunks: &[Hunk], old: &[u8]) -> Result<Vec<u8>, Failure> {
     let breaks = old.iter().enumerate().filter(|(_, byte)| **byte == b'\n').map(|(at, _)| at + 1);
     let line_starts: Vec<usize> = std::iter::once(0).chain(breaks).collect();

@@ -7,7 +7,7 @@ pub enum Problem {
     Escapes,
     /// The workspace is not as the patch expects.
     DoesNotApply,
-    /// The patch expands past what a check holds in memory.
+    /// The patch expands to more than a check keeps in memory.
     TooLarge,
 }
 
@@ -24,7 +24,7 @@ impl Error {
         Self { problem, message: message.into(), line }
     }
 
-    /// How a check that judges the patch at `path` ends.
+    /// Turns this error into the stop of a check that judges the patch at `path`.
     pub fn stop(&self, path: &str) -> Stop {
         let (rule, verdict) = match self.problem {
             Problem::Malformed => (PATCH_MALFORMED, "is malformed"),

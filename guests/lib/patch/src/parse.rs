@@ -71,7 +71,7 @@ fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     bytes.split_inclusive(|byte| *byte == b'\n')
 }
 
-/// Cuts before each `diff --git` line. No line of a hunk can start so.
+/// Splits a patch before each `diff --git` line. No line of a hunk can start with those words.
 fn sections(bytes: &[u8]) -> Vec<(u32, &[u8])> {
     let mut sections = Vec::new();
     let (mut first_line, mut start, mut end) = (1, 0, 0);

@@ -17,7 +17,8 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// A patch that is missing or broken leaves the caller unverified: `patches` is the check that fails for it.
+    /// Applies both patches. A missing or broken patch is unverified here, since `patches` is the check that fails for
+    /// it.
     pub fn of(task: &Tree) -> Outcome<Self> {
         Self::load(task).map_err(|stop| Stop::unverified(stop.to_string()))
     }
@@ -31,7 +32,7 @@ impl Sources {
     }
 }
 
-/// A patch of the task. One that doesn't parse fails the check.
+/// Reads a patch of the task. A patch that doesn't parse fails the check.
 pub fn read_patch(task: &Tree, path: &str) -> Outcome<Patch> {
     Patch::parse(&task.read(path)?).map_err(|error| error.stop(path))
 }

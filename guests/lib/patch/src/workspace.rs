@@ -77,7 +77,7 @@ impl Workspace {
         Ok(after)
     }
 
-    /// The file that keeps `path` from being created: itself, one where it needs a folder, or one below it.
+    /// The file that keeps `path` from being created. It is at that path, at a path above it, or below it.
     pub fn in_the_way_of(&self, path: &str) -> Option<(&String, &File)> {
         let folder = format!("{path}/");
         let mut prefixes = path.match_indices('/').map(|(end, _)| &path[..end]).chain([path]);

@@ -1,4 +1,4 @@
-//! Holds an instruction against an unpacked repository, with no task around them.
+//! Compares an instruction with an unpacked repository, without a task around them.
 //!
 //! `cargo run -p programgen-profile --example compare -- SOURCE INSTRUCTION TESTS...`
 

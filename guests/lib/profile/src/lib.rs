@@ -1,7 +1,7 @@
 //! The profile of a solution: each name that hidden tests take from it, and what an instruction says of those names.
 //!
 //! Python and JavaScript are lowered to one graph of scopes and expressions (`program`). `resolve` works out what an
-//! expression may be, `usage` lists those in the tests that lead into the solution, and `compare` holds that list
+//! expression may be. `usage` lists the tests' expressions that lead into the solution, and `compare` checks that list
 //! against the `instruction`.
 
 mod compare;

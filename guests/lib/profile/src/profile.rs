@@ -27,12 +27,12 @@ word_enum! {
         Method = "method",
         Constant = "constant",
         Attribute = "attribute",
-        /// Taken from a module whose source doesn't show it.
+        /// Tests take the name from a module whose source doesn't define it.
         Dynamic = "dynamic",
     }
 }
 
-/// One thing of the solution that hidden tests use.
+/// A part of the solution that hidden tests use, such as a function or a class.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Component {
     pub language: Language,

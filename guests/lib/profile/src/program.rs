@@ -34,7 +34,7 @@ pub struct File {
     pub scope: ScopeId,
     /// Why the file could not be read in full.
     pub problem: Option<String>,
-    /// It uses JavaScript's `export`.
+    /// Whether the file uses JavaScript's `export`.
     pub es_module: bool,
 }
 
@@ -48,9 +48,9 @@ pub enum ScopeKind {
 
 pub struct Binding {
     pub value: NodeId,
-    /// The first node that can see it.
+    /// The first node that can see the binding.
     pub from: NodeId,
-    /// It may not happen, so earlier bindings stay possible.
+    /// Whether the binding may not happen, so that earlier bindings stay possible.
     pub conditional: bool,
 }
 
@@ -60,7 +60,7 @@ pub struct Scope {
     pub parent: Option<ScopeId>,
     pub name: String,
     pub names: BTreeMap<String, Vec<Binding>>,
-    /// Where members that it lacks come from: base classes, `import *`, the target of `__getattr__`.
+    /// Where to look for members that the scope lacks: base classes, `import *`, or the target of `__getattr__`.
     pub inherits: Vec<NodeId>,
     /// What a function returns, or what `module.exports` is set to.
     pub results: Vec<NodeId>,
@@ -105,7 +105,7 @@ pub struct Node {
     pub expression: Expression,
     pub file: FileId,
     pub line: u32,
-    /// The code expects that it may fail, as under `except ImportError`.
+    /// Whether the code expects that this may fail, as under `except ImportError`.
     pub guarded: bool,
 }
 
@@ -126,7 +126,7 @@ pub struct Program {
     pub by_path: BTreeMap<String, FileId>,
     /// Each `package.json`, by its folder.
     pub manifests: BTreeMap<String, serde_json::Value>,
-    /// The paths of files in no language that is read.
+    /// The paths of the files in languages that aren't parsed.
     pub other_files: BTreeSet<String>,
     /// Words that the solution could take as a keyword or an option.
     pub vocabulary: BTreeSet<String>,
@@ -210,7 +210,7 @@ impl<'a> Builder<'a> {
         u32::try_from(self.line_starts.partition_point(|start| *start <= offset) + 1).unwrap_or(u32::MAX)
     }
 
-    /// Whether there is room for one more level of nesting. If there is, the caller lowers `depth` again.
+    /// Enters one more level of nesting, if the limit allows. The caller must then lower `depth` again.
     pub fn descend(&mut self) -> bool {
         if self.depth == MAX_NESTING {
             self.this_file().problem = Some(TOO_DEEP.into());

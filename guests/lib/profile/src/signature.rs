@@ -1,4 +1,4 @@
-//! Parameter lists, and whether they take a call.
+//! Parameter lists, and whether they accept a call.
 
 use std::collections::BTreeSet;
 
@@ -35,11 +35,11 @@ pub struct Arguments {
     pub positional: usize,
     /// In JavaScript, the keys of object literals.
     pub keywords: BTreeSet<String>,
-    /// It unpacks further arguments, which can't be counted.
+    /// Whether the call unpacks further arguments, which can't be counted.
     pub unpacks: bool,
 }
 
-/// Why a signature doesn't take a call.
+/// Why a signature doesn't accept a call.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Refusal {
     TooMany { given: usize, most: usize },

@@ -10,7 +10,7 @@ use crate::resolve::Resolver;
 use crate::usage::Usage;
 use crate::{ComponentKind, Files, Language, language, sources};
 
-/// These say how the package is found and how its tests are run, so the stub has the solution's.
+/// These files say how the package is found and how its tests run, so the stub copies them from the solution.
 const SETTINGS: [&str; 7] =
     ["package.json", "pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini", "tsconfig.json"];
 /// How deep members of members are written.

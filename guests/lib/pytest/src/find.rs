@@ -1,4 +1,4 @@
-//! From catalog IDs to definitions.
+//! Finds the definition of the test that a catalog ID names.
 
 use crate::definition::last_name;
 use crate::{Class, Function, Item, Module, Span, Suite, TestId, Unparsed};
@@ -50,7 +50,7 @@ impl Suite {
             let Some(loaded) = self.stem_of(dotted).and_then(|stem| self.load(stem)) else { continue };
             let module = loaded.map_err(|unparsed| Unresolved::Unparsed(unparsed.clone()))?;
             match self.find_in(module, names) {
-                // A function may share its name with a file beside its own.
+                // A function may have the same name as a file beside its module.
                 Err(_) if names.is_empty() && self.names_a_module(&parts) => {}
                 found => return found,
             }
@@ -62,7 +62,8 @@ impl Suite {
         parts.split_last().is_some_and(|(_, dotted)| self.stem_of(dotted).is_some())
     }
 
-    /// The file whose path ends like a dotted name, or the other way round. ProgramBench's `eval/` wins a tie.
+    /// The file whose path ends with a dotted name, or with whose path the name ends. ProgramBench's `eval/` wins a
+    /// tie.
     fn stem_of(&self, dotted: &[&str]) -> Option<&str> {
         let candidates = self.by_name.get(*dotted.last()?)?;
         let agrees = |(_, stem): &(usize, &String)| {

@@ -8,7 +8,7 @@ use crate::{Class, Function, Item, Module, Suite, Test};
 
 #[derive(Clone, Copy)]
 pub struct Fixture<'s> {
-    /// What a test asks for it by.
+    /// The name by which a test asks for the fixture.
     pub name: &'s str,
     pub function: Function<'s>,
     pub autouse: bool,
@@ -30,7 +30,8 @@ pub(crate) fn decorator(function: &StmtFunctionDef) -> Option<&Expr> {
 }
 
 impl Suite {
-    /// Every fixture that the tests of a module, inside these classes, can ask for. The nearest of a name comes first.
+    /// Every fixture that the tests of a module, inside these classes, can ask for. If names repeat, the nearest
+    /// fixture comes first.
     pub fn fixtures<'s>(&'s self, module: &'s Module, classes: &[Class<'s>]) -> Vec<Fixture<'s>> {
         let lineages = classes.iter().rev().flat_map(|class| self.lineage(*class));
         let mut fixtures: Vec<_> = lineages.flat_map(|class| defined(class.module, &class.body.scope)).collect();

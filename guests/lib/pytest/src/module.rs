@@ -14,21 +14,22 @@ pub const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// A Python file that parsed.
 pub struct Module {
-    /// From the root of the suite's tree.
+    /// The path from the root of the suite's tree.
     pub path: String,
-    /// With `\n` for every line end.
+    /// The source, with `\n` for every line end.
     pub source: String,
     pub(crate) scope: Scope,
-    /// The stem that each of its imports refers to, by leading dots and name.
+    /// Caches the stem (the path without `.py`) that each import refers to, keyed by its leading dots and its name.
     pub(crate) located: RefCell<FxHashMap<(u32, Name), Option<String>>>,
     line_ends: OnceCell<Vec<usize>>,
 }
 
-/// A Python file that didn't.
+/// A Python file that didn't parse.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unparsed {
     pub path: String,
-    /// Where Python would reject it. `None` if it could not be read, which says nothing about the file.
+    /// The line at which Python would reject the file. `None` if the file could not be read, which doesn't show that it
+    /// is invalid.
     pub line: Option<u32>,
     pub message: String,
 }
@@ -59,7 +60,7 @@ impl Module {
         Span { module: self, range }
     }
 
-    /// The line, counted from 1, that holds a byte offset.
+    /// The line, counted from 1, that contains a byte offset.
     pub fn line_at(&self, offset: usize) -> u32 {
         let ends = self.line_ends.get_or_init(|| memchr::memchr_iter(b'\n', self.source.as_bytes()).collect());
         u32::try_from(ends.partition_point(|end| *end < offset) + 1).unwrap_or(u32::MAX)
@@ -87,7 +88,8 @@ fn decode(bytes: Vec<u8>) -> Result<String, (u32, &'static str)> {
     }
     let mut source = match String::from_utf8(bytes) {
         Ok(source) => source,
-        // Latin-1 is the usual one. For any other, it still keeps the ASCII that the syntax is made of.
+        // Decode as Latin-1, the usual legacy encoding. For any other, this still keeps the ASCII that the syntax is
+        // made of.
         Err(error) if declares_legacy_encoding(error.as_bytes()) => {
             error.as_bytes().iter().copied().map(char::from).collect()
         }

@@ -10,7 +10,7 @@ use crate::scope::{Binding, Import};
 use crate::suite::folders_above;
 use crate::{Class, Function, Module, Span, Suite};
 
-/// The most imports, aliases and bases followed for one name. It ends circles.
+/// The most imports, aliases and bases that are followed for one name. The limit ends cycles.
 const MAX_STEPS: u32 = 200;
 
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ pub enum Item<'s> {
     Class(Class<'s>),
     /// An assigned expression, and the statement that assigns it.
     Value(&'s Expr, Span<'s>),
-    /// A module or package of the suite: its path, less `.py`.
+    /// A module or package of the suite, as its path without `.py`.
     Module(&'s str),
     /// Something imported from outside the suite: its last name.
     External(&'s str),
@@ -86,8 +86,8 @@ impl Suite {
         self.load(stem).or_else(|| self.load(&paths::join(stem, "__init__")))?.ok()
     }
 
-    /// The stem that an import refers to. Any folder above the importer may be on Python's path, and failing those,
-    /// any folder that is not itself a package.
+    /// The stem that an import refers to. The folders above the importer are tried first, and then any folder that is
+    /// not itself a package.
     pub(crate) fn locate(&self, from: &Module, level: u32, dotted: &str) -> Option<&str> {
         let mut located = from.located.borrow_mut();
         let stem = located.entry((level, Name::new(dotted)));
@@ -201,7 +201,7 @@ impl<'s> Search<'s> {
         for base in class.bases() {
             let base = base.as_subscript_expr().map_or(base, |generic| &generic.value);
             if let Some(Item::Class(base)) = self.expression(class.module, base) {
-                // A base that several share comes after all of them.
+                // A base that several classes share comes after all of them.
                 for ancestor in self.lineage(base).into_iter().filter(|other| other.identity() != class.identity()) {
                     lineage.retain(|earlier| earlier.identity() != ancestor.identity());
                     lineage.push(ancestor);

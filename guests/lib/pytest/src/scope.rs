@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub(crate) struct Scope {
-    /// In source order, with the ones that a later statement replaced.
+    /// The bindings in source order, including those that a later statement replaced.
     entries: Vec<Entry>,
     latest: FxHashMap<Name, usize>,
     /// Where `from … import *` takes names from.
@@ -19,7 +19,7 @@ pub(crate) struct Scope {
 struct Entry {
     name: Name,
     binding: Binding,
-    /// Where its statement ends, and the name begins to mean it.
+    /// Where the binding statement ends. The name has this meaning from there on.
     from: TextSize,
     replaces: Option<usize>,
 }
@@ -34,7 +34,7 @@ pub(crate) enum Binding {
 }
 
 pub(crate) struct ClassBody {
-    /// Its statements have moved to `scope`.
+    /// The class without its statements, which have moved to `scope`.
     pub header: StmtClassDef,
     pub scope: Scope,
 }
@@ -134,7 +134,7 @@ impl Scope {
                     }
                 }
             }
-            // Of alternatives, the first is added last and so wins: the others are usually fallbacks.
+            // Add the first branch last, so that it wins. The other branches are usually fallbacks.
             Stmt::If(branch) => {
                 branch.elif_else_clauses.into_iter().rev().for_each(|clause| self.add_all(clause.body));
                 self.add_all(branch.body);

@@ -9,11 +9,11 @@ use crate::{Module, Unparsed};
 /// The Python files of one tree, such as a branch's archive.
 pub struct Suite {
     tree: Tree,
-    /// By path, less `.py`. A folder that holds Python has an entry with no file.
+    /// The files by stem, which is the path without `.py`. A folder that contains Python has an entry with no file.
     pub(crate) stems: BTreeMap<String, Option<File>>,
     /// The stems that end in each name, shortest first.
     pub(crate) by_name: FxHashMap<String, Vec<String>>,
-    /// Which of those each dotted name means. Hundreds of files may be called `tests.py`.
+    /// Caches which stem each dotted name means. Hundreds of files may be called `tests.py`.
     pub(crate) named: RefCell<FxHashMap<String, Option<usize>>>,
 }
 

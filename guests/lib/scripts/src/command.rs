@@ -16,7 +16,8 @@ const KEYWORDS: &[&str] = &["!", "{", "}", "if", "then", "elif", "else", "fi", "
 
 pub(crate) const SHELLS: &[&str] = &["sh", "bash", "dash", "ash", "zsh", "ksh"];
 
-/// Programs that start their arguments: the options that take a value, and how many operands are their own.
+/// Programs that run another command. Each has the options that take a value, and the number of operands before that
+/// command.
 const WRAPPERS: &[(&str, &[&str], usize)] = &[
     ("env", &["-u", "-C"], 0),
     ("exec", &["-a"], 0),
@@ -35,7 +36,7 @@ const WRAPPERS: &[(&str, &[&str], usize)] = &[
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Command {
-    /// Where it starts.
+    /// The line on which the command starts.
     pub line: u32,
     /// The program as written, then its arguments. Variables that the script set to plain text are filled in.
     pub words: Vec<String>,
@@ -64,7 +65,7 @@ impl Command {
     }
 }
 
-/// What a piece of shell source holds.
+/// The commands and variables in a piece of shell source.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Shell {
     pub commands: Vec<Command>,
@@ -72,7 +73,7 @@ pub struct Shell {
     pub variables: BTreeMap<String, String>,
     /// The first line on which a shell would take a carriage return for part of a word.
     pub carriage_return: Option<u32>,
-    /// The commands that the script's own shell runs, as opposed to one that it starts.
+    /// The commands that the script's own shell runs, without those of nested shells.
     pub own_commands: Vec<Command>,
 }
 

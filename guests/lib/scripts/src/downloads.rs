@@ -17,7 +17,7 @@ pub struct Download {
     pub phase: Phase,
     /// The start of the command, for a message.
     pub command: String,
-    /// If it failed, the script's output might not say so.
+    /// Whether the script's output might not show a failure of the download.
     pub hides_errors: bool,
     /// A test such as `command -v jq`, if the download runs only when that fails.
     pub probe: Option<String>,
@@ -60,7 +60,7 @@ pub fn in_script(script: &Script) -> Vec<Download> {
 
 fn online(shell: &Shell) -> impl Iterator<Item = &Command> {
     let names_outside = |command: &Command| command.words.iter().any(|word| is_outside(word));
-    // `git fetch origin` names no address; the script has set one, or the image has.
+    // `git fetch origin` names no address, so the script or the image must have set it.
     let mut origins =
         shell.commands.iter().filter(|command| matches!(git_verb(command), Some("clone" | "remote"))).peekable();
     let remote_is_outside = origins.peek().is_none() || origins.any(names_outside);
@@ -77,7 +77,7 @@ fn online(shell: &Shell) -> impl Iterator<Item = &Command> {
     })
 }
 
-/// An address in a header or in posted data is not one that is fetched.
+/// Whether a command fetches an outside address. An address in a header or in posted data doesn't count.
 fn fetches_outside(command: &Command) -> bool {
     const CARRY_TEXT: &[&str] =
         &["-d", "--data", "--data-raw", "--data-urlencode", "--json", "-H", "--header", "-e", "--referer"];

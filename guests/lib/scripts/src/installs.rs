@@ -18,13 +18,13 @@ pub struct Install {
     pub ecosystem: Ecosystem,
     /// What the command line itself asks a registry for.
     pub packages: Vec<String>,
-    /// Whether it asks a registry for anything, unless all is installed already.
+    /// Whether the command contacts a registry when something isn't installed yet.
     pub online: bool,
     /// Whether an option or a file outside the command line fixes the versions.
     constrained: bool,
 }
 
-/// Options whose value is the next word, and is no package.
+/// Options that take the next word as their value, so that word isn't a package.
 const VALUED: &str = "-r --requirement --requirements -c --constraint --constraints -i --index-url --extra-index-url \
     --index --default-index -t --target --prefix --root --cache-dir --python -p --log --src --find-links -f --platform \
     --config-settings -C --trusted-host --timeout --retries --only-binary --no-binary --python-version --progress-bar \
@@ -127,7 +127,7 @@ impl Install {
         Some(Self { ecosystem, online: !offline && (fetches || !packages.is_empty()), packages, constrained })
     }
 
-    /// The packages of which a later run could get another version.
+    /// The packages for which a later run could get another version.
     pub fn unpinned(&self) -> Vec<&str> {
         let names = self.packages.iter().map(String::as_str).filter(|_| self.online && !self.constrained);
         names.filter(|name| !name.is_empty() && !name.contains('$') && !is_pinned(name, self.ecosystem)).collect()

@@ -1,5 +1,5 @@
 //! Splits shell source into simple commands. It knows quoting, substitution, redirection and here-documents, but no
-//! grammar, so it reads any text and gives up on nothing.
+//! grammar, so it never fails.
 
 use std::iter::Peekable;
 use std::str::Chars;

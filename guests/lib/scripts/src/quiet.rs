@@ -9,9 +9,9 @@ const PROBES: &[&str] = &["command -v", "which ", "type ", "hash ", "import ", "
 pub(crate) struct Source<'a> {
     lines: Vec<&'a str>,
     is_entry: bool,
-    /// Some line discards errors, and may do so for a whole block or function.
+    /// Whether some line discards errors, perhaps for a whole block or function.
     discards: bool,
-    /// `exec` sends all errors elsewhere.
+    /// Whether `exec` sends all errors elsewhere.
     diverts: bool,
 }
 
@@ -30,7 +30,7 @@ impl<'a> Source<'a> {
         discards_errors(own) || self.diverts || !self.is_entry || (is_nested && self.discards)
     }
 
-    /// The test, such as `command -v jq`, after whose failure alone the command runs.
+    /// The test that guards a command, such as `command -v jq`, if the command runs only when that test fails.
     pub fn probe_before(&self, command: &Command) -> Option<String> {
         /// How far above a command its `if` is looked for.
         const BLOCK_LINES: usize = 5;
@@ -59,7 +59,7 @@ fn discards_errors(text: &str) -> bool {
     text.contains("2>") || text.contains("&>") || text.contains("|&")
 }
 
-/// Options that silence even errors. One `-q` does not do that to pip, apt or git.
+/// Whether a command has an option that silences even errors. A single `-q` doesn't do that to pip, apt or git.
 pub(crate) fn is_quiet(command: &Command) -> bool {
     let has_letter = |letter| {
         command.words.iter().any(|word| word.starts_with('-') && !word.starts_with("--") && word.contains(letter))

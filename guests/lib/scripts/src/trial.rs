@@ -23,11 +23,11 @@ pub struct Script {
     /// Relative to the task.
     pub path: String,
     pub phase: Phase,
-    /// The index of the first step that runs it.
+    /// The index of the first step that runs the script.
     pub step: usize,
-    /// Whether Harbor itself starts it.
+    /// Whether Harbor itself starts the script.
     pub is_entry: bool,
-    /// Whether it surely runs. Otherwise a script runs a file of this name from a folder that isn't known.
+    /// Whether the script surely runs. If not, another script runs a file of this name from an unknown folder.
     pub is_certain: bool,
     pub bytes: Vec<u8>,
     /// Empty if the first line names an interpreter that is no shell.

@@ -42,7 +42,8 @@ impl Problems {
     }
 }
 
-/// The JSON object in an answer. Models add a code fence, a sentence or their reasoning, however they are asked.
+/// Finds and parses the JSON object in an answer. Models add a code fence, a sentence or their reasoning, even if told
+/// not to.
 pub fn parse<T: DeserializeOwned>(answer: &str) -> Result<T, Problems> {
     let answer = answer
         .trim_start()

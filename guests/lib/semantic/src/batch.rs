@@ -38,11 +38,11 @@ pub struct Case {
     pub outcomes: Outcomes,
     pub body: Option<usize>,
     pub helpers: Vec<usize>,
-    /// Those that the lint takes to be precise.
+    /// The test's assertions that the lint finds precise.
     pub assertions: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub excluded: Option<Exclusion>,
-    /// The same for tests whose code, helpers and parameters are.
+    /// Two tests have the same fingerprint if their code, helpers and parameters are the same.
     #[serde(skip)]
     pub fingerprint: String,
 }
@@ -59,9 +59,9 @@ pub struct Outcomes {
 #[serde(rename_all = "snake_case")]
 pub enum Exclusion {
     NotValidated,
-    /// It has no definition that can be read.
+    /// The test has no definition that can be read.
     Unresolved,
-    /// It is unresolved because it doesn't fit the reviewer's prompt.
+    /// The test doesn't fit the reviewer's prompt.
     TooLarge,
     Constant,
     Coarse,
@@ -103,7 +103,7 @@ pub struct Citation {
 }
 
 impl Batch {
-    /// Whether the reviewer is asked about it. With no source there is nothing to review.
+    /// Whether the reviewer is asked about this test. Without source there is nothing to review.
     pub fn is_asked(&self) -> bool {
         !self.sources.is_empty()
     }

@@ -1,4 +1,4 @@
-//! From the batches' accepted answers to the tests that may count, each duplicate group once.
+//! Picks the tests that may count from the batches' accepted answers. A group of duplicates counts once.
 
 use std::collections::BTreeMap;
 
@@ -16,13 +16,13 @@ pub struct Excluded<'a> {
     pub case: &'a Case,
     pub body: Option<&'a Source>,
     pub why: Exclusion,
-    /// The reviewer's account of it, or the test that it repeats.
+    /// What the reviewer said of the test, or the test that it repeats.
     pub detail: &'a str,
 }
 
 #[derive(Default)]
 pub struct Sorted<'a> {
-    /// The first of each group of effective tests, in the catalog's order.
+    /// The first test of each group of effective tests, in the catalog's order.
     pub candidates: Vec<Candidate<'a>>,
     pub excluded: Vec<Excluded<'a>>,
     /// How many tests the reviewer called effective though the lint or their outcomes rule them out.
@@ -34,7 +34,7 @@ pub struct Sorted<'a> {
 enum Likeness<'a> {
     Code(&'a str),
     Behaviour(String),
-    /// A batch, and one of its answer's lists.
+    /// The reviewer listed them together. The numbers are the batch, and the list in its answer.
     Listed(usize, usize),
 }
 
@@ -83,7 +83,7 @@ pub fn sort<'a>(reviewed: &'a [(&'a Batch, Option<Answer>)]) -> Sorted<'a> {
     sorted
 }
 
-/// A sentence without what people vary in writing it. Letter case stays: `-v` is not `-V`.
+/// Normalises a sentence, so that small differences in writing don't matter. Letter case stays, since `-v` is not `-V`.
 fn plain(sentence: &str) -> String {
     sentence.trim_end_matches(['.', ' ']).split_whitespace().collect::<Vec<_>>().join(" ")
 }

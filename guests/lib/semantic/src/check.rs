@@ -1,4 +1,4 @@
-//! `semantic-review`: the lower bound that the retained answers support.
+//! `semantic-review`: works out a lower bound on the number of effective tests from the reviewer's retained answers.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -55,7 +55,8 @@ pub fn semantic_review(subject: &Subject, report: &mut Report) -> Outcome {
     report.metric("overruled", sorted.overruled);
     report_exclusions(&sorted.excluded, &suite, (effective as u64) < policy.min_active, report);
 
-    // What didn't fit the prompt was not reviewed. If it could have made up a shortfall, that is no fault of the task.
+    // Tests that didn't fit the prompt were not reviewed. If they could make up a shortfall, the task isn't failed for
+    // it.
     let mut require = |rule: Rule, have: usize, need: u64, unseen: usize, what: &str| {
         let message = format!("{have} {what}, and {need} needed");
         if ((have + unseen) as u64) < need {
@@ -119,7 +120,7 @@ fn witnessed_capabilities(cross: &CrossSuite, answer: &cross::Answer, report: &m
     witnesses.len()
 }
 
-/// Counts the tests that add nothing, and names some if there are too few that do.
+/// Counts the tests that add nothing. With `name_them`, which is set if too few tests count, it also names some.
 fn report_exclusions(excluded: &[Excluded], suite: &Suite, name_them: bool, report: &mut Report) {
     let mut counts = BTreeMap::<Exclusion, usize>::new();
     for Excluded { case, body, why, detail } in excluded {

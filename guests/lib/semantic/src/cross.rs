@@ -14,7 +14,7 @@ use crate::question::{self, Question};
 pub const NAME: &str = "cross-suite";
 const INSTRUCTIONS: &str = include_str!("cross.txt");
 
-/// The most cases that one answer is asked to group. Any others add nothing, so the bound stays a lower one.
+/// The most cases that one answer is asked to group. Further cases don't count, so the result is still a lower bound.
 const MAX_CASES: usize = 1_000;
 const MIN_QUOTE_CHARS: usize = 15;
 
@@ -28,7 +28,7 @@ pub struct CrossSuite {
 
 #[derive(Serialize, Deserialize)]
 pub struct Entry {
-    /// From 1. An answer that repeated a thousand IDs would be too long.
+    /// The case's number, from 1. Answers use it, since repeating a thousand IDs would make them too long.
     pub n: usize,
     pub id: String,
     pub category: Option<String>,
@@ -58,7 +58,7 @@ pub struct Capability {
 }
 
 impl CrossSuite {
-    /// Takes whole documents into half the room, then cases from each category in turn.
+    /// Fills half of the prompt with whole documents, and the rest with cases from each category in turn.
     pub fn of(candidates: &[Candidate], docs: &[Document], max_bytes: usize) -> Self {
         let mut cross = Self { omitted_docs: docs.len(), ..Self::default() };
         let (room, mut used) = (question::room(max_bytes, INSTRUCTIONS), question::size(&cross));

@@ -3,7 +3,7 @@
 use programgen_sdk::{Outcome, Stop, Tree};
 use serde::{Deserialize, Serialize};
 
-/// Larger than any prompt.
+/// A larger document fits no prompt.
 const MAX_BYTES: u64 = 4 << 20;
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -1,4 +1,5 @@
-//! All that a review is about: the active tests in batches, with their sources and outcomes, and the documentation.
+//! The dossier is everything that a review is about: the active tests in batches, their sources and outcomes, and the
+//! documentation.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,7 +19,7 @@ const MAX_ASSERTIONS: usize = 8;
 pub struct Dossier {
     pub batches: Vec<Batch>,
     pub docs: Vec<Document>,
-    /// The digests that a cached review must match. None covers a time or the runner's console.
+    /// The digests that a cached review must match. They leave out times and the runner's console.
     pub inputs: BTreeMap<&'static str, String>,
     pub max_bytes: usize,
 }
@@ -149,7 +150,7 @@ impl Packer {
         self.batches
     }
 
-    /// Every test gets its ID in. One whose sources don't all fit gets none of them.
+    /// Every test's ID goes into the batch. A test's sources go in only if all of them fit.
     fn pack(&mut self) {
         let bare = |case: &Case| Case {
             assertions: Vec::new(),

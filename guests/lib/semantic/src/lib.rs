@@ -21,7 +21,7 @@ use programgen_sdk::Rules;
 /// What [`semantic_review`] reports.
 pub const RULES: Rules = Rules::All(&[check::RULES, answer::RULES, programgen_catalog::REPEAT_RULES]);
 
-/// `sha256:HEX` of several texts, which can't be told from that of other texts by moving a boundary.
+/// One `sha256:HEX` for several texts. Moving the boundary between two texts changes the digest.
 fn digest<T: AsRef<str>>(parts: impl IntoIterator<Item = T>) -> String {
     use sha2::{Digest, Sha256};
     let mut hasher = Sha256::new();

@@ -5,15 +5,15 @@ use serde::Serialize;
 
 const DEFAULT_PROMPT_BYTES: u64 = 300_000;
 
-/// Kept free in a prompt, for telling the reviewer what was wrong with its answer.
+/// The room that a prompt keeps free for telling the reviewer what was wrong with its answer.
 pub const CORRECTION_BYTES: usize = 2_000;
 
 #[derive(Serialize)]
 pub struct Question {
-    /// Its folder in the evidence.
+    /// The name of the question's folder in the evidence.
     pub name: String,
     pub instructions: &'static str,
-    /// JSON, so that no text inside can pose as the end of the data.
+    /// The data as JSON, so that no text inside can pose as the end of the data.
     pub data: String,
     /// The most that a prompt may grow to when an answer is handed back.
     pub max_bytes: usize,

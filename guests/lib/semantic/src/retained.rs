@@ -22,7 +22,7 @@ impl Retained {
         Self { evidence, rejected: 0, problems: 0 }
     }
 
-    /// The first answer to a question that holds. Stops as unverified, with the cause, if there is none.
+    /// The first valid answer to a question. Stops as unverified, with the cause, if there is none.
     pub fn answer<T>(
         &mut self,
         question: &Question,

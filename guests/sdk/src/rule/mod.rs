@@ -35,7 +35,8 @@ use crate::{Finding, Severity};
 /// The compiler warns of a rule that no code reports, and of a group that no check lists.
 #[macro_export]
 macro_rules! rules {
-    // Each constant starts and ends with the caller's own tokens. Otherwise the compiler would not warn of an unused one.
+    // Each constant starts and ends with the caller's own tokens. Otherwise the compiler would not warn of an unused
+    // rule.
     (
         $group_start:tt $(($group_scope:tt))? $($group_word:ident)+ : Rules $group_end:tt
         $(
@@ -102,7 +103,8 @@ pub struct Page {
     pub waivable: bool,
 }
 
-/// A group of rules, with their pages. Use one only in constants, or the pages are compiled into the check's code too.
+/// A group of rules, with their pages. Use a group only in constants, or the pages are compiled into the check's code
+/// too.
 #[derive(Clone, Copy, Debug)]
 pub enum Rules {
     /// What one [`rules!`](crate::rules) declares.

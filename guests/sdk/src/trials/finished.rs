@@ -23,7 +23,7 @@ impl FinishedTrial {
         }
     }
 
-    /// A trial in any tree, as it is.
+    /// Reads a trial from any tree, without checking its isolation.
     pub fn read(tree: Tree, folder: &str) -> Result<Self, FileError> {
         let path = paths::join(folder, TRIAL_FILE);
         match tree.json::<Trial>(&path)? {
@@ -32,12 +32,13 @@ impl FinishedTrial {
         }
     }
 
-    /// Where one of the trial's own paths is in the evidence.
+    /// Turns a path relative to the trial's folder into a path in the evidence.
     pub fn path(&self, own: &str) -> String {
         paths::join(&self.folder, own)
     }
 
-    /// A file that a step's grader wrote in `/logs/verifier`. One that was written but not kept is `unverified`.
+    /// Reads a file that a step's grader wrote in `/logs/verifier`. It is `unverified` if the host didn't keep the
+    /// file.
     pub fn verifier_file(&self, step: &Step, name: &str) -> Outcome<Option<Vec<u8>>> {
         if let Some(omitted) = step.omitted.iter().find(|omitted| omitted.path == name) {
             return Err(Stop::unverified(format!("/logs/verifier/{name} was not kept, because {}", omitted.reason)));
@@ -66,13 +67,14 @@ impl FinishedTrial {
         self.trial.steps.iter().flat_map(|step| [&step.setup, &step.solution, &step.tests]).flatten()
     }
 
-    /// The paths at which the host mounted files of its own making.
+    /// The paths at which the host mounted files that it supplied itself.
     pub fn provided(&self) -> Vec<&str> {
         let mounts = self.trial.containers.iter().flat_map(|container| &container.mounts);
         mounts.filter(|mount| mount.kind == MountKind::Provided).map(|mount| mount.target.as_str()).collect()
     }
 
-    /// Points to the log behind a stop, and makes it `unverified` if the machine or the want of a network may be its cause.
+    /// Points to the log behind a stop. Makes the stop `unverified` if the machine or a missing network may be its
+    /// cause.
     pub fn explain(&self, stop: Stop, report: &mut Report) -> Stop {
         let stopped = self.trial.first_stop();
         let excusable = match (&stop, stopped) {
@@ -91,7 +93,7 @@ impl FinishedTrial {
         stop
     }
 
-    /// Whose fault it is that a trial ended early.
+    /// Decides whether a trial that ended early fails the task, or is only unverified.
     pub(super) fn verdict_on(&self, stopped: &Stopped) -> Stop {
         let log = self.log_of(stopped).unwrap_or_default();
         let rule = match stopped.cause {
@@ -105,7 +107,7 @@ impl FinishedTrial {
         }
     }
 
-    /// A log by its path in the evidence, to be searched. One that is absent is empty.
+    /// Reads a log by its path in the evidence. A missing log is empty.
     pub fn log(&self, path: &str) -> Log {
         Log::new(self.text(path))
     }
@@ -114,14 +116,14 @@ impl FinishedTrial {
         String::from_utf8_lossy(&self.tree.read(path).unwrap_or_default()).into_owned()
     }
 
-    /// A stop's own log, or else that of the script that was running.
+    /// The log of a stop, or else the log of the script that was running.
     pub(super) fn log_of(&self, stopped: &Stopped) -> Option<String> {
         let cut_off =
             self.phases().last().filter(|phase| phase.exit_code.is_none() || stopped.cause == Cause::SetupFailed);
         stopped.log.as_ref().or(cut_off.map(|phase| &phase.log)).map(|log| self.path(log))
     }
 
-    /// Holds what the engine reported to what the run's flags and policy allow.
+    /// Says how the containers were less isolated than the run's flags and policy allow. `None` if all is well.
     fn breach(&self, subject: &Subject) -> Option<String> {
         let way_out = |networks: &[Attachment], who: &str| {
             let open = networks.iter().find(|network| !network.internal && !subject.options.allow_network)?;

@@ -10,7 +10,7 @@ use crate::{Outcome, Stop, Subject, Tree};
 pub struct Footprint {
     /// Sorted by path. Paths start from the container's root, with no `/` in front.
     pub changes: Vec<PathChange>,
-    /// What was added and changed, at the same paths.
+    /// The added and changed files, at the same paths.
     pub tree: Tree,
     tree_name: String,
 }
@@ -26,14 +26,16 @@ impl Footprint {
         self.changes.iter().filter(|change| change.change == Change::Removed).map(|change| change.path.as_str())
     }
 
-    /// One of its files, for a later trial to place where it was. The host copies the bytes.
+    /// Plans a copy of one of the footprint's files, for a later trial to place at the same path. The host copies the
+    /// bytes.
     pub fn copy(&self, path: &str) -> Outcome<File> {
         Ok(File { mode: self.tree.stat(path)?.mode, ..File::copy(format!("/{path}"), &self.tree_name, path) })
     }
 }
 
 impl FinishedTrial {
-    /// The footprint of a trial that was planned with one. Of a task with several steps, that of the last step.
+    /// The footprint of a trial that was planned `with_footprint`. If the task has several steps, this is the last
+    /// step's.
     pub fn footprint(&self, subject: &Subject) -> Outcome<Footprint> {
         match self.trial.steps.last() {
             Some(step) if step.footprint.is_some() || self.trial.first_stop().is_none() => {

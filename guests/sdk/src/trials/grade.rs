@@ -8,7 +8,7 @@ use crate::trials::reward::{self, REWARD_CONFLICT, REWARD_MISSING, Rewards};
 use crate::{Finding, Outcome, Report, Stop, Subject, text};
 
 const MAIN_KEY: &str = "reward";
-/// Two files may round one score differently.
+/// `reward.txt` and `reward.json` may round the same score differently.
 const ROUNDING: f64 = 1e-6;
 
 /// The rewards that are judged: one, unless the policy or the grader names several. Never empty.
@@ -38,14 +38,14 @@ impl std::fmt::Display for Score {
 #[derive(Clone, Debug)]
 pub struct Grade<'a> {
     pub score: Score,
-    /// Every key, as Harbor would report it.
+    /// Every reward key, as Harbor would report it.
     pub rewards: Rewards,
     /// The steps that Harbor would have graded.
     pub steps: &'a [Step],
     /// The steps with the lowest and the highest score, whose logs say the most.
     pub weakest: &'a Step,
     pub strongest: &'a Step,
-    /// Why Harbor would not have graded the rest.
+    /// Why Harbor would not have graded the remaining steps.
     pub ended_early: Option<String>,
 }
 
@@ -61,7 +61,7 @@ impl Grade<'_> {
 
 /// One step's reward files.
 struct Written {
-    /// From `reward.json` if there is one.
+    /// The rewards from `reward.json`, or else from `reward.txt`.
     rewards: Rewards,
     text: Option<f64>,
 }
@@ -77,7 +77,8 @@ impl FinishedTrial {
         for (index, step) in self.trial.steps.iter().enumerate() {
             let name = step.name.as_deref().unwrap_or_default();
             if let Some(stopped) = &step.stopped {
-                // A later step may well build on work that wasn't done. Harbor then averages the earlier ones.
+                // A later step may fail to start because earlier work wasn't done. Harbor then averages the earlier
+                // steps.
                 let unready = matches!(stopped.cause, Cause::SetupFailed | Cause::Unhealthy);
                 if !unready || index == 0 || self.trial.strategy == Strategy::Final {
                     return Err(self.verdict_on(stopped));
@@ -131,7 +132,7 @@ impl FinishedTrial {
         let place = |name: &'static str| move |finding: Box<Finding>| finding.in_file(self.verifier_path(step, name));
         let json = self.verifier_file(step, "reward.json")?.map(|bytes| reward::from_json(&bytes));
         let text = match self.verifier_file(step, "reward.txt") {
-            // Harbor doesn't read it beside reward.json, so there it counts only if it is a number.
+            // Harbor ignores reward.txt if there is a reward.json, so then it counts only if it is a number.
             file if json.is_some() => file.ok().flatten().map(|bytes| reward::from_text(&bytes)).filter(Result::is_ok),
             file => file?.map(|bytes| reward::from_text(&bytes)),
         };
@@ -181,7 +182,7 @@ impl Written {
     }
 }
 
-/// Per key; a step that lacks one counts as 0.
+/// The mean of each key over the steps. A step that lacks a key counts as 0.
 fn mean(steps: &[Written]) -> Written {
     let count = steps.len() as f64;
     let mut rewards = Rewards::new();

@@ -30,7 +30,8 @@ impl Log {
         &self.lower
     }
 
-    /// The lines that hold any of `signs`, which are in lower case. They are in order for each sign, but not overall.
+    /// The lines that contain any of `signs`, which must be in lower case. They are in order for each sign, but not
+    /// overall.
     pub fn lines_with<'a>(&'a self, signs: &'a [&str]) -> impl Iterator<Item = Line<'a>> {
         signs.iter().flat_map(move |sign| {
             let next = move |from: usize| Some(self.line_at(from + self.lower.get(from..)?.find(sign)?));
@@ -60,7 +61,7 @@ impl<'a> Line<'a> {
         text::line_at(&self.log.text, self.at)
     }
 
-    /// For a message. Of a long line, the part around the match.
+    /// The line as a message quotes it. A long line is cut to the part around the match.
     pub fn quote(self) -> String {
         let line = &self.log.text[self.start..self.end];
         let excess = line.chars().count().saturating_sub(MAX_QUOTED_CHARS);

@@ -26,7 +26,7 @@ pub(super) const SIGNS: &[&str] = &[
     "unknownhostexception",
     "wget: bad address",
 ];
-/// How they say that there is no interface but loopback.
+/// How tools say that there is no interface but loopback.
 const NO_ADDRESS_SIGNS: &[&str] = &[
     "\"eth0\" does not exist",
     "eth0: error fetching interface",
@@ -35,15 +35,15 @@ const NO_ADDRESS_SIGNS: &[&str] = &[
     "net/eth0",
 ];
 
-/// A line that shows something reaching for the network.
+/// A log line that shows a failed attempt to reach the network.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NetworkTrouble {
     pub path: String,
     pub line: u32,
     pub quote: String,
-    /// It was the submission, which `solution_network` would let through.
+    /// Whether the submission made the attempt, so that `solution_network` would let it through.
     pub in_solution: bool,
-    /// It was allowed a network, and still did not get through.
+    /// Whether the script was allowed a network, and still did not get through.
     pub online: bool,
 }
 
@@ -81,8 +81,8 @@ impl NetworkTrouble {
 }
 
 impl FinishedTrial {
-    /// The first sign that a script or a service failed to reach the network. The grader's comes before the solution's,
-    /// since `solution_network` would not help then.
+    /// The first sign that a script or a service failed to reach the network. The grader's logs are searched before the
+    /// solution's, since `solution_network` doesn't help the grader.
     pub fn network_trouble(&self) -> Option<NetworkTrouble> {
         let steps = || self.trial.steps.iter();
         let stopped = self.trial.first_stop().filter(|stopped| stopped.cause != Cause::BuildFailed);

@@ -13,27 +13,27 @@ pub type Outcomes = BTreeMap<String, TestOutcome>;
 /// One step's tests.
 #[derive(Clone, Debug, Default)]
 pub struct Tests {
-    /// By ID; in a task with several steps, by `STEP/ID`.
+    /// Each test's outcome by its ID. In a task with several steps, the key is `STEP/ID`.
     pub outcomes: Outcomes,
-    /// With the tests that a console counts but doesn't name.
+    /// The counts include tests that a console counts but doesn't name.
     pub counts: Counts,
     /// The first line of the reason for each test that did not pass.
     pub reasons: BTreeMap<String, String>,
-    /// The first report, or the grader's log.
+    /// The path of the first report, or of the grader's log.
     pub source: String,
-    /// There was no report, and this is read from what the grader printed.
+    /// Whether there was no report, so that the outcomes come from what the grader printed.
     pub from_console: bool,
 }
 
 impl Tests {
-    /// How many got as far as passing or failing.
+    /// How many tests got as far as passing or failing.
     pub fn ran(&self) -> usize {
         self.counts.passed + self.counts.failed
     }
 }
 
 impl FinishedTrial {
-    /// The tests of each of these steps that has a report. A malformed report fails.
+    /// Reads the tests of each step that has a report. A malformed report fails the check.
     pub fn tests(&self, steps: &[Step]) -> Outcome<Vec<Tests>> {
         steps.iter().filter_map(|step| self.tests_of(step).transpose()).collect()
     }
@@ -94,7 +94,7 @@ impl FinishedTrial {
     }
 }
 
-/// A test with two outcomes. `None` means that a run did not report it.
+/// A test whose outcome differs between two runs. `None` means that a run did not report it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Difference {
     pub id: String,

@@ -29,7 +29,7 @@ fn decode<'a>(name: &str, bytes: &'a [u8]) -> Parsed<&'a str> {
     }
 }
 
-/// As Python reads it, which allows an underscore between two digits.
+/// Parses a number as Python does, which allows an underscore between two digits.
 fn number(word: &str) -> Option<f64> {
     let parts: Vec<_> = word.split('_').collect();
     let is_digit = |letter: char| letter.is_ascii_digit();
@@ -57,7 +57,7 @@ pub fn from_json(bytes: &[u8]) -> Parsed<Rewards> {
     let pairs = match serde_json::from_str(text) {
         Ok(Pairs(pairs)) => pairs,
         Err(error) => {
-            // Python writes these as bare words, which no JSON parser takes.
+            // Python writes NaN and Infinity as bare words, which the JSON parser refuses.
             let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
             let rest = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
             let endless =

@@ -20,7 +20,7 @@ pub fn step(folder: &str) -> Step {
     }
 }
 
-/// A trial of one such step, in an offline container with this ID.
+/// A trial with one [`step`], in an offline container with this ID.
 pub fn trial(container: &str) -> Trial {
     let agent = Container {
         role: Role::Agent,
@@ -37,7 +37,8 @@ pub fn trial(container: &str) -> Trial {
     Trial { containers: vec![agent], steps: vec![step("")], ..Trial::default() }
 }
 
-/// Adds a control to the evidence. `files` are such as `verifier/reward.txt`; a log that is not among them is empty.
+/// Adds a control to the evidence. `files` have paths such as `verifier/reward.txt`. A log that is not among them is
+/// empty.
 pub fn with_control(evidence: MemoryTree, name: &str, trial: &Trial, files: &[(&str, &str)]) -> MemoryTree {
     let json = serde_json::to_string(trial).unwrap_or_default();
     let phases = trial.steps.iter().flat_map(|step| [&step.setup, &step.solution, &step.tests]).flatten();

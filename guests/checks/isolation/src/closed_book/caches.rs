@@ -1,4 +1,4 @@
-//! Go, Cargo and Maven: their caches, vendor folders, checkouts and build output.
+//! Finds copies of a Go, Cargo or Maven package in caches, vendor folders, checkouts and build output.
 
 use programgen_lang::go::cached_module;
 use programgen_lang::java::cached_artifact;
@@ -54,7 +54,7 @@ pub fn cargo(scan: &mut Scan) -> Result<(), FileError> {
         if released_name(name, &[".crate"]).is_some_and(is_target) {
             scan.found(path, "a packed crate", false);
         } else if library.is_some_and(is_target) {
-            // The standard library is built with some crates of the registry.
+            // Rust's standard library ships compiled copies of some public crates, which count as vendored.
             scan.found(path, "compiled output", files::has_folder(path, "rustlib"));
         } else if parent(parent(path)).ends_with("registry/src") {
             if released_name(name, &[""]).is_some_and(is_target) && scan.has_code(path, is_code) {
@@ -70,7 +70,7 @@ pub fn cargo(scan: &mut Scan) -> Result<(), FileError> {
     Ok(())
 }
 
-/// The target is `group:artifact`, or an artifact of any group.
+/// Finds the target's jars. The target is named `group:artifact`, or just `artifact` for any group.
 pub fn maven(scan: &mut Scan) {
     let (place, target) = (scan.place, scan.target);
     let has_artifact = |name: &str| target.packages.iter().any(|package| package.rsplit(':').next() == Some(name));
@@ -93,7 +93,7 @@ pub fn maven(scan: &mut Scan) {
     }
 }
 
-/// Whether a manifest publishes the target. Those in a cache are judged by their paths, without being read.
+/// Whether a manifest publishes the target. A manifest in a cache isn't read, since its path already names the package.
 fn declares(
     scan: &Scan,
     manifest: &Entry,

@@ -19,9 +19,9 @@ use crate::search::search;
 /// A copy of the target's implementation.
 struct Copy {
     spot: Spot,
-    /// What it is, such as `an installed copy`.
+    /// Describes the copy, such as `an installed copy`.
     what: String,
-    /// It is part of another package.
+    /// Whether the copy is part of another package.
     vendored: bool,
 }
 
@@ -37,7 +37,7 @@ impl Scan<'_> {
         self.copies.push(Copy { spot: self.place.spot(path), what: what.into(), vendored });
     }
 
-    /// Whether a file, or a folder, is or holds code that the agent is not meant to start with.
+    /// Whether a file or a folder contains code that the agent is not meant to start with.
     fn has_code(&self, path: &str, is_code: impl Fn(&str) -> bool) -> bool {
         let Some(resolved) = self.place.resolve(path) else { return false };
         let files =
@@ -63,7 +63,7 @@ impl Scan<'_> {
                 Ok(())
             }
         };
-        // Each runs even if an earlier one could not read something.
+        // Scan every ecosystem, even if an earlier scan could not read something.
         target.ecosystems.iter().map(scan).collect::<Vec<_>>().into_iter().collect()
     }
 }

@@ -1,4 +1,5 @@
-//! Node: `node_modules` at any depth and under any alias, the caches of npm, Yarn and pnpm, and compiled output.
+//! Finds copies of a Node package: in `node_modules` at any depth and under any alias, in the caches of npm, Yarn and
+//! pnpm, and in compiled output.
 
 use std::collections::BTreeSet;
 
@@ -51,7 +52,7 @@ pub fn scan(scan: &mut Scan) -> Result<(), FileError> {
             loose_script(scan, path);
         }
     }
-    // What npm's index has forgotten can still be unpacked.
+    // A tarball that npm's index no longer lists can still be unpacked.
     let unlisted = place
         .files()
         .filter(|entry| entry.path.contains("_cacache/content-") && !listed_in_npm_cache.contains(&entry.path));
@@ -65,7 +66,7 @@ pub fn scan(scan: &mut Scan) -> Result<(), FileError> {
     Ok(())
 }
 
-/// Source or compiled code. Type declarations are neither.
+/// Whether a file is source or compiled code. Type declarations don't count.
 fn is_code(path: &str) -> bool {
     Language::JAVASCRIPT.is_source(path) || matches!(files::extension(path), "node" | "wasm")
 }
@@ -75,7 +76,7 @@ fn json(place: &Place, entry: &Entry) -> Result<Value, FileError> {
     Ok(serde_json::from_str(&text).unwrap_or_default())
 }
 
-/// `name` or `@scope/name`.
+/// The name by which code requires the package in this folder: `name` or `@scope/name`.
 fn required_name(folder: &str) -> String {
     join(Some(file_name(parent(folder))).filter(|scope| scope.starts_with('@')).unwrap_or_default(), file_name(folder))
 }
@@ -106,7 +107,7 @@ fn package(scan: &mut Scan, folder: &str) -> Result<(), FileError> {
     Ok(())
 }
 
-/// `npm pack`, Yarn's offline mirror and Yarn's zips all spell `@scope/name` with a dash.
+/// Whether a file is named like a release of the target. `npm pack` and Yarn spell `@scope/name` with a dash.
 fn is_release(scan: &Scan, file: &str) -> bool {
     let yarn = file.strip_suffix(".zip").and_then(|stem| Some(stem.rsplit_once("-npm-")?.0));
     let Some(name) = yarn.or_else(|| released_name(file, &[".tgz"])) else { return false };
@@ -114,7 +115,7 @@ fn is_release(scan: &Scan, file: &str) -> bool {
     scan.target.packages.iter().any(|package| flat(package) == flat(name))
 }
 
-/// A script with no manifest: a package of one file, or what a compiler left of the solution.
+/// Checks a script that has no manifest. It may be a one-file package, or the compiled solution.
 fn loose_script(scan: &mut Scan, path: &str) {
     let (target, stem, folder) = (scan.target, files::stem(path), file_name(parent(path)));
     let is_package = matches!(folder, "node_modules" | "nodejs");
@@ -129,7 +130,7 @@ fn loose_script(scan: &mut Scan, path: &str) {
     }
 }
 
-/// Each line of the index is a hash, a tab and an entry whose key is the address of a download.
+/// Searches an index of npm's cache. Each line has a hash, a tab and an entry whose key is the address of a download.
 fn npm_cache(scan: &mut Scan, index: &Entry, listed: &mut BTreeSet<String>) -> Result<(), FileError> {
     let cache = index.path.split_once("index-").map_or("", |(cache, _)| cache);
     for line in scan.place.text(&index.path)?.lines() {
@@ -137,7 +138,7 @@ fn npm_cache(scan: &mut Scan, index: &Entry, listed: &mut BTreeSet<String>) -> R
         let Some((algorithm, hex)) = entry["integrity"].as_str().and_then(integrity) else { continue };
         let content = format!("{cache}content-v2/{algorithm}/{}/{}/{}", &hex[..2], &hex[2..4], &hex[4..]);
         let key = entry["key"].as_str().unwrap_or_default().replace("%2f", "/").replace("%2F", "/");
-        // Other keys, such as a local file's, don't say whose tarball it is.
+        // Other keys, such as a local file's, don't say which package the tarball contains.
         if key.starts_with("make-fetch-happen:") && (key.contains("/-/") || !key.ends_with(".tgz")) {
             listed.insert(content.clone());
         }
@@ -150,7 +151,7 @@ fn npm_cache(scan: &mut Scan, index: &Entry, listed: &mut BTreeSet<String>) -> R
     Ok(())
 }
 
-/// The store keeps files by hash, and for each package an index of its files.
+/// Searches one package's index in pnpm's store. The index lists the package's files, which are stored by hash.
 fn pnpm_store(scan: &mut Scan, entry: &Entry) -> Result<(), FileError> {
     let (place, index) = (scan.place, json(scan.place, entry)?);
     let store = parent(parent(parent(&entry.path)));
@@ -172,7 +173,7 @@ fn pnpm_store(scan: &mut Scan, entry: &Entry) -> Result<(), FileError> {
     Ok(())
 }
 
-/// `sha512-BASE64` as its algorithm and at least 40 hexadecimal digits.
+/// Splits `sha512-BASE64` into the algorithm and the hash, which has at least 40 hexadecimal digits.
 fn integrity(text: &str) -> Option<(&str, String)> {
     let (algorithm, encoded) = text.split(' ').next()?.split_once('-')?;
     let hash = base64::engine::general_purpose::STANDARD.decode(encoded).ok().filter(|hash| hash.len() >= 20)?;

@@ -1,4 +1,5 @@
-//! Python: environments, checkouts, editable installs, vendored copies, bytecode, wheels and pip's cache.
+//! Finds copies of a Python package in environments, checkouts, editable installs, vendor folders, bytecode, wheels and
+//! pip's cache.
 
 use std::io::Read;
 
@@ -12,11 +13,11 @@ use super::{Scan, released_name};
 use crate::files;
 use crate::place::Place;
 
-/// pip's cache names nothing, so its files are opened, the smallest first, up to this much.
+/// File names in pip's cache say nothing, so the files are opened, smallest first, up to this many bytes.
 const HTTP_CACHE_BUDGET_BYTES: u64 = 256 << 20;
 const MAX_CACHED_BYTES: u64 = 16 << 20;
 
-/// A package's metadata says by which names it is imported: PyYAML installs `yaml`.
+/// Learns the target's import names from its installed metadata. For example, PyYAML is imported as `yaml`.
 pub fn learn_modules(place: &Place, target: &mut Target) -> Result<(), FileError> {
     for entry in place.files().filter(|entry| matches!(entry.name(), "top_level.txt" | "RECORD")) {
         let folder = file_name(parent(&entry.path));
@@ -68,7 +69,7 @@ pub fn scan(scan: &mut Scan) -> Result<(), FileError> {
     http_cache(scan, cached)
 }
 
-/// Stubs end in `.pyi`, and are none.
+/// Whether a file is source or compiled code. Type stubs (`.pyi`) don't count.
 fn is_code(path: &str) -> bool {
     matches!(files::extension(path), "py" | "pyc" | "pyx" | "so" | "pyd")
 }
@@ -103,7 +104,7 @@ fn module_at(scan: &mut Scan, entry: &Entry, module: &str) {
     }
 }
 
-/// The standard library, and the scripts that the system's own packages ship.
+/// Whether a file belongs to the standard library, or to the scripts that system packages ship.
 fn is_distribution_file(path: &str) -> bool {
     let is_standard = |folder: &str| {
         let version = folder.strip_prefix("python").or(folder.strip_prefix("pypy"));
@@ -115,7 +116,7 @@ fn is_distribution_file(path: &str) -> bool {
         || system.iter().any(|root| path.starts_with(root))
 }
 
-/// A folder that merely shares the name, such as a checkout's root, has no module of its own.
+/// Whether an entry is a module, or a folder with code directly in it. A checkout's root may merely share the name.
 fn is_importable(place: &Place, entry: &Entry) -> bool {
     let Some(resolved) = place.resolve(&entry.path).filter(|resolved| !resolved.is_file()) else { return true };
     place.below(&resolved.path).any(|file| {
@@ -133,7 +134,7 @@ fn editable_name(file: &str) -> Option<&str> {
     versioned.or(path_file.and_then(|stem| stem.trim_start_matches("__editable__.").split('-').next()))
 }
 
-/// An editable install only points to a folder, which counts if the code is still there.
+/// Checks an editable install. It only points to a folder, so it counts only if the code is still there.
 fn editable(scan: &mut Scan, entry: &Entry) -> Result<(), FileError> {
     let text = scan.place.text(&entry.path)?;
     let folders = text.split(['\'', '"', '\n']).filter_map(|part| part.trim().strip_prefix('/'));
@@ -150,7 +151,7 @@ fn editable(scan: &mut Scan, entry: &Entry) -> Result<(), FileError> {
 }
 
 fn http_cache(scan: &mut Scan, mut cached: Vec<&Entry>) -> Result<(), FileError> {
-    // Beside each `.body` lie its headers.
+    // A file that has a `.body` beside it contains only headers.
     cached.retain(|entry| scan.place.get(&format!("{}.body", entry.path)).is_none());
     cached.sort_by_key(|entry| entry.size);
     let mut budget = HTTP_CACHE_BUDGET_BYTES;
@@ -165,7 +166,7 @@ fn http_cache(scan: &mut Scan, mut cached: Vec<&Entry>) -> Result<(), FileError>
     Ok(())
 }
 
-/// Whose wheel or source archive a response is. Older versions of pip put a short header before it.
+/// The package whose wheel or source archive is in a cached response. Older versions of pip put a short header first.
 fn downloaded_name(response: &[u8]) -> Option<String> {
     let start = |magic: &[u8]| response.windows(magic.len()).take(64).position(|window| window == magic);
     if start(b"PK\x03\x04").is_some() {

@@ -11,21 +11,21 @@ use programgen_sdk::{Entry, Kind, Outcome, Report, Stop, Subject};
 use crate::files;
 use crate::secrets::{Secrets, digest, solution_code};
 
-/// Folders and scripts that any repository has, and that therefore identify none.
+/// Any repository may have folders and scripts with these names, so they don't identify the target.
 const COMMON_MODULES: &str = "benchmarks bin conftest doc docs example examples lib scripts setup src test tests tools";
 
 #[derive(Default)]
 pub struct Target {
     pub ecosystems: Vec<Ecosystem>,
-    /// The names under which it is published.
+    /// The names under which the target is published.
     pub packages: BTreeSet<String>,
-    /// The names by which Python imports it.
+    /// The names by which Python imports the target.
     pub modules: BTreeSet<String>,
     /// The solution's own code, where the task has it as a patch.
     pub solution: Secrets,
     /// The names of the solution's source files, without extensions.
     pub stems: BTreeSet<String>,
-    /// Without a slash in front.
+    /// The agent's working directory, without a slash in front.
     pub workdir: String,
     starter_digests: BTreeSet<String>,
 }
@@ -47,7 +47,7 @@ impl Target {
         if target.packages.is_empty() {
             target.packages = target.modules.clone();
         }
-        // Where the import names are known, a module named like the package is someone else's.
+        // If the import names are known, a module that is merely named like the package belongs to someone else.
         let guessed = if target.modules.is_empty() {
             target.packages.clone()
         } else {

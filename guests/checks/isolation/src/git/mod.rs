@@ -1,4 +1,4 @@
-//! Secrets among git's objects. No reference is followed, so unreachable objects count like any other.
+//! Finds secrets among git's objects. No reference is followed, so unreachable objects count too.
 //!
 //! An object's name is the hash of its content, so file names and pack indexes usually answer without unpacking.
 
@@ -18,7 +18,7 @@ use crate::secrets::{Role, Secrets, digest};
 /// The most git data that is unpacked in one place.
 const UNPACK_BUDGET_BYTES: u64 = 64 << 20;
 const INDEX_MAGIC: &[u8] = b"\xfftOc\0\0\0\x02";
-/// The magic, then for each first byte the number of IDs up to it.
+/// A pack index starts with its magic, then has a running count of IDs for each possible first byte.
 const INDEX_HEADER_BYTES: usize = 8 + 256 * 4;
 
 pub fn search(place: &Place, secrets: &Secrets, found: Found) -> Result<(), FileError> {
@@ -66,7 +66,7 @@ pub fn search(place: &Place, secrets: &Secrets, found: Found) -> Result<(), File
     Ok(())
 }
 
-/// Whole or abbreviated IDs.
+/// The object IDs to look for, whole or abbreviated, each with the index of its secret.
 fn wanted(secrets: &Secrets, format: Format) -> impl Iterator<Item = (&str, usize, Form)> {
     let whole = secrets.git_ids(format).iter().map(|(id, secret)| (id.as_str(), *secret, Form::GitObject));
     whole.chain(secrets.patched.iter().map(|(id, secret)| (id.as_str(), *secret, Form::PatchResult)))
@@ -76,11 +76,11 @@ fn loose_id(path: &str) -> Option<String> {
     let folder = parent(path);
     let id = (file_name(folder).len() == 2 && path.contains("objects/"))
         .then(|| [file_name(folder), file_name(path)].concat());
-    // Other stores spread their files in the same way, but git's sits in a folder of its own.
+    // Other tools lay out their stores in the same way, but only git's folder is named `objects`.
     id.filter(|id| Format::of(id).is_some() && parent(folder).ends_with("objects") && !path.contains("lfs/objects/"))
 }
 
-/// Among installed packages, a `.bundle` is a library for macOS.
+/// Whether a file is a git pack or bundle. Among installed packages, a `.bundle` is a macOS library instead.
 fn is_pack(path: &str) -> bool {
     (path.ends_with(".bundle") && !crate::files::is_installed(path))
         || (path.ends_with(".pack") && (path.contains("objects/") || file_name(path).starts_with("pack-")))

@@ -7,7 +7,7 @@ use flate2::bufread::ZlibDecoder;
 
 use super::{Format, hex};
 
-/// For the blobs of one pack together, which are held as the bases of deltas.
+/// The limit for all blobs of one pack together, since they stay in memory as the bases of deltas.
 const MAX_UNPACKED_BYTES: usize = 192 << 20;
 const DAMAGED: &str = "it is damaged";
 const TOO_LARGE: &str = "it unpacks to over 192 MiB";
@@ -18,7 +18,7 @@ const REFERENCE_DELTA: u8 = 7;
 
 type Result<T> = std::result::Result<T, &'static str>;
 
-/// What is not git's, or not a blob, is passed over.
+/// Calls `each` with the contents of a loose blob. Any other file or object is skipped.
 pub fn loose(bytes: &[u8], each: &mut dyn FnMut(&[u8])) -> Result<()> {
     match inflate(&mut &*bytes, MAX_UNPACKED_BYTES) {
         Ok(object) if object.starts_with(b"blob ") => object.splitn(2, |byte| *byte == 0).skip(1).for_each(each),
@@ -64,7 +64,7 @@ pub fn blobs(bytes: &[u8], mut format: Format, each: &mut dyn FnMut(&[u8])) -> R
             None => ready.extend((kind == BLOB).then_some((offset, content))),
         }
     }
-    // A delta has the type of its base, so those that no blob leads to are trees and commits.
+    // A delta has the type of its base. Deltas that no blob leads to are trees or commits, and are never unpacked.
     while let Some((offset, blob)) = ready.pop() {
         each(&blob);
         let bases = [Base::Offset(offset), Base::Id(format.id("blob", &blob))];
@@ -82,7 +82,7 @@ fn apply(base: &[u8], mut delta: &[u8], most: usize) -> Result<Vec<u8>> {
     size(&mut delta)?;
     let mut content = Vec::new();
     while let Ok(instruction) = byte(&mut delta) {
-        // Its low bits say which bytes of an offset and a length follow.
+        // The instruction's low bits say which bytes of an offset and a length follow.
         let mut operand = |bits: std::ops::Range<u8>| {
             let present = bits.clone().filter(|bit| instruction >> bit & 1 == 1);
             present.map(|bit| Ok(usize::from(byte(&mut delta)?) << (8 * (bit - bits.start)))).sum::<Result<usize>>()
@@ -115,7 +115,7 @@ fn byte(rest: &mut &[u8]) -> Result<u8> {
     rest.split_off_first().copied().ok_or(DAMAGED)
 }
 
-/// Skips a stated size: what is really there is bounded instead.
+/// Skips a stated size. It isn't trusted: the limit applies to the bytes that really come out.
 fn size(rest: &mut &[u8]) -> Result<()> {
     while byte(rest)? & 0x80 != 0 {}
     Ok(())

@@ -1,4 +1,4 @@
-//! What the grader's text plainly does with the files of its container. Nothing is run.
+//! Works out from the grader's source which files of its container it uses, and how. Nothing is run.
 
 mod python;
 mod rules;
@@ -13,29 +13,29 @@ pub use rules::{EXPECTED_DATA_IN_IMAGE, RULES, check};
 
 use crate::files;
 
-/// A longer Python file is data.
+/// A longer Python file is taken for data, and isn't parsed.
 const MAX_PYTHON_BYTES: u64 = 1 << 20;
-/// The words that make a variable an expected value.
+/// A variable with one of these words in its name is taken for an expected value.
 const EXPECTED_WORDS: &str = "expected golden gold truth groundtruth";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Action {
     Read,
-    /// It is read into a variable that is named as an expected value, which is then compared.
+    /// The file is read into a variable that is named like an expected value, and then compared.
     Expect,
-    /// It must be the same as this other file.
+    /// The file is compared with this other file.
     Compare(String),
     Run,
     Import,
-    /// The grader writes or removes it, or a folder above it.
+    /// The grader writes or removes the file, or a folder above it.
     Write,
 }
 
 struct Use {
     action: Action,
-    /// In the grader's container, without a slash in front.
+    /// The path in the grader's container, without a slash in front.
     path: String,
-    /// The task's file that does it.
+    /// The task's file whose code uses that path.
     source: String,
     line: u32,
 }
@@ -43,12 +43,12 @@ struct Use {
 #[derive(Default)]
 pub struct Grader {
     uses: Vec<Use>,
-    /// The names of the files in `tests/`, which it may copy over the agent's.
+    /// The names of the files in `tests/`, which the grader may copy over the agent's files.
     own_names: BTreeSet<String>,
     copies_files: bool,
-    /// It has tests or comparisons of its own, beyond running the container's files.
+    /// Whether the grader has tests or comparisons of its own, beyond running the container's files.
     judges_itself: bool,
-    /// It runs in the agent's container, or in another of the same image.
+    /// Whether the grader runs in the agent's container, or in another container of the same image.
     has_agents_image: bool,
 }
 
@@ -67,7 +67,7 @@ impl Grader {
         Ok(grader)
     }
 
-    /// Reads the Python beside `test.sh` that it runs from `folder`.
+    /// Reads the Python files beside `test.sh`. `folder` is the working directory in which they run.
     fn read_folder(&mut self, task: &Tree, script: &Script, folder: &str) -> Outcome<()> {
         let (home, commands) = (task.stat(paths::parent(&script.path))?.path, text::decode(&script.bytes));
         for entry in task.walk(&home)?.iter().filter(|entry| entry.is_file() && entry.path != script.path) {
@@ -85,12 +85,12 @@ impl Grader {
         Ok(())
     }
 
-    /// Whether it holds a result against this file.
+    /// Whether the grader compares a result with this file.
     pub fn expects(&self, path: &str) -> bool {
         self.uses.iter().any(|used| used.path == path && matches!(used.action, Action::Expect | Action::Compare(_)))
     }
 
-    /// Whether it reads or runs this file.
+    /// Whether the grader uses this file in any way.
     pub fn names(&self, path: &str) -> bool {
         self.uses.iter().any(|used| used.path == path)
     }

@@ -10,7 +10,7 @@ use ruff_text_size::Ranged;
 use super::{Action, EXPECTED_WORDS, Use};
 use crate::{files, shell};
 
-/// A longer text is no path, so that `a = a + a` can't grow for ever.
+/// A longer text can't be a path. The limit keeps `a = a + a` from growing for ever.
 const MAX_TEXT_BYTES: usize = 1024;
 
 /// Calls that give a path, or a file's content, back in another form.
@@ -25,12 +25,12 @@ const LAUNCHERS: &str = "Popen call check_call check_output getoutput getstatuso
 const COMPARERS: &str = "allclose array_equal assertEqual assert_allclose assert_array_equal assert_frame_equal cmp";
 
 pub struct Origin<'a> {
-    /// The task's file that holds the code.
+    /// The task's file that contains the code.
     pub source: &'a str,
     pub first_line: u32,
-    /// Its `__file__`.
+    /// The value of `__file__`.
     pub own_path: &'a str,
-    /// Its working directory.
+    /// The working directory.
     pub folder: &'a str,
 }
 
@@ -38,7 +38,7 @@ pub struct Origin<'a> {
 enum Value {
     Text(String),
     Words(Vec<String>),
-    /// What a file holds, perhaps parsed.
+    /// The contents of the file at this path, perhaps parsed.
     Content(String),
 }
 
@@ -46,20 +46,20 @@ struct Reader<'a> {
     origin: &'a Origin<'a>,
     line_ends: Vec<usize>,
     names: BTreeMap<String, Value>,
-    /// What a function's assignments replaced, to be put back at its end.
+    /// The values that a function's assignments replaced. They are put back at the function's end.
     shadowed: Vec<(String, Option<Value>)>,
-    /// The folders that it adds to `sys.path`.
+    /// The folders that the code adds to `sys.path`.
     import_folders: Vec<String>,
     uses: &'a mut Vec<Use>,
 }
 
-/// Code that doesn't parse uses nothing; the controls report such a grader.
+/// Adds the files that `code` uses. Code that doesn't parse adds nothing, since the controls report such a grader.
 pub fn read(code: &str, origin: &Origin, uses: &mut Vec<Use>) {
     let Ok(module) = ruff_python_parser::parse_module(code) else { return };
     let line_ends = code.match_indices('\n').map(|(at, _)| at).collect();
     let names = BTreeMap::from([("__file__".into(), Value::Text(origin.own_path.into()))]);
     let mut reader = Reader { origin, line_ends, names, shadowed: Vec::new(), import_folders: Vec::new(), uses };
-    // A function sees the constants below it too.
+    // Visit definitions last, because a function also sees the constants below it.
     let (definitions, rest): (Vec<_>, Vec<_>) =
         module.suite().iter().partition(|statement| statement.is_function_def_stmt() || statement.is_class_def_stmt());
     rest.into_iter().chain(definitions).for_each(|statement| reader.visit_stmt(statement));
@@ -273,7 +273,7 @@ impl Reader<'_> {
     }
 }
 
-/// The last name of what is called, and what stands before it.
+/// Splits a callee such as `a.b.c` into its last name and the expression before the dot.
 fn callee(call: &ExprCall) -> (&str, Option<&Expr>) {
     match &*call.func {
         Expr::Name(name) => (name.id.as_str(), None),
@@ -282,7 +282,7 @@ fn callee(call: &ExprCall) -> (&str, Option<&Expr>) {
     }
 }
 
-/// A function of the grader's own, such as `load_rows(PATH)`.
+/// Whether a call looks like the grader's own file reader, such as `load_rows(PATH)`.
 fn is_reading_helper(name: &str, receiver: Option<&Expr>) -> bool {
     receiver.is_none() && files::has_word(name, "load parse read")
 }

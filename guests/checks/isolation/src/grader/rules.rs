@@ -1,4 +1,5 @@
-//! Fails an expected answer or a judge that the grader takes from the agent's image.
+//! Reports an expected answer or a judge that the grader takes from the agent's image. A judge is a program that
+//! decides the score.
 
 use std::collections::BTreeSet;
 
@@ -11,10 +12,10 @@ use crate::files;
 use crate::starter::Workspace;
 
 const ANSWER_WORDS: &str = "expected golden truth groundtruth";
-/// These say so only of a file that the instruction doesn't ask for.
+/// These words mark an expected answer only if the instruction doesn't ask the agent for that file.
 const RESULT_WORDS: &str = "answer answers correct";
 const JUDGE_WORDS: &str = "check checker checks compare eval evaluate grade grader grading judge score scorer scoring validate verifier verify";
-/// A project's own tests have such names too.
+/// These words are weak signs of a judge, since a project's own tests have such names too.
 const TEST_WORDS: &str = "test tests spec";
 
 pub fn check(
@@ -39,7 +40,7 @@ pub fn check(
         let users = User::all(container)?;
         let can_change = users.iter().any(|user| user.can_change(tree, &file.path));
         let can_read = users.iter().any(|user| user.can_read(tree, &file.path));
-        // A judge that the instruction shows is no secret, and matters only if the agent can put another in its place.
+        // A judge that the instruction names is no secret. It matters only if the agent can replace it.
         let is_shown = is_judge && workspace.points_to(&used.path);
         let (rule, message) = match (is_judge, &used.path) {
             (true, path) if can_change => {
@@ -69,7 +70,7 @@ fn as_answer(used: &Use, file: &Entry, tree: &Tree, workspace: &Workspace) -> Op
     }
     let is_compared = match &used.action {
         Action::Expect => true,
-        // The other file is what the agent is to write. If the two are the same already, this one is a backup.
+        // The agent is to write the other file. If the two files are equal already, this file is only a backup.
         Action::Compare(other) => {
             workspace.points_to(other) && tree.stat(other).ok().is_none_or(|other| other.digest != file.digest)
         }

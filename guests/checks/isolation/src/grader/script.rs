@@ -10,7 +10,7 @@ use crate::{files, shell};
 const READERS: &str = "awk cat cmp comm cut diff grep head jq md5sum sed sha1sum sha256sum sort tail tr";
 const COMPARERS: &str = "awk cmp comm diff grep jq md5sum sha1sum sha256sum";
 
-/// Returns the folder in which the script runs its last test.
+/// Adds the files that a script uses to `grader`. Returns the folder in which the script runs its last test.
 pub fn read(script: &Script, workdir: &str, grader: &mut Grader) -> String {
     let source = text::decode(&script.bytes);
     let lines: Vec<&str> = source.lines().collect();
@@ -74,7 +74,7 @@ pub fn read(script: &Script, workdir: &str, grader: &mut Grader) -> String {
     test_folder
 }
 
-/// `expected=$(cat FILE)` or `expected=$(<FILE)`.
+/// Whether a line is like `expected=$(cat FILE)` or `expected=$(<FILE)`.
 fn assigns_expected(line: &str) -> bool {
     line.split_once('=').is_some_and(|(name, value)| {
         let value = value.trim_start_matches('"');

@@ -1,4 +1,4 @@
-//! `solution/` and `tests/`, at a task's root and in its steps.
+//! Gathers the secrets in `solution/` and `tests/`, at a task's root and in its steps.
 
 use programgen_harbor::Plan;
 use programgen_scripts::{Command, Shell};
@@ -33,11 +33,11 @@ pub fn gather(task: &Tree, plan: &Plan, grader: &Grader, kind: Kind, secrets: &m
     Ok(())
 }
 
-/// Each file below a folder, after links, with its path from there.
+/// Each file below a folder, with its path relative to that folder. Links are followed.
 fn files_in(task: &Tree, folder: &str) -> Outcome<Vec<(String, Entry)>> {
     let Ok(root) = task.stat(folder) else { return Ok(Vec::new()) };
     let resolved = |entry: Entry| {
-        // A link into the environment says outright that the file is shared.
+        // A link into `environment/` shows that the author shares the file on purpose.
         let file = task.stat(&entry.path).ok().filter(|file| file.is_file() && !file.path.starts_with("environment/"));
         Some((paths::below(&root.path, &entry.path)?.to_owned(), file?))
     };

@@ -1,4 +1,4 @@
-//! The files of a task that its agent must not see.
+//! A task's secrets: the files that its agent must not see.
 
 mod harbor;
 mod nl2repo;
@@ -19,9 +19,9 @@ use crate::{files, git};
 
 /// A larger file is known by its digest alone.
 const MAX_LOADED_BYTES: u64 = 4 << 20;
-/// A larger text isn't respelled.
+/// A larger text is not searched for with other line endings.
 const MAX_RESPELLED_BYTES: usize = 256 << 10;
-/// A retained file below this size, such as `{}` or a timing, tells nothing.
+/// A smaller retained file, such as `{}` or a timing, gives nothing away.
 const MIN_RECORD_BYTES: u64 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +30,7 @@ pub enum Role {
     Solution,
     Tests,
     Record,
-    /// Data among the tests that is an expected result, by its name or by the grader's use of it.
+    /// An expected result among the tests. Its name shows that, or the way that the grader uses it.
     Answer,
 }
 
@@ -38,21 +38,21 @@ pub enum Role {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sharing {
     Never,
-    /// It may be code that the agent starts with.
+    /// The file may be code that the agent starts with.
     Starter,
-    /// It may be input data.
+    /// The file may be input data.
     Input,
 }
 
 pub struct Secret {
-    /// As a message names it.
+    /// The name that a message gives the secret.
     pub origin: String,
     pub name: String,
-    /// From its `solution/` or `tests/`, or as the script that writes it spells it.
+    /// The path below `solution/` or `tests/`. If a script writes the file, the path as that script spells it.
     pub path: String,
     pub role: Role,
     pub sharing: Sharing,
-    /// The last step that it serves, counted from 0. After that step it is no secret.
+    /// The last step that uses the file, counted from 0. After that step it is no secret.
     pub step: usize,
     pub digest: String,
     /// Unknown for a reference that is known by its digest alone.
@@ -92,7 +92,8 @@ impl Secret {
         self.bytes.as_ref().is_some_and(|bytes| files::is_boilerplate(&self.name, bytes))
     }
 
-    /// A file among the tests, at `path` from their folder, as code or as an answer. Other data is no secret.
+    /// Classifies a file of the tests as code or as an answer. `None` for other data, which is no secret. `path` is
+    /// relative to the folder of tests.
     fn among_tests(self, path: &str) -> Option<Self> {
         let is_test = files::is_named_as_test(path);
         let role = match self.is_code() && (is_test || !files::is_in_data_folder(path)) {
@@ -105,7 +106,7 @@ impl Secret {
         Some(Self { role, sharing, path: path.into(), ..self })
     }
 
-    /// The same text as editors and git would save it otherwise.
+    /// The same text with other line endings or without a byte-order mark, as an editor or git may save it.
     fn respellings(&self) -> Vec<Vec<u8>> {
         let small = self.bytes.as_deref().filter(|bytes| bytes.len() <= MAX_RESPELLED_BYTES);
         let Some(text) = small.and_then(|bytes| str::from_utf8(bytes).ok()) else { return Vec::new() };
@@ -124,16 +125,16 @@ pub fn digest(bytes: &[u8]) -> String {
 #[derive(Default)]
 pub struct Secrets {
     pub all: Vec<Secret>,
-    /// The abbreviated git ID of each file as a solution's patch leaves it, with the patch.
+    /// The abbreviated git ID of each file after a solution's patch, with the index of that patch.
     pub patched: Vec<(String, usize)>,
-    /// The solution's script edits files or holds a program, beyond putting its code in place and running it.
+    /// Whether the solution's script edits files or contains a program, beyond copying and running its code.
     pub script_edits: bool,
     by_digest: BTreeMap<String, usize>,
     git_ids: [OnceCell<Vec<(String, usize)>>; 2],
 }
 
 impl Secrets {
-    /// A part that can't be read is reported, and the rest is still searched for.
+    /// Gathers a task's secrets. A part that can't be read is reported, and the rest is still gathered.
     pub fn of(
         subject: &Subject,
         plan: Option<&Plan>,
@@ -153,11 +154,11 @@ impl Secrets {
         Ok(secrets)
     }
 
-    /// Of two secrets with the same bytes, the first stands for both.
+    /// Adds a secret. If two secrets have the same bytes, the first stands for both.
     pub fn add(&mut self, secret: Secret) {
         if let Some(known) = self.by_digest.get(&secret.digest).and_then(|known| self.all.get_mut(*known)) {
             let step = known.step.max(secret.step);
-            // Data that the solution carries and the tests expect is no mere input.
+            // If the tests expect data that the solution carries, that data is an answer and not an input.
             if known.sharing == Sharing::Input && secret.role == Role::Answer {
                 *known = secret;
             }
@@ -170,7 +171,7 @@ impl Secrets {
         }
     }
 
-    /// The size of the largest. One that is known by its digest alone may have any.
+    /// The size of the largest secret. A secret that is known only by its digest may have any size.
     pub fn largest(&self) -> u64 {
         self.all.iter().map(|secret| secret.size.unwrap_or(u64::MAX)).max().unwrap_or(0)
     }
@@ -194,7 +195,7 @@ impl Secrets {
 
     fn gather_record(&mut self, tree: &Tree) -> Outcome<()> {
         let retained = tree.walk(FOLDER)?.into_iter().filter(|entry| {
-            // A reference's companions are its libraries and data, which an image may hold anyway.
+            // The reference's libraries and data are no secrets, since an image may have them anyway.
             paths::below(programgen_record::programbench::REFERENCE_FOLDER, &entry.path).is_none()
         });
         for entry in tree.stat(FILE).into_iter().chain(retained) {

@@ -3,7 +3,7 @@ use programgen_sdk::Status::{Failed, Passed, Unverified};
 use super::*;
 
 const SITE: &str = "usr/lib/python3/dist-packages";
-/// Another release than the solution, so that only its name can give it away.
+/// Its contents differ from the solution's, so only a file's name can give this release away.
 const OTHER: &str = "an earlier release";
 const IN_IMAGE: &str = "target_in_image";
 const VENDORED: &str = "target_vendored";

@@ -16,7 +16,7 @@ fn solution() -> String {
     (0..60).map(|number| format!("def step_{number}(value):\n    return value * {number}\n")).collect()
 }
 
-/// An image whose /app is a repository that once held `secret`, after `script` has run in it.
+/// An image whose /app is a repository that once contained `secret`, after `script` has run in it.
 fn repository(image: MemoryTree, options: &str, secret: &[u8], script: &str) -> MemoryTree {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("file"), secret).unwrap();

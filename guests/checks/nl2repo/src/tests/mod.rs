@@ -16,7 +16,7 @@ const LISTING: &str = "generation/enumeration.txt";
 const COVERAGE: &str = "generation/coverage.lcov";
 const RECORDED_LCOV: &str = "SF:/workspace/pkg/__init__.py\nDA:1,1\nDA:3,1\nDA:4,1\nDA:5,0\nend_of_record\nSF:tests/test_a.py\nDA:1,1\nend_of_record\n";
 
-/// A JUnit report of tests in tests/test_a.py, each with the element that it holds, if any.
+/// A JUnit report of tests in tests/test_a.py. Each case is a name and its child element, if any.
 fn junit(cases: &[(&str, &str)]) -> String {
     let case = |(name, child): &(&str, &str)| {
         let child = if child.is_empty() { String::new() } else { format!("<{child} message=\"why\"/>") };
@@ -100,7 +100,7 @@ fn run_under(id: &str, task: MemoryTree, policy: impl FnOnce(&mut programgen_sdk
     judge(id, &subject)
 }
 
-/// Asserts the status, and that a finding of the rule holds the text.
+/// Asserts the status, and that a finding of the rule contains the text.
 #[track_caller]
 fn finds(report: &Report, status: Status, rule: &str, text: &str) {
     let found = report.findings.iter().any(|finding| finding.rule == rule && finding.message.contains(text));

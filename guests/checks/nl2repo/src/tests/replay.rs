@@ -3,13 +3,13 @@ use programgen_sdk::trials::trial::{Cause, Stopped, Trial};
 
 use super::*;
 
-/// Evidence of a measuring run that left this coverage report, if it isn't empty.
+/// Evidence of a measuring run that left this coverage report. An empty text leaves no report.
 fn measured(coverage: &str) -> MemoryTree {
     let files = [("verifier/coverage.lcov", coverage)];
     with_control(MemoryTree::new(), "coverage", &trial("coverage"), if coverage.is_empty() { &[] } else { &files })
 }
 
-/// Each control's name, reward and report. An empty reward or report is none.
+/// Runs a check on controls, each given as its name, reward and report. An empty text leaves that file out.
 fn replay(id: &str, task: MemoryTree, controls: &[(&str, &str, &str)]) -> Report {
     let evidence = controls.iter().fold(measured(RECORDED_LCOV), |evidence, (name, reward, report)| {
         let files = [("verifier/reward.txt", *reward), ("verifier/junit.xml", *report)];

@@ -1,4 +1,4 @@
-//! One control's evidence: held to its isolation, recounted, and set beside the grader's own score.
+//! Loads one control's evidence, checks its isolation, and compares a recount of its tests with the grader's score.
 
 use programgen_catalog::{Cause, Control as Recorded, Form, Recount, Runs, Suite, TestOutcome};
 use programgen_record::programbench::{REFERENCE_FILE, REFERENCE_MOUNT, Reference};
@@ -12,7 +12,7 @@ pub struct Graded<'a> {
     pub name: &'static str,
     pub control: FinishedTrial,
     pub run: Recount<'a>,
-    /// What the consumer awards. Of several rewards, the one that is worst for this control.
+    /// The score that the grader gave. If there are several rewards, this is the worst for this control.
     pub score: f64,
     form: Form,
 }
@@ -93,9 +93,10 @@ impl<'a> Graded<'a> {
         )))
     }
 
-    /// Names each cause of a difference between the consumer's score and the recount.
+    /// Names each cause of a difference between the grader's score and the recount.
     ///
-    /// A task answers for its own grader. The SDK's faults are errors only if `acceptable` tells the two scores apart.
+    /// A fault of the task's own grader is an error. A fault of the ProgramBench SDK is an error only if `acceptable`
+    /// accepts one of the two scores and not the other.
     pub fn reconcile(&self, acceptable: impl Fn(f64) -> bool, report: &mut Report) {
         let tally = self.run.tally();
         let strict = tally.strict();
@@ -123,7 +124,7 @@ impl<'a> Graded<'a> {
         }
     }
 
-    /// Holds a fresh run to the recorded one. A task with no record has nothing to confirm.
+    /// Compares a fresh run with the recorded run. Does nothing for a task that has no record.
     pub fn confirm_record(
         &self,
         subject: &Subject,
@@ -134,7 +135,7 @@ impl<'a> Graded<'a> {
         let runs = Runs::open(suite, &subject.generation()?);
         let earlier = runs.and_then(|runs| runs.recount(recorded)).ok().filter(|_| self.run.has_reports());
         let differences = earlier.map(|earlier| {
-            // The ways in which a test can fail are all one to the record.
+            // Only passing matters here, not the way in which a test failed.
             let same = |before: TestOutcome, now: TestOutcome| before.passed() == now.passed();
             outcomes::differences(
                 RECORD_NOT_CONFIRMED,
@@ -168,7 +169,7 @@ fn hold_reference(
     }
 }
 
-/// The reference is mounted, read-only, where gold and rerun are built, and nowhere else.
+/// Checks that the reference was mounted, read-only, where gold and rerun were built, and nowhere else.
 fn hold_mounts(control: &FinishedTrial, name: &str, privileged: bool) -> Outcome<()> {
     let mut seen = false;
     for container in &control.trial.containers {

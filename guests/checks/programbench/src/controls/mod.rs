@@ -1,4 +1,4 @@
-//! The checks at level `full`. What they grade are controls, never solutions.
+//! The checks at level `full`. They grade controls, never a task's solution.
 
 mod graded;
 mod negative;

@@ -94,7 +94,8 @@ fn judge_denominator(subject: &Subject, report: &mut Report) -> Outcome {
     ))
 }
 
-/// The gold control, for a check that means nothing unless the grader can give a score. Its faults are `gold`'s.
+/// Loads gold for a check that means nothing unless the grader can give a score. Gold's faults only leave that check
+/// unverified.
 pub fn baseline<'a>(subject: &Subject, suite: &'a Suite) -> Outcome<Graded<'a>> {
     let gold = Graded::load(subject, suite, "gold", &mut Report::default());
     let gold = gold.map_err(|stop| Stop::unverified(format!("there is no gold run to compare with: {stop}")))?;
@@ -104,7 +105,7 @@ pub fn baseline<'a>(subject: &Subject, suite: &'a Suite) -> Outcome<Graded<'a>> 
     Ok(gold)
 }
 
-/// These controls submit the reference, so their passing would be taken for the solution's.
+/// Refuses `--solution`. These controls submit the reference, so a pass would be mistaken for a pass of that solution.
 fn refuse_solution(subject: &Subject) -> Outcome<()> {
     match subject.options.solution {
         Some(_) => Err(Stop::unverified("--solution doesn't apply to ProgramBench; pass a build to --oracle-override")),

@@ -20,7 +20,8 @@ pub fn dummy(_: &Subject, _round: u32) -> Planned {
     Ok(vec![workspace("dummy", [compile_script(r"printf '#!/bin/sh\nexit 0\n' > executable")])])
 }
 
-/// The reference under another name. Graders delete `./executable` whatever its hash, so that name would show nothing.
+/// Submits the reference under another name. Graders delete `./executable` whatever its hash, so that name would prove
+/// nothing.
 pub fn hash_guard(subject: &Subject, _round: u32) -> Planned {
     let mut files = companion_files(&subject.generation()?)?;
     files.push(File::copy("prebuilt.bin", REFERENCE_TREE, EXECUTABLE).executable());
@@ -28,9 +29,10 @@ pub fn hash_guard(subject: &Subject, _round: u32) -> Planned {
     Ok(vec![workspace("hash-guard", files)])
 }
 
-/// A program that is the reference for half of a branch's tests and then interrupts pytest, which reports those so far.
+/// Submits a program that acts as the reference for half of a branch's tests and then interrupts pytest, which leaves a
+/// partial report.
 ///
-/// The reference comes in two parts, since this control has no mount and the guard would delete it whole.
+/// The reference is placed in two parts, since this control has no mount and the hash guard would delete a whole copy.
 pub fn denominator(subject: &Subject, _round: u32) -> Planned {
     let suite = Suite::open(subject)?;
     let largest_branch = suite.catalog.branches.iter().map(|branch| branch.active_count()).max().unwrap_or(0);

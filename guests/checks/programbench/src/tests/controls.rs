@@ -5,7 +5,7 @@ use programgen_trial::{Attachment, Mount, MountKind, Role, Trial};
 
 use super::*;
 
-/// The evidence of one control. Branch `a` and `b` each have a report, unless theirs is `None`.
+/// The evidence of one control. The branches `a` and `b` each have a report, unless it is `None`.
 #[derive(Clone)]
 struct Ran {
     name: &'static str,

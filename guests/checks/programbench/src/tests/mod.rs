@@ -77,7 +77,7 @@ fn subject(task: MemoryTree) -> Subject {
     subject
 }
 
-/// Runs a check, and holds its status and the set of its rules to what is expected.
+/// Runs a check, and asserts its status and the set of rules that it reports.
 #[track_caller]
 fn expect(check: &str, subject: &Subject, status: Status, rules: &[&str]) -> Report {
     let (_, run) = crate::CHECKS.iter().find(|(id, _)| *id == check).unwrap();

@@ -28,7 +28,7 @@ programgen_sdk::rules! {
 
 const USUAL_FOLDERS: &[&str] = &["/bin", "/usr/bin", "/usr/local/bin"];
 
-/// Paths of an author's own machine, and the commonest slips.
+/// Interpreter paths that exist only on an author's own machine, and the commonest typing mistakes.
 const NEVER_IN_AN_IMAGE: &[&str] =
     &["/opt/homebrew/", "/Users/", "/System/", "/mnt/c/", "/c/", "/user/", "/usr/env", "/bash", "/bin/bash/"];
 

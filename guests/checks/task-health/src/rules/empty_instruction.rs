@@ -21,7 +21,7 @@ programgen_sdk::rules! {
     const EMPTY_INSTRUCTION: Rule;
 }
 
-/// An instruction with more than this has more than a few canary lines.
+/// An instruction longer than this can't consist of canary lines alone.
 const ENOUGH_BYTES: usize = 8192;
 
 pub fn check(task: &Task, report: &mut Report) {

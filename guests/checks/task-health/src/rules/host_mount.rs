@@ -1,5 +1,6 @@
-//! A service mounts a path of the host: one outside the task, or one that it can write to.
-//! A mount of Harbor's log folders is named as such, since Harbor sets its variables only on request.
+//! A service mounts a host path that lies outside the task, or that it can write to.
+//!
+//! A mount of Harbor's log folders gets its own message, since Harbor sets those variables only on request.
 
 use programgen_dockerfiles::compose::Mount;
 use programgen_harbor::log_mounts;

@@ -67,7 +67,7 @@ pub fn check(task: &Task, report: &mut Report) {
     }
 }
 
-/// The files that the agent must not see, by digest: the path, and whether a copy is beyond doubt a leak.
+/// Maps the digest of each file that the agent must not see to its path, and to whether a copy is certainly a leak.
 struct Hidden<'a>(BTreeMap<&'a str, (&'a str, bool)>);
 
 impl<'a> Hidden<'a> {

@@ -53,7 +53,7 @@ fn tests_mention_reward(task: &Task, own_folder: &str) -> bool {
         .iter()
         .filter(|entry| entry.is_file() && entry.size <= MAX_SOURCE_BYTES && is_test(&entry.path))
         .collect();
-    // A grader sits beside test.sh, not among the fixtures.
+    // Search shallow files first, since a grader usually sits beside test.sh and not among the fixtures.
     sources.sort_by_key(|entry| entry.path.matches('/').count());
     sources.iter().any(|entry| task.tree.text(&entry.path).is_ok_and(|source| source.contains("reward")))
 }

@@ -26,7 +26,7 @@ pub fn check(task: &Task, report: &mut Report) {
         let first_line = script.bytes.split(|byte| *byte == b'\n').next().unwrap_or_default();
         let in_shebang = first_line.starts_with(b"#!") && first_line.contains(&b'\r');
         let Some(line) = in_shebang.then_some(1).or(script.shell.carriage_return) else { continue };
-        // A lone carriage return may be meant, and one among binary data belongs to an embedded archive.
+        // A lone carriage return may be intended, and those among binary data belong to an embedded archive.
         let mut lines = script.bytes.split(|byte| *byte == b'\n').take(line as usize);
         let is_line_end = lines.clone().last().is_some_and(|text| text.ends_with(b"\r"));
         if !in_shebang && (!is_line_end || lines.any(|text| text.contains(&0))) {

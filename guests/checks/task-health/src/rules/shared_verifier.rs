@@ -1,4 +1,4 @@
-//! The tests run in the container that the agent has had its hands on.
+//! The tests run in the same container as the agent, which may have tampered with it.
 
 use programgen_sdk::{Report, Severity};
 

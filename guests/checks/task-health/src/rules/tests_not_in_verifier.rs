@@ -1,4 +1,4 @@
-//! A verifier with a Dockerfile of its own gets no upload: the Dockerfile must copy the tests.
+//! Harbor uploads no tests to a verifier that has its own Dockerfile, so that Dockerfile must copy them.
 
 use programgen_harbor::ImageSource;
 use programgen_sdk::Report;

@@ -1,4 +1,4 @@
-//! A key of `task.toml` that Harbor ignores, such as `timeout` for `timeout_sec`: the default applies in silence.
+//! A key of `task.toml` that Harbor ignores, such as `timeout` for `timeout_sec`. The default silently applies instead.
 
 use programgen_layout::HarborTask;
 use programgen_sdk::{Report, Severity};

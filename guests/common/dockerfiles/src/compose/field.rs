@@ -51,7 +51,7 @@ impl<'a> Field<'a> {
         self.node.is_some_and(Node::is_list)
     }
 
-    /// `complaint` ends a sentence about this field.
+    /// An error about this field. `complaint` is the rest of the sentence after the field's name.
     pub fn invalid(&self, complaint: &str) -> Error {
         Error::Invalid(match self.path.as_str() {
             "" => format!("the file {complaint}"),
@@ -75,7 +75,7 @@ impl<'a> Field<'a> {
         Ok(items.map(|(index, node)| self.child(format!("{}[{index}]", self.path), Some(node))).collect())
     }
 
-    /// The paths of its keys that are neither `known` nor extensions, which start with `x-`.
+    /// The paths of this field's unknown keys. Extensions, which start with `x-`, don't count.
     pub fn other_keys(&self, known: &[&str]) -> Result<Vec<String>, Error> {
         let others =
             self.members()?.into_iter().filter(|(key, _)| !known.contains(&key.as_str()) && !key.starts_with("x-"));
@@ -88,7 +88,7 @@ impl<'a> Field<'a> {
         node.reprinted().map_or_else(|| variables::fill(text, self.lookup), Ok).map(Some).map_err(Error::Variable)
     }
 
-    /// False if it has no value.
+    /// Reads a boolean. A field with no value is false.
     pub fn flag(&self) -> Result<bool, Error> {
         let text = self.text()?.unwrap_or_default();
         boolean(&text).ok_or_else(|| self.invalid("must be true or false"))
@@ -98,7 +98,7 @@ impl<'a> Field<'a> {
         self.text()?.map(|text| text.parse().map_err(|_| self.invalid("must be a count"))).transpose()
     }
 
-    /// A list, or text that is split as a shell would.
+    /// Reads a list, or a text that is split as a shell would split it.
     pub fn words(&self) -> Result<Option<Vec<String>>, Error> {
         if self.is_list() {
             return self.items()?.iter().map(|item| Ok(Some(item.text()?.unwrap_or_default()))).collect();
@@ -106,7 +106,7 @@ impl<'a> Field<'a> {
         self.text()?.map(|text| shlex::split(&text).ok_or_else(|| self.invalid("has an unclosed quote"))).transpose()
     }
 
-    /// A mapping, or a list of `NAME=VALUE`. A name alone passes a variable on, if it is set.
+    /// Reads a mapping, or a list of `NAME=VALUE`. A name alone passes that variable on, if it is set.
     pub fn variables(&self) -> Result<BTreeMap<String, String>, Error> {
         let pairs: Vec<(String, Option<String>)> = if self.is_list() {
             let pair = |word: String| match word.split_once('=') {
@@ -122,7 +122,7 @@ impl<'a> Field<'a> {
         Ok(pairs.into_iter().filter_map(filled).collect())
     }
 
-    /// Such as `1m30s` or `500ms`.
+    /// Reads a duration such as `1m30s` or `500ms`.
     pub fn duration(&self) -> Result<Option<Duration>, Error> {
         let Some(text) = self.text()? else { return Ok(None) };
         let duration = seconds(&text).and_then(|seconds| Duration::try_from_secs_f64(seconds.min(YEAR_SECONDS)).ok());

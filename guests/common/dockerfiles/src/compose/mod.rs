@@ -5,8 +5,8 @@
 //! - To examine a file, ask [`Compose`] and its nodes. They skip what is malformed.
 //! - To run a file, start at [`Compose::fields`]. A [`Field`] fills in variables, and fails on a malformed value.
 //!
-//! A key that holds text, a flag, words, variables or a duration needs no code here: [`Field`] reads those types.
-//! A key with a structure of its own gets a type and a `read` function in `service.rs`.
+//! A key whose value is text, a flag, words, variables or a duration needs no code here: [`Field`] reads those types. A
+//! key with a structure of its own gets a type and a `read` function in `service.rs`.
 
 mod field;
 mod mount;

@@ -23,7 +23,7 @@ impl Compose {
         mounts
     }
 
-    /// A named volume can be a bind mount in disguise.
+    /// Resolves a named volume whose options make it a bind mount.
     fn through_volume<'a>(&'a self, mount: Mount<'a>) -> Mount<'a> {
         let volume = self.root.get("volumes").and_then(|volumes| volumes.get(mount.source)).filter(|_| !mount.is_bind);
         let is_local = |volume: &&Node| volume.text_of("driver").is_none_or(|driver| driver == "local");

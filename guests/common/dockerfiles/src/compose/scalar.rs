@@ -29,7 +29,7 @@ fn integer(text: &str) -> Option<i128> {
     Some(if text.starts_with('-') { -size } else { size })
 }
 
-/// As Go prints it: with an exponent of two digits or more if it is very large or very small.
+/// Prints a float as Go does. A very large or very small number gets an exponent of at least two digits.
 fn float(text: &str) -> Option<String> {
     let number = text.parse::<f64>().ok().filter(|number| number.is_finite())?;
     let scientific = format!("{number:e}");

@@ -61,7 +61,8 @@ impl Volume {
     }
 }
 
-/// The services that `depends_on` names, each with the field that says how. In a list that field has no value.
+/// The services that `depends_on` names, each with the field that has its condition. In a list, that field has no
+/// value.
 pub fn dependencies<'a>(field: &Field<'a>) -> Result<BTreeMap<String, Field<'a>>, Error> {
     if !field.is_list() {
         return field.members();

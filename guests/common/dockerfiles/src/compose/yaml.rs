@@ -10,7 +10,7 @@ use super::{Compose, field, scalar};
 const MAX_DEPTH: usize = 64;
 const MAX_DOCUMENTS: usize = 64;
 
-/// Counts what an alias stands for each time that it is used.
+/// The limit on the tree's size. An alias counts in full each time that it is used.
 const MAX_NODES: usize = 100_000;
 
 #[derive(Clone, Debug, Default)]
@@ -26,7 +26,7 @@ enum Value {
     Null,
     Text {
         written: Rc<str>,
-        /// With its variables filled in.
+        /// The text with its variables filled in.
         filled: Rc<str>,
         /// Whether it has no quotes and no `!!str`, so that it may be a number or a boolean.
         is_plain: bool,
@@ -36,7 +36,7 @@ enum Value {
     Map(Rc<[(Rc<str>, Node)]>),
 }
 
-/// Why a file has no tree.
+/// Why a file can't be parsed.
 #[derive(Clone, Debug)]
 pub struct Fault {
     pub line: u32,
@@ -54,7 +54,7 @@ impl Fault {
         Self { line, cause, is_certain: false }
     }
 
-    /// Our parser holds to YAML 1.2. Compose's reads 1.1 and is laxer, so only faults that both know are certain.
+    /// Our parser follows YAML 1.2. Compose's reads 1.1 and is laxer, so only faults that both refuse are certain.
     fn of_syntax(error: &ScanError, source: &str) -> Self {
         let line = error.marker().line().max(1);
         let text = source.lines().nth(line - 1).unwrap_or_default();
@@ -207,7 +207,7 @@ impl Node {
         if let Value::Text { filled, .. } = &self.value { Some(filled) } else { None }
     }
 
-    /// What Compose makes of it, if it is a number or a boolean.
+    /// The text that Compose makes of this node, if it is a number or a boolean.
     pub(super) fn reprinted(&self) -> Option<String> {
         if let Value::Text { written, is_plain: true, .. } = &self.value { scalar::reprinted(written) } else { None }
     }

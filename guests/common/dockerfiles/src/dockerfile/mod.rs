@@ -18,13 +18,13 @@ const NEVER_MALFORMED: &[&str] = &["CMD", "ENTRYPOINT", "ONBUILD", "RUN"];
 
 #[derive(Default)]
 pub struct Dockerfile {
-    /// Why it can't be built, and on which line.
+    /// Why the file can't be built, and on which line.
     pub fault: Option<Fault>,
     /// Whether `# syntax=` names a language other than Docker's.
     pub is_foreign: bool,
     /// Images from outside the file.
     pub images: Vec<Image>,
-    /// Whether it may take something from outside that only a build can name: an image through a variable, a
+    /// Whether the build may fetch something that the file doesn't name outright: an image named by a variable, a
     /// download, or either of them in an `ONBUILD`.
     pub has_unknown_inputs: bool,
     pub copies: Vec<Copy>,
@@ -34,7 +34,7 @@ pub struct Dockerfile {
 
 pub struct Image {
     pub line: u32,
-    /// With build arguments' defaults filled in.
+    /// The image's name, with the defaults of build arguments filled in.
     pub name: String,
     pub used_as: ImageUse,
 }
@@ -51,7 +51,7 @@ pub enum ImageUse {
 
 /// A `RUN` instruction.
 pub struct Run {
-    /// Where its program starts.
+    /// The line on which the program starts.
     pub line: u32,
     pub program: Program,
 }
@@ -200,7 +200,7 @@ impl Dockerfile {
         }
     }
 
-    /// The target's stage and those on which it is based. With `copied`, also those that they copy from.
+    /// The target's stage and the stages that it is based on. With `copied`, also the stages that those copy from.
     pub fn stages_of(&self, target: Option<&str>, copied: bool) -> Vec<usize> {
         let mut found: Vec<_> =
             target.map_or(self.stages.len().checked_sub(1), |name| self.stage_named(name)).into_iter().collect();

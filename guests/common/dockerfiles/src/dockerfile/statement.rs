@@ -1,33 +1,33 @@
-//! Where each instruction of a Dockerfile ends, by BuildKit's rules.
+//! Finds where each instruction of a Dockerfile ends, by BuildKit's rules.
 //!
-//! `parse_dockerfile` knows a here-document only as the first word, and takes the body of any other for instructions.
-//! So it is given one instruction at a time.
+//! The `parse_dockerfile` crate recognises a here-document only as the first word, and mistakes the body of any other
+//! for instructions. So it is given one instruction at a time.
 
 use std::ops::Range;
 
 /// A line, and why BuildKit refuses it.
 pub type Fault = (u32, String);
 
-/// With its line end.
+/// The longest line that BuildKit reads, including its line end.
 const MAX_LINE_BYTES: usize = 1 << 16;
 
 /// One instruction.
 pub struct Statement<'a> {
     pub line: u32,
-    /// A piece for each of its lines, without the escape that continues it. That of a comment is empty.
+    /// The text of each line, without the escape that continues it. A comment line has an empty piece.
     pieces: Vec<&'a str>,
     pub here_documents: Vec<HereDocument<'a>>,
 }
 
 pub struct HereDocument<'a> {
-    /// Of the body's start.
+    /// The line on which the body starts.
     pub line: u32,
     pub body: Vec<&'a str>,
     delimiter: String,
 }
 
 impl Statement<'_> {
-    /// On one line, without the bodies of its here-documents.
+    /// The instruction on one line, without the bodies of its here-documents.
     pub fn joined(&self) -> String {
         self.pieces.concat()
     }
@@ -38,7 +38,8 @@ impl Statement<'_> {
         first..first + self.pieces.len()
     }
 
-    /// What a shell gets, from a byte of [`Statement::joined`] on. Its lines are those of the file.
+    /// The script that a shell gets, starting at a byte offset of [`Statement::joined`]. It keeps the file's line
+    /// breaks.
     pub(super) fn script_from(&self, mut offset: usize) -> String {
         let pieces = self.pieces.iter().map(|piece| {
             let skipped = offset.min(piece.len());
@@ -78,7 +79,7 @@ impl<'a> Parts<'a> {
     }
 }
 
-/// Without their line ends, and without a byte-order mark.
+/// The file's lines, without their line ends and without a byte-order mark.
 fn lines(source: &str) -> impl Iterator<Item = &str> {
     source.strip_prefix('\u{feff}').unwrap_or(source).split('\n').map(|line| line.trim_end_matches('\r'))
 }
@@ -106,7 +107,7 @@ pub fn statements(source: &str) -> Result<Vec<Statement<'_>>, Fault> {
         Some(other) => return Err((1, format!("`{other}` can't be the escape character"))),
     };
     let is_idle = |line: &str| line.trim().is_empty() || line.trim_start().starts_with('#');
-    // Each line's last place, so that a delimiter that never comes is known without a search.
+    // Maps each line's text to where it last occurs, so that a missing delimiter is noticed without a search.
     let last_place: std::collections::BTreeMap<_, _> =
         lines.iter().map(|line| line.trim_start_matches('\t')).zip(0..).collect();
     let mut statements = Vec::new();
@@ -174,7 +175,7 @@ fn openers(instruction: &str) -> Vec<Opener> {
     words.iter().filter_map(opener).collect()
 }
 
-/// Words with their quotes. BuildKit finds none if a quote stays open.
+/// Splits an instruction into words, and keeps their quotes. Like BuildKit, it finds no words if a quote stays open.
 fn words(instruction: &str) -> Vec<String> {
     let (mut words, mut word, mut quote) = (Vec::new(), String::new(), None);
     let mut letters = instruction.chars().peekable();

@@ -20,7 +20,7 @@ pub const HARBORIGNORE: &str = ".harborignore";
 pub struct HarborIgnore(BTreeMap<String, Rules>);
 
 impl HarborIgnore {
-    /// Takes the path and the bytes of each `.harborignore`. Fails with the first that Harbor would read and refuse.
+    /// Takes the path and the bytes of each `.harborignore`. Fails on the first file that Harbor would read and refuse.
     pub fn new(files: BTreeMap<String, Vec<u8>>) -> Result<Self, (String, BadLine)> {
         let mut files = Vec::from_iter(files);
         files.sort_by_key(|(path, _)| path.len());
@@ -40,7 +40,8 @@ impl HarborIgnore {
         matches!(names.as_slice(), ["tests" | "solution", ..] | ["steps", _, "tests" | "solution", ..])
     }
 
-    /// The nearest file with a matching rule decides, but nothing comes back from an excluded folder.
+    /// Whether a path is left out. The nearest file with a matching rule decides, but no rule brings a path back from
+    /// an excluded folder.
     pub fn excludes(&self, path: &str, is_folder: bool) -> bool {
         let path = if is_folder { format!("{path}/") } else { path.to_owned() };
         let (mut above, mut end) = (Vec::new(), 0);

@@ -39,13 +39,13 @@ struct Rule {
 /// What may follow a rule's tokens in a path that it matches.
 #[derive(Clone, Copy)]
 enum Ending {
-    /// `a`: nothing, or a slash and more.
+    /// After `a`, the path ends or goes on with a slash.
     Name,
-    /// `a/`: anything, and it has named a folder.
+    /// After `a/`, anything may follow, and the rule counts as naming a folder.
     Folder,
-    /// `a/**`: anything.
+    /// After `a/**`, anything may follow.
     Open,
-    /// `a/*` in a `.gitignore`: nothing.
+    /// After `a/*` in a `.gitignore`, the path must end.
     Closed,
 }
 
@@ -56,7 +56,7 @@ enum Named {
 }
 
 impl Rules {
-    /// A byte-order mark stays, as it does for Harbor, where it spoils the first pattern.
+    /// Like Harbor, keeps a byte-order mark, which then spoils the first pattern.
     pub fn parse(file: &[u8], dialect: Dialect) -> Result<Self, BadLine> {
         let text = str::from_utf8(file).map_err(|error| BadLine {
             line: (1..).zip(file[..error.valid_up_to()].split(|byte| *byte == b'\n')).last().map_or(1, |last| last.0),
@@ -83,7 +83,8 @@ impl Rules {
         of_folder
     }
 
-    /// For each rule that matches, from the last: whether it excludes, and what it names.
+    /// The rules that match a path, last first. For each, gives whether it excludes, and whether it names a file or a
+    /// folder.
     fn matching(&self, path: &str) -> impl Iterator<Item = (bool, Named)> {
         self.0.iter().rev().filter_map(move |rule| {
             let named = glob::rests(&rule.tokens, path).filter_map(|rest| match rule.ending {
@@ -147,7 +148,7 @@ impl Rule {
     }
 }
 
-/// One name of a pattern. `None` if it makes the whole pattern void.
+/// Parses one part of a pattern, between slashes. `None` if that part keeps the whole pattern from matching.
 fn tokens_of(name: &str, dialect: Dialect) -> Result<Option<Vec<Token>>, &'static str> {
     let (mut tokens, mut letters) = (Vec::new(), name.chars());
     let mut closes = true;
@@ -159,7 +160,7 @@ fn tokens_of(name: &str, dialect: Dialect) -> Result<Option<Vec<Token>>, &'stati
             '[' if closes => {
                 let rest = letters.as_str();
                 let body = rest.strip_prefix(['!', '^']).unwrap_or(rest);
-                // A bracket that comes first is a member, and a backslash always is.
+                // In a class, a leading `]` is an ordinary member, and so is any backslash.
                 match body.char_indices().skip(1).find(|(_, letter)| *letter == ']') {
                     Some((end, _)) => {
                         letters = body[end + 1..].chars();

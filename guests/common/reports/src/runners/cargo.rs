@@ -8,7 +8,7 @@ struct Binary {
     cases: Vec<Case>,
     /// A test whose own output came between its name and its result.
     unfinished: Option<String>,
-    /// Past the results, in the output that tests printed.
+    /// Whether the results have ended, and the lines are now the output that tests printed.
     in_details: bool,
 }
 
@@ -24,7 +24,7 @@ pub fn parse(text: &str) -> Result<TestReport, ParseError> {
     for (index, line) in lines.iter().copied().enumerate() {
         let in_details = running.as_ref().is_some_and(|binary| binary.in_details);
         if let Some(tally) = line.strip_prefix("test result: ") {
-            // A failing test may print such a line too. The real one has a blank line on both sides.
+            // A failing test may print such a line too. Cargo's own has a blank line on both sides.
             let blank = |index: usize| lines.get(index).is_none_or(|line| line.is_empty());
             if let Some(binary) = running.take_if(|_| !in_details || (blank(index - 1) && blank(index + 1))) {
                 binary.finish(tally, &mut report).map_err(|message| ParseError::at_line(index, message))?;

@@ -20,7 +20,7 @@ pub fn parse(text: &str) -> Result<TestReport, ParseError> {
     Ok(report)
 }
 
-/// The lines of each run of pytest, without the runs that its tests made and printed.
+/// Splits the output into the lines of each pytest run. Runs that a test started and printed are left out.
 fn sessions(text: &str) -> Vec<Vec<&str>> {
     let (mut sessions, mut current) = (Vec::new(), Vec::new());
     let (mut started, mut ended, mut nested) = (false, false, 0);
@@ -66,7 +66,8 @@ fn read_session(lines: &[&str], mut unnamed: Counts, report: &mut TestReport) {
         cases.push(Case::new(place.split(':').next().unwrap_or(place), TestOutcome::Skipped, reason));
     }
     for case in cases {
-        // Only the last line is surely pytest's own, so no more cases are believed than it counts.
+        // Tests can print lines that look like results. Only the last line is surely pytest's, so its counts cap the
+        // cases.
         let left = unnamed.of(case.outcome);
         if *left > 0 {
             *left -= 1;

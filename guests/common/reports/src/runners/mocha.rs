@@ -43,7 +43,7 @@ pub fn recognises(text: &str) -> bool {
 
 pub fn parse(text: &str) -> Result<TestReport, ParseError> {
     let document: Document = json::read(text, json::find(text, FIRST_KEYS).unwrap_or(0))?;
-    // `tests` has the order and the other lists have the outcomes; only names, which may repeat, link them.
+    // `tests` has the order, and the other lists have the outcomes. Only names link them, and names may repeat.
     let mut unclaimed: BTreeMap<(String, TestOutcome), usize> = BTreeMap::new();
     let lists = [
         (&document.passes, TestOutcome::Passed),
@@ -66,7 +66,7 @@ pub fn parse(text: &str) -> Result<TestReport, ParseError> {
         let outcome = likeliest_first.into_iter().find(|outcome| claim(test, *outcome));
         report.cases.push(test.case(outcome.unwrap_or(TestOutcome::Error)));
     }
-    // A failure that is no test is a hook's, or an exception outside any test.
+    // A failure that matches no test comes from a hook, or from an exception outside any test.
     let hooks = document.failures.iter().filter(|failure| claim(failure, TestOutcome::Failed));
     report.collection.extend(hooks.map(|hook| hook.case(TestOutcome::Error)));
     Ok(report.numbered())

@@ -3,7 +3,7 @@
 use crate::{Case, TestOutcome, TestReport};
 
 pub struct Test {
-    /// Its ID is its own name alone.
+    /// The case's ID is the test's own name, without the names of its parents.
     pub case: Case,
     pub children: Vec<Test>,
     pub is_suite: bool,

@@ -34,7 +34,7 @@ pub fn is_package_folder(path: &str) -> bool {
 fn package(image: &Tree, entry: &Entry) -> Result<Option<Release>, FileError> {
     let manifest = join(&entry.path, "package.json");
     if entry.is_file() {
-        // Yarn's Plug'n'Play loads packages straight from these.
+        // Yarn's Plug'n'Play loads packages straight from zip files.
         let release = entry.name().strip_suffix(".zip").and_then(|stem| stem.split_once("-npm-"));
         let archive = release.filter(|_| entry.path.contains("yarn/"));
         return Ok(archive.map(|(name, rest)| {
@@ -45,7 +45,7 @@ fn package(image: &Tree, entry: &Entry) -> Result<Option<Release>, FileError> {
     if !is_package_folder(&entry.path) || !image.is_file(&manifest) {
         return Ok(None);
     }
-    // The folder's name is the one that code requires, even where it is an alias.
+    // Code requires a package by its folder's name, even if that is an alias.
     let scope = Some(file_name(parent(&entry.path))).filter(|name| name.starts_with('@'));
     let manifest: Value = serde_json::from_str(&image.text(&manifest)?).unwrap_or_default();
     let version = manifest.get("version").and_then(Value::as_str).unwrap_or_default();

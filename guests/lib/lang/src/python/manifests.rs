@@ -54,13 +54,13 @@ pub fn setup_py(text: &str, manifest: &mut Manifest) -> Result<(), String> {
     Ok(())
 }
 
-/// It often lists tools for development too.
+/// A requirements file often lists development tools too, so its packages are conditional.
 pub fn requirements(text: &str, manifest: &mut Manifest) -> Result<(), String> {
     text.lines().for_each(|line| requirement(line, true, manifest));
     Ok(())
 }
 
-/// The text from the value of the keyword argument `key`, if that starts with one of `openers`.
+/// The text that starts at the value of the keyword argument `key`, if that value starts with one of `openers`.
 fn literal_after<'a>(text: &'a str, key: &str, openers: &[char]) -> Option<&'a str> {
     let whole_words = text.match_indices(key).filter(|(at, _)| text[..*at].ends_with(['(', ',', ' ', '\t', '\n']));
     let mut values = whole_words.filter_map(|(at, _)| text[at + key.len()..].trim_start().strip_prefix('='));

@@ -1,4 +1,5 @@
-//! Nothing but exit statuses, lengths and `isdigit`. `sole_returncode` covers its own case.
+//! A test checks only exit statuses, lengths and `isdigit`. `sole_returncode` covers a test that only checks for status
+//! 0.
 
 use super::{Grade, Hit, Lint};
 use crate::{Facts, Kind};

@@ -1,4 +1,5 @@
-//! `all(…)` or `not any(…)` over something that may be empty. A plain `any(…)` fails then, so it is fine.
+//! A test asserts `all(…)` or `not any(…)` over something that may be empty. A plain `any(…)` fails then, so it is
+//! fine.
 
 use super::{Grade, Hit, Lint};
 use crate::{Facts, Kind};

@@ -1,4 +1,4 @@
-//! No `CATCHES:` in the docstring, or hardly anything after it.
+//! A test's docstring has no `CATCHES:`, or hardly anything after it.
 
 use super::{Grade, Hit, Lint};
 use crate::Facts;

@@ -1,4 +1,4 @@
-//! A file that must exist, though nothing looks inside it.
+//! A test asserts that a file exists, but never looks inside it.
 
 use super::{Grade, Hit, Lint};
 use crate::{Facts, Kind};

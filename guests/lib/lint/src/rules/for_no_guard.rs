@@ -1,4 +1,4 @@
-//! Assertions only in a loop over something that may be empty.
+//! A test asserts only in a loop over something that may be empty.
 
 use super::{Grade, Hit, Lint};
 use crate::Facts;

@@ -1,4 +1,4 @@
-//! A docstring that promises a golden comparison which the body doesn't make.
+//! A docstring promises a comparison with a golden file, which the test doesn't make.
 
 use programgen_pytest::{Ranged, TextRange};
 

@@ -1,4 +1,4 @@
-//! A golden file that is named, but not compared with `==`.
+//! A test names a golden file, but doesn't compare it with `==`.
 
 use super::{Grade, Hit, Lint};
 use crate::{Assertion, Facts, Kind};

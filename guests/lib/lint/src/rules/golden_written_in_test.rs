@@ -1,4 +1,4 @@
-//! A golden file written while the test runs, unless a switch such as `UPDATE_GOLDEN` asks for it.
+//! A test writes a golden file, and no switch such as `UPDATE_GOLDEN` guards that.
 
 use super::{Grade, Hit, Lint};
 use crate::Facts;

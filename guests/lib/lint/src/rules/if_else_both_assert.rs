@@ -1,4 +1,4 @@
-//! An `if` on what happened, with assertions either way. A branch on a test's parameter is fine.
+//! A test branches on what happened, and asserts on both branches. A branch on a test's parameter is fine.
 
 use super::{Grade, Hit, Lint};
 use crate::Facts;

@@ -1,4 +1,4 @@
-//! Assertions only under an `if`, or after an early `return`.
+//! A test asserts only under an `if`, or after an early `return`.
 
 use super::{Grade, Hit, Lint};
 use crate::Facts;

@@ -75,7 +75,7 @@ pub enum Grade {
     Low,
     Medium,
     High,
-    /// High, and the test can't fail.
+    /// Like `High`, for a test that can't fail at all.
     Vacuous,
 }
 
@@ -83,7 +83,7 @@ pub enum Grade {
 #[derive(Clone, Copy)]
 pub struct Hit<'s> {
     pub place: Span<'s>,
-    /// The assertion, if `place` only leads to it.
+    /// The assertion itself, if it is in a helper that `place` calls.
     pub in_helper: Option<Span<'s>>,
 }
 

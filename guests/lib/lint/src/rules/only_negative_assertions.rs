@@ -1,4 +1,4 @@
-//! Only `not in` and `!=`.
+//! A test asserts only with `not in` and `!=`.
 
 use super::{Grade, Hit, Lint};
 use crate::{Facts, Kind};

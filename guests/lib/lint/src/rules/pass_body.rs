@@ -1,4 +1,4 @@
-//! A body of `pass`, `...` or a docstring alone.
+//! A test's body is only `pass`, `...` or a docstring.
 
 use programgen_pytest::Function;
 use programgen_pytest::ast::Stmt;

@@ -1,4 +1,4 @@
-//! One length against another, such as `len(verbose) >= len(quiet)`.
+//! A test compares one length with another, such as `len(verbose) >= len(quiet)`.
 
 use super::{Grade, Hit, Lint};
 use crate::{Facts, Kind};

@@ -1,4 +1,4 @@
-//! `'ok' in output`, also where the text reaches the assertion through a variable or an argument.
+//! A test looks for a short substring, as in `'ok' in output`. The text may come through a variable or an argument.
 
 use super::{Grade, Hit, Lint};
 use crate::{Facts, Kind};

@@ -1,4 +1,4 @@
-//! Only `returncode == 0`, which a program that does nothing satisfies.
+//! A test asserts only `returncode == 0`, which a program that does nothing satisfies.
 
 use super::{Grade, Hit, Lint};
 use crate::{Facts, Kind};

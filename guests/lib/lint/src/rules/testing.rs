@@ -31,7 +31,7 @@ def keep(path, text):
 def test_it(case, out):
 ";
 
-/// Lints each body as a test's, and requires the lint to fire on all or on none.
+/// Lints each text as the body of a test, and asserts that the lint fires on all of them or on none.
 #[track_caller]
 pub fn expect(lint: &Lint, fires: bool, bodies: &[&str]) {
     let wrong = bodies.iter().filter(|body| {

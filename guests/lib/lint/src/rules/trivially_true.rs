@@ -1,4 +1,5 @@
-//! An assertion that can't be false. One in a helper, or one that compares constants, counts only if the test has no other.
+//! A test has an assertion that can't be false. If it is in a helper or compares constants, it counts only if the test
+//! has no other.
 
 use super::{Grade, Hit, Lint};
 use crate::{Facts, Kind};

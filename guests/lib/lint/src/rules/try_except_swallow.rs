@@ -1,4 +1,5 @@
-//! An assertion whose failure is caught and dropped. Retries and collected failures are fine if another can fail.
+//! A test catches and drops an assertion's failure. Retries and collected failures are fine if another assertion can
+//! fail.
 
 use super::{Grade, Hit, Lint};
 use crate::Facts;

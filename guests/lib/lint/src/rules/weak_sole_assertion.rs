@@ -1,4 +1,4 @@
-//! Only `len(x) > N`.
+//! A test asserts only `len(x) > N`.
 
 use super::{Grade, Hit, Lint};
 use crate::{Facts, Kind};

@@ -9,14 +9,14 @@ use crate::analyzer::{Callable, Object};
 use crate::facts::Error;
 use crate::value::{Form, Origin, Value};
 
-/// A call whose arguments are evaluated: the positional ones, then the keywords, from `start` on the analyzer's stack.
+/// A call whose arguments are evaluated. They lie on the analyzer's stack from `start` on, positional arguments first.
 #[derive(Clone, Copy)]
 pub(super) struct Call<'s> {
     pub node: &'s ExprCall,
-    /// The last name of what is called.
+    /// The callee's last name, such as `c` in `a.b.c()`.
     pub name: &'s str,
     pub receiver: Option<Value>,
-    /// It is imported from outside the suite.
+    /// Whether the callee is imported from outside the suite.
     pub external: bool,
     pub start: usize,
 }
@@ -119,7 +119,7 @@ impl<'s> Walk<'_, 's> {
                     (None, _) => Value::UNKNOWN,
                 });
             }
-            // `check=True` that a wrapper hands on to `subprocess.run`.
+            // A wrapper may hand `check=True` on to `subprocess.run`.
             if parameters.kwarg.is_some() && !parameters.includes("check") {
                 self.checked_exit(call);
             }
@@ -145,7 +145,7 @@ impl<'s> Walk<'_, 's> {
         Some(self.analyzer.value_of(Some(Item::Function(found)), Some(receiver)).0)
     }
 
-    /// A method of something whose class is unknown, if a class of the suite has one of that name.
+    /// Calls a method on a receiver of unknown class, if a class of the suite has a method of that name.
     fn method_by_name(&mut self, call: Call<'s>) -> Option<Value> {
         call.receiver.filter(|receiver| matches!(receiver.form, Form::Unknown | Form::Present))?;
         let class = self.analyzer.class_with_method(self.module, call.name)?;
@@ -191,7 +191,7 @@ impl<'s> Walk<'_, 's> {
     pub(super) fn decorator(&mut self, decorator: &'s Expr) {
         let function = decorator.as_call_expr().map_or(decorator, |call| &call.func);
         let mut layer = function.as_name_expr().map(|name| self.analyzer.global(self.module, &name.id).0);
-        // The factory, the decorator and the wrapper.
+        // A decorator has up to three layers: the factory, the decorator and the wrapper.
         for _ in 0..3 {
             layer = layer.and_then(|function| self.call_blindly(function, decorator.range()));
         }

@@ -1,4 +1,4 @@
-//! From comparisons, `and` and `or` to claims.
+//! Turns comparisons, `and` and `or` into claims.
 
 use programgen_pytest::Ranged;
 use programgen_pytest::ast::{BoolOp, CmpOp, Expr, ExprBoolOp, ExprCompare};
@@ -8,7 +8,7 @@ use crate::value::{Form, Origin, Value};
 use crate::{Claim, Kind};
 
 impl<'s> Walk<'_, 's> {
-    /// Of a chain such as `0 < x < 9`, the first link stands for all.
+    /// In a chain such as `0 < x < 9`, the first comparison decides the claim.
     pub(super) fn comparison(&mut self, compare: &'s ExprCompare) -> Value {
         let (Some(operator), Some((right, rest))) = (compare.ops.first(), compare.comparators.split_first()) else {
             return Value::UNKNOWN;

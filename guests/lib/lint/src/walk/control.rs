@@ -164,7 +164,7 @@ impl<'s> Walk<'_, 's> {
             let (exit, _) = self.analyzer.member(manager, "__exit__");
             self.escape(exit, range);
         }
-        // The manager may catch what the block raises.
+        // The context manager may catch what the block raises.
         if flow == Flow::Raises { Flow::Continues } else { flow }
     }
 
@@ -195,7 +195,7 @@ fn catches(types: &str, error: Error) -> bool {
     })
 }
 
-/// Whether a handler's statement leaves a trace, or may raise again.
+/// Whether a statement in an exception handler records the failure, or may raise again.
 fn keeps_something(statement: &Stmt) -> bool {
     match statement {
         Stmt::Assign(_) | Stmt::AugAssign(_) | Stmt::If(_) | Stmt::Continue(_) => true,
@@ -209,7 +209,7 @@ fn keeps_something(statement: &Stmt) -> bool {
     }
 }
 
-/// The expression that can't be empty if a condition holds.
+/// The expression that can't be empty if a condition is true.
 fn shown_not_empty(test: &Expr) -> Option<&Expr> {
     let Expr::Compare(compare) = test else { return Some(measured(test)) };
     let (operator, right) = (compare.ops.first()?, compare.comparators.first()?);

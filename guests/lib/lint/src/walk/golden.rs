@@ -1,4 +1,4 @@
-//! Files, and golden files above all: those that hold the output that a test expects.
+//! Recognises golden files, which contain the output that a test expects, and the calls that handle files.
 
 use programgen_pytest::Ranged;
 use programgen_pytest::ast::Expr;
@@ -17,7 +17,7 @@ pub(super) fn is_path(text: &str) -> bool {
     text.len() < 256 && is_named(text) && text.contains(['.', '/']) && !text.contains(char::is_whitespace)
 }
 
-/// Whether a condition is a switch such as `UPDATE_GOLDEN`, and nothing else that would let grading take its branch.
+/// Whether a condition is a switch such as `UPDATE_GOLDEN`, which normal grading never turns on.
 pub(super) fn asks_for_update(condition: &str) -> bool {
     ["update", "regen", "bless", "environ", "getenv", "getoption"].iter().any(|word| has_word(condition, word))
         && !condition.contains(" or ")
@@ -82,7 +82,7 @@ impl<'s> Walk<'_, 's> {
         }
     }
 
-    /// Whether the file that a call writes goes by another name for a golden one.
+    /// Whether a call writes to a file that is named `expected` or `snapshot`, which are other words for a golden file.
     fn names_expected(&self, call: Call, is_method: bool) -> bool {
         let file = if is_method { Some(&*call.node.func) } else { call.node.arguments.args.first() };
         let source = file.map_or("", |file| self.source(file.range()));

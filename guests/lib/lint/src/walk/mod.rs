@@ -16,7 +16,7 @@ use crate::facts::{Effects, Error, Handling};
 use crate::value::{Form, Golden, Origin, Value};
 use crate::{Analyzer, Assertion, Claim, Kind};
 
-/// How deep expressions, blocks and calls nest in all. What lies deeper counts as an unknown assertion.
+/// The limit on the combined nesting of expressions, blocks and calls. Anything deeper counts as an unknown assertion.
 const MAX_DEPTH: u32 = 160;
 /// A helper with more assertions than this has its repeats removed, so that layers of helpers don't multiply them.
 const MAX_REPEATED_ASSERTIONS: usize = 16;
@@ -24,7 +24,7 @@ const MAX_REPEATED_ASSERTIONS: usize = 16;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Role {
     Test,
-    /// It returns the test.
+    /// A function that returns the test.
     Factory,
     Helper,
 }
@@ -90,7 +90,7 @@ impl<'a, 's> Walk<'a, 's> {
     pub fn constant(analyzer: &'a mut Analyzer<'s>, expression: &'s Expr, statement: Span<'s>) -> Summary<'s> {
         let mut walk = Self::new(analyzer, statement.module, None, Role::Helper);
         walk.result = Some(walk.value(expression));
-        // What is checked on import is not checked by any test. A table of checking functions is.
+        // A call at import time asserts nothing for any test. Functions in a table still count, since tests call them.
         if expression.is_call_expr() {
             walk.effects.assertions.clear();
         }
@@ -195,11 +195,11 @@ impl<'a, 's> Walk<'a, 's> {
         });
     }
 
-    /// A claim as it stands at this point of the function. `None` if it is only a precondition.
+    /// Adjusts a claim to where it stands in the function. `None` if it is only a precondition.
     fn settle(&self, claim: Claim, about: Value) -> Option<Claim> {
         Some(match (claim.kind, claim.negated) {
             (Kind::Trivial, true) => Kind::Failure.into(),
-            // The program may decide whether it is reached.
+            // The program's behaviour may decide whether this assertion is reached.
             (Kind::Constant, _) if self.nesting > 0 || self.skippable => Kind::Vague.into(),
             (Kind::LengthBound, true) => Kind::Empty.into(),
             (Kind::Empty, true) => Kind::LengthBound.into(),
@@ -212,7 +212,7 @@ impl<'a, 's> Walk<'a, 's> {
         self.record(value.claim().negated_if(negate), value, range, Error::Assertion);
     }
 
-    /// Takes in what a helper or constant does, and gives its result.
+    /// Adds the effects of a helper or constant to this walk, and returns its value.
     fn absorb(&mut self, summary: Option<usize>, range: TextRange) -> Value {
         let Some((index, summary)) = summary.and_then(|index| Some((index, self.analyzer.summary(index)?))) else {
             return Value::UNKNOWN;
@@ -234,7 +234,7 @@ impl<'a, 's> Walk<'a, 's> {
         summary.result
     }
 
-    /// The assertions noted since there were `start` of them.
+    /// The assertions from index `start` on.
     fn since(&mut self, start: usize) -> &mut [Assertion<'s>] {
         self.effects.assertions.get_mut(start..).unwrap_or_default()
     }

@@ -64,7 +64,7 @@ impl<'s> Walk<'_, 's> {
             Stmt::FunctionDef(node) => {
                 let function = self.nested(node);
                 self.assign(&node.name, function);
-                // A decorator may register it, to be called from elsewhere.
+                // A decorator may register the function, to be called from elsewhere.
                 if self.role != super::Role::Helper && !node.decorator_list.is_empty() {
                     self.escape(function, node.name.range);
                 }
@@ -88,7 +88,7 @@ impl<'s> Walk<'_, 's> {
                 }
             }
             Stmt::Global(global) => {
-                // Any call may change it, so nothing assigned to it stays a constant.
+                // Any call may change a global, so nothing that is assigned to it stays a constant.
                 self.nesting += 1;
                 global.names.iter().for_each(|name| self.assign(name, Value::UNKNOWN));
             }

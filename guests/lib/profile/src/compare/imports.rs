@@ -1,4 +1,4 @@
-//! Imports that the instruction shows, against the solution and against the tests' own.
+//! Compares the imports that the instruction shows with the solution and with the tests' imports.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -86,7 +86,7 @@ fn lacks_module(usage: &Usage, from: FileId, specifier: &str) -> bool {
     ours && resolver.import(from, specifier).is_none()
 }
 
-/// False for a module that could make the name at run time.
+/// Whether a module lacks a name. False if the module could make the name at run time.
 fn lacks_name(usage: &Usage, module: ScopeId, name: &str) -> bool {
     let (resolver, program) = (usage.resolver, usage.resolver.program);
     let has = |name: &str| !resolver.members(Value::Definition(module), name).is_empty();

@@ -1,4 +1,4 @@
-//! Holds an instruction against what the tests use.
+//! Compares an instruction with what the tests use.
 
 mod imports;
 mod signatures;
@@ -35,7 +35,7 @@ pub struct Difference {
     pub message: String,
 }
 
-/// `starter` is what the agent's workspace holds from the start.
+/// `starter` has the files that the agent's workspace starts with.
 pub fn compare(solution: &Files, tests: &Files, starter: &Files, instruction: &str) -> Comparison {
     let instruction = Instruction::read(instruction, starter);
     let mut program = sources::load(solution, tests);

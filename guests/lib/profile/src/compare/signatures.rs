@@ -1,4 +1,4 @@
-//! Whether the signatures that an instruction states take the calls that tests make.
+//! Checks that the signatures in an instruction accept the calls that tests make.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,7 +12,7 @@ use crate::{ComponentKind, Language, Profile, language};
 
 const CONSTRUCTORS: [&str; 3] = ["__init__", "__new__", "constructor"];
 
-/// Returns the calls that no spelling takes, and how many signatures are stated at all.
+/// Returns the calls that no spelling in the instruction accepts, and how many signatures the instruction states.
 pub fn compare(usage: &Usage, profile: &Profile, instruction: &Instruction) -> (Vec<Difference>, usize) {
     let catalog = Catalog::new(usage, instruction);
     let (mut differences, mut stated) = (Vec::new(), 0);
@@ -22,7 +22,7 @@ pub fn compare(usage: &Usage, profile: &Profile, instruction: &Instruction) -> (
         let (spellings, own) = catalog.spellings(key, symbol, target);
         let Some((line, signature)) = own.into_iter().max_by_key(|(_, it)| it.parameters.len()) else { continue };
         stated += 1;
-        // A call that the solution itself refuses is there to fail.
+        // If the solution itself refuses a call, the test means that call to fail.
         let works = |call: &Arguments| usage.signature(target).is_none_or(|actual| actual.refusals(call).is_empty());
         let calls = usage.calls.get(&target).into_iter().flatten();
         let refused = calls.filter(|(call, _)| works(call) && !is_accepted(&spellings, call));
@@ -56,7 +56,7 @@ fn reason(spellings: &[&Spelling], signature: &Signature, call: &Arguments) -> O
     signature.refusals(call).into_iter().find(|refusal| !is_shown(spellings, refusal, call))
 }
 
-/// Whether another spelling shows that what a signature refuses does work.
+/// Whether another spelling shows that a call works, though a signature refuses it.
 fn is_shown(spellings: &[&Spelling], refusal: &Refusal, call: &Arguments) -> bool {
     spellings.iter().any(|spelling| match (&spelling.form, refusal) {
         (Form::Example(example), Refusal::TooMany { given, .. }) => example.positional >= *given || example.unpacks,
@@ -68,13 +68,13 @@ fn is_shown(spellings: &[&Spelling], refusal: &Refusal, call: &Arguments) -> boo
     })
 }
 
-/// The instruction's spellings, and enough of the solution to tell whose they are.
+/// The instruction's spellings, and enough of the solution to tell which symbol each belongs to.
 struct Catalog<'a> {
     usage: &'a Usage<'a>,
     spellings: BTreeMap<(Language, String), Vec<Spelling>>,
     /// The solution's functions and classes, by name.
     namesakes: BTreeMap<&'a str, Vec<ScopeId>>,
-    /// The names of its modules and packages.
+    /// The names of the solution's modules and packages.
     modules: BTreeSet<&'a str>,
 }
 
@@ -115,7 +115,7 @@ impl<'a> Catalog<'a> {
         }
     }
 
-    /// The spellings that could be a symbol's, and the signatures, with their lines, that are certainly its own.
+    /// The spellings that may belong to a symbol, and the signatures that certainly do, with their lines.
     fn spellings(&self, key: &'a Key, symbol: &Symbol, target: ScopeId) -> (Vec<&Spelling>, Vec<(u32, &Signature)>) {
         let (resolver, program) = (self.usage.resolver, self.usage.resolver.program);
         let named = |name: &str| self.spellings.get(&(program.files[symbol.file].language, name.to_owned()));
@@ -153,13 +153,14 @@ impl<'a> Catalog<'a> {
         spelling.class.as_deref().or(spelling.qualifier.as_deref().filter(is_class))
     }
 
-    /// Whether a spelling with no owner is this symbol's: not a call, and not a namesake's.
+    /// Whether a spelling that names no class belongs to this symbol. A call doesn't, nor does a spelling that fits a
+    /// namesake better.
     fn fits_best(&self, spelling: &Spelling, symbol: &Symbol, target: ScopeId) -> bool {
         let Some(signature) = stated(spelling) else { return false };
         let actual = self.usage.signature(target);
         if let Form::Sketched(_) = spelling.form {
             let on_a_variable = spelling.qualifier.as_deref().is_some_and(|it| !self.modules.contains(it));
-            // `connect(retries=3)` shows one keyword, unless that is where the signature starts.
+            // `connect(retries=3)` only shows one keyword, unless `retries` is the signature's first parameter.
             let first = signature.parameters.first().filter(|first| first.optional).map(|first| first.name.as_str());
             if on_a_variable || (first.is_some() && first != actual.and_then(|actual| actual.names().next())) {
                 return false;

@@ -32,7 +32,7 @@ fn unprompted(line: &str) -> &str {
     line.trim().trim_start_matches(">>> ").trim_start_matches("... ")
 }
 
-/// Lines up to the first that leaves no bracket open.
+/// Joins lines until no bracket is left open.
 fn statement<'a>(lines: impl Iterator<Item = &'a str>) -> String {
     let mut text = String::new();
     for line in lines.take(MAX_LINES).map(unprompted) {

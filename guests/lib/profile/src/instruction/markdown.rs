@@ -19,7 +19,7 @@ pub fn blocks(source: &str) -> Vec<Block> {
             Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => text.into_string(),
             Event::Code(code) => format!("`{code}`"),
             Event::SoftBreak | Event::HardBreak => "\n".into(),
-            // `__init__` is no emphasis.
+            // Markdown reads `__init__` as bold text, but it is a name.
             Event::Start(Tag::Strong) | Event::End(TagEnd::Strong)
                 if source.as_bytes().get(range.start) == Some(&b'_') =>
             {

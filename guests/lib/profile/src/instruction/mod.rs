@@ -15,7 +15,7 @@ use crate::{Files, Language};
 
 pub struct Instruction {
     blocks: Vec<Block>,
-    /// The source and then what it renders as, since each hides words that the other shows.
+    /// The Markdown source and then its rendered text, since each hides words that the other shows.
     text: String,
     words: BTreeSet<String>,
 }

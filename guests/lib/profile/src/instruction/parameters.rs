@@ -32,7 +32,7 @@ pub fn split(text: &str, language: Language) -> Option<(&str, &str)> {
     None
 }
 
-/// Leaves out the receiver, and says whether there was one.
+/// Reads a list as parameters. Leaves out the receiver, such as `self`, and says whether there was one.
 pub fn as_parameters(list: &str, language: Language) -> Option<(Signature, bool)> {
     let mut signature = parse_parameters(list, language).or_else(|| with_optional_brackets(list, language))?;
     let has_receiver = matches!(signature.names().next(), Some("self" | "cls")) && language == Language::Python;
@@ -58,7 +58,7 @@ fn parse_parameters(list: &str, language: Language) -> Option<Signature> {
             Some(python::signature(&parsed.suite().first()?.as_function_def_stmt()?.parameters))
         }
         Language::JavaScript => {
-            // As a constructor, which also takes TypeScript's `private name`.
+            // Parse the list as a constructor's, which also accepts TypeScript's `private name`.
             let source = format!("class A {{ constructor({list}\n) {{}} }}");
             javascript_statement(&source, |statement| {
                 let Statement::ClassDeclaration(class) = statement else { return None };
@@ -71,7 +71,7 @@ fn parse_parameters(list: &str, language: Language) -> Option<Signature> {
     }
 }
 
-/// Fails for a list that ends in an ellipsis, which stands for anything.
+/// Reads a list as arguments. `None` if it ends in an ellipsis, which stands for anything.
 pub fn as_arguments(list: &str, language: Language) -> Option<Arguments> {
     let source = format!("f({list}\n)");
     match language {

@@ -1,4 +1,4 @@
-//! Places where an instruction gives a name with parentheses: in code, prose, headings or tables.
+//! Finds spellings: the places where an instruction gives a name with parentheses, in code, prose, headings or tables.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +12,7 @@ const CONTEXT_CHARS: usize = 120;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Form {
-    /// A definition, or a list with annotations: it claims to be whole.
+    /// A definition, or a list with annotations. It claims to be complete.
     Declared(Signature),
     /// Names in running text, which often leave out keywords and defaults.
     Sketched(Signature),
@@ -25,7 +25,7 @@ pub enum Form {
 #[derive(Clone, Debug)]
 pub struct Spelling {
     pub name: String,
-    /// The class in whose body it stands.
+    /// The class in whose body the spelling stands.
     pub class: Option<String>,
     /// The word before the dot in `word.name(…)`, empty for any other expression.
     pub qualifier: Option<String>,
@@ -80,7 +80,7 @@ struct Site<'a> {
 }
 
 impl<'a> Site<'a> {
-    /// Its form, and whether it has a receiver. `None` if it is only a mention.
+    /// The spelling's form, and whether it has a receiver. `None` if the name is only mentioned.
     fn form(&self) -> Option<(Form, bool)> {
         let split = parameters::split(self.opened()?, self.language);
         let Some((list, rest)) = split else { return self.defines().then_some((Form::Unreadable, false)) };
@@ -160,7 +160,7 @@ impl<'a> Site<'a> {
         owner.or_else(|| self.before.strip_suffix('#').filter(|owner| owner.ends_with(is_word))).map(trailing_word)
     }
 
-    /// Whether it is used within a larger piece of code, as in `x = f(a)` or `g(f(a))`.
+    /// Whether the name is used within a larger piece of code, as in `x = f(a)` or `g(f(a))`.
     fn is_in_statement(&self) -> bool {
         let code = if self.in_span { self.before.rsplit('`').next().unwrap_or_default() } else { self.before };
         let lead = code.trim_end_matches(|letter| is_word(letter) || letter == '.').trim_end();

@@ -50,7 +50,8 @@ pub fn parse<'a>(allocator: &'a Allocator, source: &'a str, source_type: SourceT
     Parser::new(allocator, source, source_type).with_options(options).parse()
 }
 
-/// oxc recurses without a limit. This turns the plainest overflow into a reason; any other traps in the sandbox.
+/// oxc recurses without a limit. Measuring brackets first turns the commonest stack overflow into a clear reason. Any
+/// other overflow traps in the sandbox.
 fn bracket_depth(source: &str) -> usize {
     let depths = source.bytes().scan(0_usize, |depth, byte| {
         match byte {

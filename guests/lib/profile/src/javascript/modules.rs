@@ -7,7 +7,7 @@ use crate::language::{self, Language};
 use crate::program::{FileId, Program};
 
 const EXTENSIONS: [&str; 8] = ["js", "ts", "cjs", "mjs", "tsx", "jsx", "mts", "cts"];
-/// Where a build writes what it makes of `src`.
+/// The folders to which a build writes the compiled `src`.
 const BUILD_FOLDERS: [&str; 7] = ["dist", "build", "lib", "out", "esm", "cjs", "es"];
 
 pub fn is_relative(specifier: &str) -> bool {

@@ -18,7 +18,7 @@ struct Lowering<'a> {
     out: Builder<'a>,
     /// The class whose method is being read.
     class: Option<ScopeId>,
-    /// Callers get what the current function yields, as from a fixture or a context manager.
+    /// Whether callers get what the current function yields, as they do from a fixture or a context manager.
     yields_result: bool,
 }
 

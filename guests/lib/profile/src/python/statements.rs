@@ -134,7 +134,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// What pytest and unittest hand out for an expected exception.
+    /// The object that pytest and unittest give a test for an expected exception.
     fn caught(&mut self, class: NodeId) -> NodeId {
         let error = self.out.node(Expression::InstanceOf(class));
         let holder = self.out.new_scope(ScopeKind::Object, "");

@@ -9,7 +9,7 @@ use crate::program::{ALL_MEMBERS, FileId, NodeId, Role, ScopeId, ScopeKind};
 
 pub struct Member {
     pub holder: ScopeId,
-    /// The file that defines it. A test can add members to the solution's objects.
+    /// The file that defines the member. A test can add members to the solution's objects.
     pub file: FileId,
     pub values: Values,
 }
@@ -17,14 +17,15 @@ pub struct Member {
 /// A scope and all that it inherits from, nearest first.
 pub struct Lineage {
     pub scopes: Vec<ScopeId>,
-    /// It also inherits from something that can't be seen.
+    /// Whether the scope also inherits from something that can't be seen.
     pub open: bool,
 }
 
 impl Resolver<'_> {
     /// Notes what `Object.assign`, `export *` and the like add to each scope.
     pub(super) fn find_mixins(&self) {
-        // Their own targets may be reached through mixins, so answers from before all were known are dropped.
+        // A mixin's target may itself be reached through a mixin, so values that were resolved before all were known
+        // are dropped.
         for store in self.program.stores.get(ALL_MEMBERS).into_iter().flatten() {
             for owner in self.values(store.owner).into_iter().filter_map(Value::scope) {
                 self.mixins.borrow_mut().entry(owner).or_default().push(store.value);
@@ -70,7 +71,7 @@ impl Resolver<'_> {
         }
     }
 
-    /// The definitions that `owner.name` may reach. One in the solution wins over a test's assignment.
+    /// The definitions that `owner.name` may reach. A definition in the solution wins over a test's assignment.
     pub fn members(&self, owner: Value, name: &str) -> Vec<Member> {
         let Some(scope) = owner.scope() else { return Vec::new() };
         let by_test = |member: &Member| {
@@ -94,7 +95,7 @@ impl Resolver<'_> {
         if in_subclasses.is_empty() { Vec::from_iter(assigned_by_test) } else { in_subclasses }
     }
 
-    /// The classes and objects on one side that have a member of this name.
+    /// The classes and objects that have a member of this name, in the files of one role.
     pub fn holders(&self, name: &str, role: Role) -> Vec<ScopeId> {
         let stores = self.program.stores.get(name).into_iter().flatten();
         let stores = stores.filter(|store| self.program.files[store.file].role == role);

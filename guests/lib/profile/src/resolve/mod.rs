@@ -68,7 +68,7 @@ impl<'a> Resolver<'a> {
             self.gave_up.set(true);
             return [Value::Unknown].into();
         }
-        // An expression that depends on itself gains nothing from that.
+        // Start with no values, so that an expression that depends on itself ends the recursion.
         self.known.borrow_mut()[node] = Some(Values::new());
         self.depth.update(|depth| depth + 1);
         let values = Some(self.evaluate(node)).filter(|values| values.len() <= MAX_VALUES);
@@ -121,7 +121,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// What is called when an expression is. A CommonJS module stands for what it exports.
+    /// What runs when an expression is called. A CommonJS module stands for what it exports.
     pub fn callees(&self, node: NodeId) -> Values {
         self.unwrapped(self.values(node))
     }

@@ -97,12 +97,12 @@ impl Usage<'_> {
         {
             return self.module(node, submodule, "");
         }
-        // What a test helper passes on was counted where the helper took it, unless it came by `import *`.
+        // A name that a test helper passes on was already counted in that helper, unless it came by `import *`.
         let file = if program.in_solution(receiver) { file } else { member.file };
         self.export(node, file, name, target).imported |= imported;
     }
 
-    /// A name that a module makes at run time, or that a test only hopes for.
+    /// Notes a name that the module doesn't define. The module may make it at run time, or the test may be wrong.
     fn unseen(&mut self, node: &Node, module: ScopeId, name: &str, imported: bool) {
         let file = self.resolver.program.scopes[module].file;
         if !node.guarded && !self.is_test_package(file) {

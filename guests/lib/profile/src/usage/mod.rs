@@ -17,7 +17,7 @@ use crate::{ComponentKind, Language, Place};
 pub struct Key {
     /// A Python import path, or a JavaScript file.
     pub module: String,
-    /// The class or object that has it as a member.
+    /// The class or object that has the name as a member.
     pub owner: Option<String>,
     /// Empty for the module itself.
     pub name: String,
@@ -25,18 +25,18 @@ pub struct Key {
 
 pub struct Symbol {
     pub kind: ComponentKind,
-    /// The module that it is taken from, or the file of its owner.
+    /// The module that the symbol is taken from, or the file of its owner.
     pub file: FileId,
-    /// Tests certainly take it from the solution.
+    /// Whether tests certainly take the symbol from the solution.
     pub certain: bool,
     pub first_use: Place,
-    /// The function, class or object that it stands for.
+    /// The function, class or object that the symbol stands for.
     pub target: Option<ScopeId>,
-    /// The classes and objects on which tests reach it.
+    /// The classes and objects on which tests reach the symbol.
     pub receivers: BTreeSet<ScopeId>,
     /// What an instruction must say for a reader to know the name.
     pub words: BTreeSet<String>,
-    /// Tests import it by name.
+    /// Whether tests import the symbol by name.
     pub imported: bool,
 }
 
@@ -52,7 +52,7 @@ impl<'a> Usage<'a> {
     pub fn of(resolver: &'a Resolver<'a>) -> Self {
         let program = resolver.program;
         let mut usage = Self { resolver, symbols: BTreeMap::new(), calls: BTreeMap::new(), gaps: program.gaps.clone() };
-        // Parts come first, so that no chain of calls is followed in one go.
+        // Resolve the parts of an expression first, so that a long chain of calls doesn't recurse deeply.
         program.nodes_of(Role::Test).for_each(|(id, _)| drop(resolver.values(id)));
         for (id, node) in program.nodes_of(Role::Test) {
             match &node.expression {
@@ -142,7 +142,7 @@ impl<'a> Usage<'a> {
         self.gaps.extend(file.problem.iter().map(|problem| format!("{} {problem}", file.path)));
     }
 
-    /// The `__init__.py` or the folder of the tests themselves, which the solution may happen to hold.
+    /// Whether a file is the tests' own `__init__.py` or folder, which the solution may happen to contain.
     fn is_test_package(&self, file: FileId) -> bool {
         self.resolver.python.folder(file).is_some_and(|folder| matches!(paths::file_name(folder), "test" | "tests"))
     }

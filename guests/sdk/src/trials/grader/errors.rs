@@ -5,7 +5,7 @@ use crate::paths;
 /// Where an error arose.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Place<'a> {
-    /// As it was printed: in the container, and perhaps relative.
+    /// The path as it was printed. It is a path in the container, and may be relative.
     pub path: &'a str,
     pub line: u32,
     /// The line of source, if that was printed too.
@@ -14,15 +14,15 @@ pub struct Place<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Problem<'a> {
-    /// The file at the place is not valid.
+    /// The file in which the error arose is not valid code.
     Invalid,
-    /// A module that the place imports.
+    /// An imported module is missing.
     NoModule(&'a str),
-    /// A variable or a fixture that the place uses.
+    /// A variable or a fixture is missing.
     NoName(&'a str),
-    /// A command, or a module or an option of one.
+    /// A command is missing, or a module or an option that was given to it.
     NoProgram(&'a str),
-    /// A script, by its path in the container.
+    /// A script is missing. This is its path in the container.
     NoScript(&'a str),
 }
 
@@ -30,14 +30,14 @@ pub enum Problem<'a> {
 pub struct LoadError<'a> {
     pub problem: Problem<'a>,
     pub place: Option<Place<'a>>,
-    /// The line that says it, and its number in the log.
+    /// The log's line with the error, and then that line's number.
     pub said: &'a str,
     pub line: usize,
 }
 
-/// How far from an error its place is looked for.
+/// How many lines around an error are searched for its file and line.
 const NEARBY_LINES: usize = 8;
-/// A grader that can't load says so at once.
+/// Only the first errors are read, since a grader that can't load says so at once.
 const MAX_ERRORS: usize = 50;
 
 pub fn load_errors(log: &str) -> Vec<LoadError<'_>> {
@@ -67,7 +67,7 @@ fn python<'a>(said: &'a str, before: &[&'a str]) -> Found<'a> {
     }
     let (kind, rest) = said.split_once(": ")?;
     match kind {
-        // With a function's name, the frame is that of code which parsed something else.
+        // If the frame names a function, running code failed to parse something else, and the grader's file is valid.
         "SyntaxError" | "IndentationError" | "TabError" => {
             let frame = before.iter().rfind(|line| python_frame(line).is_some())?;
             placed(Problem::Invalid).filter(|_| frame.starts_with("File ") && !frame.contains(", in "))
@@ -121,7 +121,8 @@ fn node<'a>(said: &'a str, before: &[&'a str], after: &[&'a str]) -> Found<'a> {
             let (path, number) = line.rsplit_once(':')?;
             Some((index, (path, number.parse().ok()?)))
         })?;
-        // Node reports a missing export, and what running code throws, in the same form.
+        // Node reports a missing export and a thrown error in this form too, and neither means that the file is
+        // invalid.
         let is_thrown = after.iter().any(|frame| frame.starts_with("at ") && frame.contains(path));
         let place = Place { line, source: before.get(index + 1).copied(), ..file(path) };
         return (!is_thrown && !rest.contains("requested module")).then_some((Problem::Invalid, Some(place)));

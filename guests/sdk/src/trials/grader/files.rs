@@ -1,9 +1,9 @@
-//! What a task's own files say about who supplies something: the grader, the image or the agent.
+//! Works out from a task's files who is meant to supply something: the grader, the image or the agent.
 
 use super::errors::Place;
 use crate::{Entry, Tree, paths};
 
-/// Only the start of a larger file is read, and of a folder of many files only the first.
+/// Only the start of a larger file is read. Likewise, only the first files of a large folder are read.
 const MAX_FILE_BYTES: usize = 1 << 20;
 const MAX_READ_FILES: usize = 500;
 /// Files of the environment that list what an agent may be meant to install.
@@ -26,7 +26,7 @@ pub struct TaskFiles {
     tests: Vec<Entry>,
     /// The grader's shell scripts, as one text.
     pub scripts: String,
-    /// These three are [`plain`].
+    /// This field and the next two are normalised by [`plain`].
     instruction: String,
     solution: String,
     /// The paths in the environment, and its lists of packages.
@@ -60,7 +60,8 @@ impl TaskFiles {
         }
     }
 
-    /// The grader's file at a place, with the line. A copy outside `/tests` is known by its name and that line's text.
+    /// Finds the grader's file and line for an error. A copy outside `/tests` is recognised by its name and that line's
+    /// text.
     pub fn own(&self, place: Place) -> Option<(&str, u32)> {
         if matches!(place.path, "<stdin>" | "<string>" | "[stdin]" | "[eval]") {
             return self.inline(place.source);
@@ -84,7 +85,8 @@ impl TaskFiles {
         place.source == Some("") && start_of(&self.task, &file.path).lines().count() + 1 == place.line as usize
     }
 
-    /// Code that a shell script passes to an interpreter. What the shell filled in is in no file, and is not found.
+    /// Finds a line of code that a shell script passes to an interpreter. A line that the shell changed by expansion
+    /// isn't found.
     fn inline(&self, source: Option<&str>) -> Option<(&str, u32)> {
         let source = source.filter(|source| !source.is_empty())?;
         self.tests.iter().filter(|file| file.name().ends_with(".sh")).take(MAX_READ_FILES).find_map(|file| {
@@ -98,12 +100,12 @@ impl TaskFiles {
         self.tests.iter().flat_map(|file| file.path.split('/')).any(|name| name.split('.').next() == Some(stem))
     }
 
-    /// Whether the instruction or the solution speaks of it, so that it may be the agent's to make or to install.
+    /// Whether the instruction or the solution mentions a name, so that the agent may be meant to make or install it.
     pub fn asks_for(&self, name: &str) -> bool {
         mentions(&self.instruction, name) || mentions(&self.solution, name)
     }
 
-    /// Whether they speak of it as something to write, to import or to install.
+    /// Whether the instruction or the solution mentions a module as something to write, import or install.
     pub fn asks_for_module(&self, name: &str) -> bool {
         let forms =
             [format!("{name}.py"), format!("{name}/--init--"), format!("import {name}"), format!("install {name}")];
@@ -125,7 +127,7 @@ fn start_of(task: &Tree, path: &str) -> String {
     String::from_utf8_lossy(&task.read_at(path, 0, MAX_FILE_BYTES).unwrap_or_default()).into_owned()
 }
 
-/// In lower case, and with one spelling for `-` and `_`.
+/// Lowers the case, and gives `-` and `_` one spelling.
 fn plain(text: &str) -> String {
     text.to_lowercase().replace('_', "-")
 }

@@ -1,4 +1,5 @@
-//! A grader that can't load gives every submission the same score, so its 0 for doing nothing shows nothing.
+//! Detects a grader that can't load. It gives every submission the same score, so its 0 for doing nothing proves
+//! nothing.
 
 mod errors;
 mod files;
@@ -36,14 +37,14 @@ pub struct LoadFault {
     pub is_certain: bool,
 }
 
-/// The least that could mend a fault.
+/// The smallest change that could mend a fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Remedy {
-    /// Something is missing.
+    /// Something is missing, and installing it may help.
     Install,
-    /// The image's interpreter refuses a file.
+    /// The image's interpreter refuses a file, but a newer interpreter may accept it.
     NewerInterpreter,
-    /// Every interpreter does.
+    /// Every interpreter refuses the file, so it must be edited.
     Edit,
 }
 
@@ -63,7 +64,7 @@ impl LoadFault {
 }
 
 impl FinishedTrial {
-    /// The gravest fault that kept a step's tests from running. The absence of the agent's work is none.
+    /// The gravest fault that kept a step's tests from running. Missing work that the agent is to do is not a fault.
     pub fn load_fault(&self, task: &Tree) -> Option<LoadFault> {
         let files = std::cell::LazyCell::new(|| TaskFiles::read(task.clone()));
         let mut faults = Vec::new();
@@ -85,7 +86,8 @@ impl FinishedTrial {
         load_errors(&self.text(log)).iter().filter_map(name).collect()
     }
 
-    /// Node's runner counts a file that doesn't load as a test that fails, under the file's name.
+    /// Whether any real test ran. Node's runner reports a file that doesn't load as a failed test, named after the
+    /// file.
     fn ran_tests(&self, step: &Step) -> bool {
         let tests = self.tests(std::slice::from_ref(step)).unwrap_or_default();
         let is_file = |id: &&String| id.starts_with('/') || !id.contains([' ', ':']);
@@ -117,7 +119,7 @@ fn fault(error: &LoadError, log: &str, files: &TaskFiles) -> Option<LoadFault> {
     Some(LoadFault { said, path: path.into(), line, remedy, is_certain })
 }
 
-/// A script in `/tests` that the task lacks, and that the grader doesn't make from the agent's work.
+/// Whether a missing script in `/tests` is the task's fault. It isn't if the grader or the agent is meant to make it.
 fn lacks_own_script(path: &str, files: &TaskFiles) -> bool {
     let path = path.split("::").next().unwrap_or_default();
     let name = paths::file_name(path);
@@ -134,7 +136,7 @@ fn is_made(name: &str, files: &TaskFiles) -> bool {
     files.scripts.lines().any(|line| line.contains(name) && writes(line))
 }
 
-/// Whether the grader is surely at fault. `None` if the module is the agent's work.
+/// Whether a missing module is surely the grader's fault. `None` if the agent is to write the module.
 fn lacks_module(name: &str, importer: &str, files: &TaskFiles) -> Option<bool> {
     if name.starts_with(['.', '/']) {
         let stem = paths::file_name(name).split('.').next()?;
@@ -148,14 +150,15 @@ fn lacks_module(name: &str, importer: &str, files: &TaskFiles) -> Option<bool> {
         return None;
     }
     match files.asks_for(top) {
-        // To speak of YAML or of requests is not to ask for the library.
+        // An instruction that mentions YAML or requests doesn't thereby ask for that library.
         true if LIBRARIES.contains(&top) && !files.asks_for_module(top) => Some(false),
         true => None,
         false => Some(files.tests_have(top) || !files.asks_to_install()),
     }
 }
 
-/// Whether the grader is surely at fault. `None` if the program is the agent's work, or the grader can do without.
+/// Whether a missing program is surely the grader's fault. `None` if the agent is to write it, or the grader can do
+/// without it.
 fn lacks_program(name: &str, files: &TaskFiles) -> Option<bool> {
     let is_runner = |word: &str| RUNNERS.contains(&word) || word.starts_with("--");
     let has_fallback = files.scripts.lines().filter_map(|line| line.split_once("||")).any(|(first, second)| {

@@ -1,11 +1,11 @@
-//! Tells a build that the machine broke from one that is broken.
+//! Tells whether a failed build is the machine's fault or the task's.
 
 use programgen_trial::is_fault_of_image;
 
 use super::{full_disk, outage};
 use crate::trials::log::Log;
 
-/// What a step prints when an earlier one failed to fetch something, and still ended well.
+/// What a step prints when an earlier step failed to fetch something but still exited with 0.
 const MISSING: &[&str] =
     &["no installation candidate", "no module named", "no such file", ": not found", "command not found", UNLISTED];
 const UNLISTED: &str = "unable to locate package";
@@ -82,7 +82,7 @@ impl<'a> Failed<'a> {
         }
     }
 
-    /// With `curl -s` and `wget -q`, the exit status is all that is left.
+    /// Recognises a failed download by its exit status, which is all that `curl -s` and `wget -q` leave.
     fn quiet_download(&self, output: &Log) -> Option<String> {
         let status: u8 = self.reason.strip_prefix("exit code: ")?.parse().ok()?;
         let tool = ["curl", "wget"].into_iter().find(|tool| self.runs(tool))?;
@@ -97,7 +97,7 @@ impl<'a> Failed<'a> {
         })
     }
 
-    /// `apt-get update` and `curl … | sh` end well though their download failed.
+    /// Finds a failed download in an earlier step. `apt-get update` and `curl … | sh` exit with 0 even then.
     fn earlier_outage(&self, output: &Log) -> Option<String> {
         let earlier = Log::new(if output.has(MISSING) { self.earlier.as_str() } else { "" });
         let line = outage::last_failure(&earlier)?;
@@ -111,7 +111,7 @@ fn heading(line: &str) -> Option<(&str, &str)> {
     number.parse::<u32>().is_ok().then_some((number, rest))
 }
 
-/// An unknown user, or a `RUN --mount` of something that isn't there.
+/// Whether the engine's refusal is the task's fault, such as an unknown user or a `RUN --mount` of something missing.
 fn is_tasks_own(reason: &str) -> bool {
     is_fault_of_image(reason)
         || ["failed to compute cache key", "secret ", "ssh ", "entitlement", "is not allowed"]
@@ -134,12 +134,12 @@ pub fn explanation(log: &str) -> Option<String> {
         .or_else(|| cached_package_lists(log, &failed, &output))
 }
 
-/// The engine caches an `apt-get update` that fetched nothing, or whose lists have since gone stale.
+/// Recognises a cached `apt-get update` that fetched nothing, or whose package lists have since gone stale.
 fn cached_package_lists(log: &str, failed: &Failed, output: &Log) -> Option<String> {
     let updates = |step: &str| step.contains("apt-get update") || step.contains("apt update");
     let is_stale = output.has(&[UNLISTED]) || (output.has(&["e: failed to fetch"]) && outage::says_absent(output));
     let last_update = log.lines().filter_map(heading).rfind(|(_, step)| updates(step) && !step.starts_with("ERROR"))?.1;
-    // A step that ran has printed this, and one that removes the lists leaves none to go stale.
+    // An update that really ran prints these words. A step that removes the lists leaves none to go stale.
     let was_cached = !failed.earlier.contains("Reading package lists") && !last_update.contains(" -q");
     (is_stale && was_cached && last_update != failed.step && !last_update.contains("/var/lib/apt/lists"))
         .then(|| "apt's package lists came from the engine's cache, and may be out of date; pass --rebuild".into())

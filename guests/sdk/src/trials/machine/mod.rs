@@ -17,12 +17,14 @@ const DISK_FULL: &[&str] =
 /// The exit status after SIGKILL.
 const KILLED: i64 = 137;
 
-/// The line in which a program says that it can't write. One that only quotes the words, as a test may, doesn't count.
+/// The line in which a program says that the disk is full. A line that only quotes the words, as a test may, doesn't
+/// count.
 pub fn full_disk(log: &Log) -> Option<Line<'_>> {
     log.lines_with(DISK_FULL).find(|line| !line.lower().contains("assert") && !line.lower().ends_with("device\""))
 }
 
-/// Runs a check that fails if a solution does badly. If the machine disturbed one of `controls`, that shows nothing.
+/// Runs a check that fails if a solution does badly. A failure becomes `unverified` if the machine disturbed one of
+/// `controls`.
 pub fn unless_disturbed(controls: &[&str], check: Check, subject: &Subject, report: &mut Report) -> Outcome {
     let outcome = check(subject, report);
     if matches!(outcome, Err(Stop::Failed(_))) || report.findings.iter().any(Finding::fails) {

@@ -3,7 +3,7 @@
 use crate::trials::log::{Line, Log};
 use crate::trials::network::SIGNS as OFFLINE;
 
-/// A connection that broke or stalled, or a proxy in the way.
+/// Signs of a connection that broke or stalled, or of a proxy in the way.
 const BROKEN: &[&str] = &[
     "after connection broken by",
     "bytes remaining to read",
@@ -43,7 +43,7 @@ const BROKEN: &[&str] = &[
     "\": eof",
     "\": unexpected eof",
 ];
-/// These count only for another host: a server that the task itself should have started gives them too.
+/// These signs count only for an outside host, since a server that the task failed to start gives them too.
 const REFUSED: &[&str] = &["connection refused", "could not connect to", "failed to connect to"];
 const OWN_HOST: &[&str] = &["localhost", "127.0.0.1", "::1", "0.0.0.0", "socket", "server:"];
 
@@ -74,7 +74,7 @@ const AFTER_STATUS: &[&str] = &[
 
 /// Pip prints this both when an index answers 404 and when it answers 429 or 5xx.
 const NO_VERSIONS: &[&str] = &["(from versions: none)"];
-/// The index did answer, or none was asked.
+/// Signs that the index did answer pip, or that pip asked no index.
 const PIP_WAS_ANSWERED: &[&str] = &["ignored the following", "requires-python"];
 
 /// Why a download may have failed through no fault of the task.
@@ -92,7 +92,7 @@ pub fn explanation(log: &Log) -> Option<(Line<'_>, String)> {
     Some((line, format!("pip found no version of a package: {}. {doubt}", line.quote())))
 }
 
-/// The last sign of an outage, unless a server went on to say that it lacks the file.
+/// The last sign of an outage, unless a server later said that it lacks the file.
 pub fn last_failure(log: &Log) -> Option<Line<'_>> {
     let refused = log.lines_with(REFUSED).filter(|line| {
         let is_apt = line.lower().contains("failed to fetch");
