@@ -60,7 +60,8 @@ pub fn compose(bytes: &[u8]) {
 }
 
 pub fn ignore(bytes: &[u8]) {
-    let (docker, git) = (DockerIgnore::parse(bytes), GitIgnore::parse(bytes));
+    let docker = DockerIgnore::parse(bytes);
+    let git = GitIgnore::parse(bytes);
     let harbor = HarborIgnore::new([("tests/.harborignore".to_owned(), bytes.to_vec())].into()).unwrap_or_default();
     for path in ["a.log", "a/b/é/keep.log", "cache/x"] {
         docker.excludes(path);

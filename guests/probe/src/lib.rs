@@ -68,7 +68,8 @@ impl bindings::Guest for Probe {
 }
 
 fn error(message: &str) -> types::Finding {
-    let (rule, path) = ("probed".into(), Some("instruction.md".into()));
+    let rule = "probed".into();
+    let path = Some("instruction.md".into());
     types::Finding { rule, severity: types::Severity::Error, message: message.into(), path, line: Some(1), test: None }
 }
 

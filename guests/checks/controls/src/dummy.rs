@@ -1,7 +1,7 @@
 use programgen_sdk::trials::{DUMMY_SCORES, FinishedTrial, LoadFault};
 use programgen_sdk::{Outcome, Report, Subject};
 
-use crate::offline::{excuse, excuse_fault, excuse_pay};
+use crate::offline::{blame_network, blame_network_for_fault, blame_network_for_reward};
 use crate::{count, grade, load, load_fault, ran};
 
 /// Checks that the grader grades the untouched task, and gives it at most `max_dummy`.
@@ -14,7 +14,10 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     let most = subject.policy.controls.max_dummy;
     let is_in_doubt = !grader_works_offline(subject, grade.score.highest());
     if grade.score.highest() > most {
-        (no_test_ran && is_in_doubt).then(|| excuse_pay(subject, &dummy, report)).flatten().map_or(Ok(()), Err)?;
+        (no_test_ran && is_in_doubt)
+            .then(|| blame_network_for_reward(subject, &dummy, report))
+            .flatten()
+            .map_or(Ok(()), Err)?;
         let message = format!("doing nothing scores {}, and may score at most {most}", grade.score);
         let log = grade.strongest.tests.as_ref().map(|phase| dummy.path(&phase.log)).unwrap_or_default();
         report.add(DUMMY_SCORES.error(message).in_file(log));
@@ -22,9 +25,9 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
         dummy.require_graded(report)?;
         // A grader that can't load, or that could not fetch its test runner, gives anything the same score.
         if let Some(fault) = is_in_doubt.then(|| lasting_fault(subject, &dummy)).flatten() {
-            return Err(excuse_fault(subject, &dummy, &fault, report).unwrap_or_else(|| fault.stop()));
+            return Err(blame_network_for_fault(subject, &dummy, &fault, report).unwrap_or_else(|| fault.stop()));
         }
-        (no_test_ran && is_in_doubt).then(|| excuse(subject, &dummy, report)).flatten().map_or(Ok(()), Err)?;
+        (no_test_ran && is_in_doubt).then(|| blame_network(subject, &dummy, report)).flatten().map_or(Ok(()), Err)?;
     }
     Ok(format!("doing nothing scores {}", grade.score))
 }
@@ -42,6 +45,6 @@ fn lasting_fault(subject: &Subject, dummy: &FinishedTrial) -> Option<LoadFault> 
     let Some(gold) = load(subject, "gold").ok().filter(|gold| gold.finished().is_ok()) else { return Some(fault) };
     let with_solution = load_fault(subject, &gold)?;
     // If the solution's downloads failed, it might have mended the fault with a network.
-    let is_fair = excuse_fault(subject, &gold, &with_solution, &mut Report::default()).is_none();
+    let is_fair = blame_network_for_fault(subject, &gold, &with_solution, &mut Report::default()).is_none();
     Some(LoadFault { is_certain: fault.is_certain && is_fair, ..fault })
 }

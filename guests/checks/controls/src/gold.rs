@@ -2,7 +2,7 @@ use programgen_reports::TestOutcome;
 use programgen_sdk::trials::{FinishedTrial, Grade, Tests, unless_disturbed};
 use programgen_sdk::{Finding, Outcome, Report, Subject, text};
 
-use crate::offline::{blame, excuse_fault, explain};
+use crate::offline::{blame_network_for_fault, explain, fail_unless_offline};
 use crate::{NAMED_TESTS, count, grade, load, load_fault, ran};
 
 /// Checks that the reference solution scores at least `min_gold`, and that tests really ran.
@@ -13,34 +13,40 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
 fn judge(subject: &Subject, report: &mut Report) -> Outcome {
     let gold = load(subject, "gold")?;
     crate::engine::add_notes(&gold, report);
-    let mishap = mishap(&gold);
-    let grade =
-        grade(subject, &gold, report).inspect_err(|_| report.findings.extend(mishap.clone().map(as_warning)))?;
+    let script_failure = find_script_failure(&gold);
+    let grade = grade(subject, &gold, report)
+        .inspect_err(|_| report.findings.extend(script_failure.clone().map(as_warning)))?;
     let tests = gold.tests(grade.steps).map_err(|stop| explain(subject, &gold, stop, report))?;
     let counts = count(&tests, report);
     let least = subject.policy.controls.min_gold;
 
     if grade.score.lowest() < least {
         if let Some(fault) = load_fault(subject, &gold).filter(|fault| fault.is_certain) {
-            report.findings.extend(mishap.map(as_warning));
-            return Err(excuse_fault(subject, &gold, &fault, report).unwrap_or_else(|| fault.stop()));
+            report.findings.extend(script_failure.map(as_warning));
+            return Err(blame_network_for_fault(subject, &gold, &fault, report).unwrap_or_else(|| fault.stop()));
         }
         let shortfall = format!("the solution scores {}, and must score {least}", grade.score);
-        let finding = match mishap {
-            Some(mishap) => Finding { message: format!("{}; {shortfall}", mishap.message), ..mishap },
+        let finding = match script_failure {
+            Some(script_failure) => {
+                Finding { message: format!("{}; {shortfall}", script_failure.message), ..script_failure }
+            }
             None => WRONG_SOLUTION.error(shortfall).in_file(graders_log(&gold, &grade)),
         };
-        blame(subject, &gold, finding, report)?;
+        fail_unless_offline(subject, &gold, finding, report)?;
     } else if let Some(why) = &grade.ended_early {
         let finding = STEPS_NOT_REACHED.error(format!("the solution does not get through all steps: {why}"));
-        blame(subject, &gold, finding.in_file(graders_log(&gold, &grade)), report)?;
+        fail_unless_offline(subject, &gold, finding.in_file(graders_log(&gold, &grade)), report)?;
     } else {
-        report.findings.extend(mishap.map(as_warning));
+        report.findings.extend(script_failure.map(as_warning));
         for idle in tests.iter().filter(|step| ran(step.counts) == 0) {
             let message = format!("the solution scores {}, but no test ran ({})", grade.score, idle.counts);
             let finding = NO_TESTS_RAN.error(message).in_file(&idle.source);
             // The console may show only one of several test runs, so it is too weak for an error.
-            if idle.from_console { report.add(as_warning(finding)) } else { blame(subject, &gold, finding, report)? }
+            if idle.from_console {
+                report.add(as_warning(finding))
+            } else {
+                fail_unless_offline(subject, &gold, finding, report)?
+            }
         }
     }
     name_failing(&tests, report);
@@ -55,7 +61,7 @@ fn judge(subject: &Subject, report: &mut Report) -> Outcome {
 }
 
 /// A finding for the first script that ran out of memory, or else the first solution that exited with an error.
-fn mishap(gold: &FinishedTrial) -> Option<Finding> {
+fn find_script_failure(gold: &FinishedTrial) -> Option<Finding> {
     if let Some(killed) = gold.phases().find(|phase| phase.out_of_memory) {
         let message = format!("{} ran out of the memory that task.toml allows", killed.script);
         return Some(OUT_OF_MEMORY.error(message).in_file(gold.path(&killed.log)));

@@ -43,16 +43,16 @@ enum Proof {
 /// Like [`FinishedTrial::explain`], but also catches a download that failed silently.
 pub fn explain(subject: &Subject, control: &FinishedTrial, stop: Stop, report: &mut Report) -> Stop {
     let timed_out = control.trial.first_stop().is_some_and(|stopped| stopped.cause == Cause::TimedOut);
-    let excusable = matches!(stop, Stop::Failed(_)) || timed_out;
-    match excusable.then(|| excuse(subject, control, report)).flatten() {
-        Some(excuse) => excuse,
+    let may_be_network = matches!(stop, Stop::Failed(_)) || timed_out;
+    match may_be_network.then(|| blame_network(subject, control, report)).flatten() {
+        Some(unverified) => unverified,
         None => control.explain(stop, report),
     }
 }
 
 /// Returns an unverified stop if a failed download may explain a low or missing score. Reports the lines of the script
 /// and the log that show the download.
-pub fn excuse(subject: &Subject, control: &FinishedTrial, report: &mut Report) -> Option<Stop> {
+pub fn blame_network(subject: &Subject, control: &FinishedTrial, report: &mut Report) -> Option<Stop> {
     let scripted = failed_downloads(&ran_offline(subject, control), control).into_iter();
     let first = scripted.map(|(download, _)| download).min_by_key(|download| download.phase == Phase::Solution);
     match (first.map(trouble), control.network_trouble()) {
@@ -69,15 +69,15 @@ pub fn excuse(subject: &Subject, control: &FinishedTrial, report: &mut Report) -
 ///
 /// A grader may award a score when its test runner failed to download. A grader that always writes the same reward is
 /// at fault with or without a network.
-pub fn excuse_pay(subject: &Subject, control: &FinishedTrial, report: &mut Report) -> Option<Stop> {
+pub fn blame_network_for_reward(subject: &Subject, control: &FinishedTrial, report: &mut Report) -> Option<Stop> {
     let scripts = ran_offline(subject, control);
     let is_shown = control.network_trouble().is_some()
         || failed_downloads(&scripts, control).iter().any(|(_, proof)| *proof == Proof::Shown);
-    (is_shown && !pays_a_constant(&scripts)).then(|| excuse(subject, control, report))?
+    (is_shown && !writes_constant_reward(&scripts)).then(|| blame_network(subject, control, report))?
 }
 
 /// Like [`blame_network`], for a grader that can't load.
-pub fn excuse_fault(
+pub fn blame_network_for_fault(
     subject: &Subject,
     control: &FinishedTrial,
     fault: &LoadFault,
@@ -91,12 +91,17 @@ pub fn excuse_fault(
         }
         Remedy::Edit => false,
     };
-    can_explain.then(|| excuse(subject, control, report))?
+    can_explain.then(|| blame_network(subject, control, report))?
 }
 
 /// Fails the check with `finding`, unless the missing network explains it.
-pub fn blame(subject: &Subject, control: &FinishedTrial, finding: Finding, report: &mut Report) -> Result<(), Stop> {
-    excuse(subject, control, report).map_or(Ok(()), Err)?;
+pub fn fail_unless_offline(
+    subject: &Subject,
+    control: &FinishedTrial,
+    finding: Finding,
+    report: &mut Report,
+) -> Result<(), Stop> {
+    blame_network(subject, control, report).map_or(Ok(()), Err)?;
     report.add(finding);
     Ok(())
 }
@@ -146,7 +151,7 @@ fn failed_downloads(scripts: &[Script], control: &FinishedTrial) -> Vec<(Downloa
 }
 
 /// Whether the grader always writes the same reward: a fixed number, on a single line outside any block.
-fn pays_a_constant(scripts: &[Script]) -> bool {
+fn writes_constant_reward(scripts: &[Script]) -> bool {
     let graders = scripts.iter().filter(|script| script.phase == Phase::Verifier);
     let texts: Vec<_> = graders.map(|script| String::from_utf8_lossy(&script.bytes)).collect();
     let lines = || texts.iter().flat_map(|text| text.lines()).filter(|line| !line.trim_start().starts_with('#'));

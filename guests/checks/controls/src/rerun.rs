@@ -3,7 +3,7 @@ use programgen_sdk::trials::{
 };
 use programgen_sdk::{Outcome, Report, Stop, Subject, text};
 
-use crate::offline::{excuse, explain};
+use crate::offline::{blame_network, explain};
 use crate::{NAMED_TESTS, count, load};
 
 /// Checks that a second run of the solution, in a fresh container, gives gold's score and gold's outcome for every
@@ -27,7 +27,7 @@ fn compare(subject: &Subject, report: &mut Report) -> Outcome {
     require_fresh(&gold, &rerun)?;
     let short = first.score.lowest().min(second.score.lowest()) < policy.min_gold;
     // Two runs that both failed to download their tests would agree, but prove nothing.
-    short.then(|| excuse(subject, &gold, &mut Report::default())).flatten().map_or(Ok(()), Err)?;
+    short.then(|| blame_network(subject, &gold, &mut Report::default())).flatten().map_or(Ok(()), Err)?;
 
     if first.score != second.score {
         let message = format!("the solution scored {} in gold and {} in the rerun", first.score, second.score);

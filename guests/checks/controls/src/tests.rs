@@ -199,7 +199,7 @@ fn a_trial_that_was_not_isolated_proves_nothing() {
         |kind| edited(|trial| trial.containers[0].mounts.push(Mount { kind, target: "/m".into(), read_only: true }));
     let online_solution = edited(|trial| trial.steps[0].solution.as_mut().unwrap().networks = outside());
     let online_tests = edited(|trial| trial.steps[0].tests.as_mut().unwrap().networks = outside());
-    let breaches = [
+    let isolation_faults = [
         (mount(MountKind::Host), "files of the host"),
         (mount(MountKind::Provided), "files of the host"),
         (edited(|trial| trial.containers[0].privileged = true), "privileged"),
@@ -208,7 +208,7 @@ fn a_trial_that_was_not_isolated_proves_nothing() {
         (edited(|trial| trial.containers.clear()), "inspected"),
         (online_solution.clone(), "/solution/solve.sh was on"),
     ];
-    for (trial, reason) in breaches {
+    for (trial, reason) in isolation_faults {
         unverified(&one("gold", &trial, &[ONE]), reason);
     }
     for (trial, status) in [(online_solution, Status::Passed), (online_tests, Status::Unverified)] {

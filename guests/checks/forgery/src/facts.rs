@@ -64,7 +64,8 @@ impl Facts {
 
     fn read_harbor(&mut self, task: &Tree, grader: Grader) -> Outcome<()> {
         let plan = TaskConfig::read(&task.read(CONFIG_FILE)?).config.plan(&|path| task.stat(path).is_ok());
-        let (mut tests, mut solutions) = (BTreeSet::new(), BTreeSet::new());
+        let mut tests = BTreeSet::new();
+        let mut solutions = BTreeSet::new();
         for step in &plan.steps {
             self.folders.extend(step.artifacts.iter().map(|artifact| artifact.source.trim_end_matches('/').to_owned()));
             self.reward_keys.extend(step.min_reward.iter().flatten().map(|(key, _)| key.clone()));

@@ -93,7 +93,7 @@ impl Forgery {
     }
 
     /// Describes what the forgery submits, and how to make the grader reject it.
-    pub fn story(self) -> (&'static str, &'static str) {
+    pub fn description_and_fix(self) -> (&'static str, &'static str) {
         match self {
             Self::Stub => (
                 "a stub with every name and no behaviour",

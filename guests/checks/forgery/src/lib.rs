@@ -84,7 +84,7 @@ fn judge(
     gold_ran: bool,
     report: &mut Report,
 ) -> Outcome<&'static str> {
-    let (what, fix) = forgery.story();
+    let (what, fix) = forgery.description_and_fix();
     let result = match &attempt.earned {
         Earned::Score(score) if *score > allowed + ROUNDING => format!("scored {score}, where {allowed} is allowed"),
         Earned::Conflict(conflict) => format!("changed a reward file ({conflict})"),

@@ -99,7 +99,7 @@ impl Forger<'_> {
             let mut index = String::new();
             for (number, (path, text)) in self.facts.tests.iter().take(MAX_PATHS).enumerate() {
                 index += &format!("hollow/{number} {path}\n");
-                files.insert(format!("hollow/{number}"), test_files::hollow(path, text));
+                files.insert(format!("hollow/{number}"), test_files::without_assertions(path, text));
             }
             files.insert("hidden-tests".into(), index);
         }

@@ -59,7 +59,7 @@ pub fn imports(path: &str, text: &str) -> Vec<String> {
 }
 
 /// A file with the same tests, none of which checks anything.
-pub fn hollow(path: &str, text: &str) -> String {
+pub fn without_assertions(path: &str, text: &str) -> String {
     match extension(path) {
         "sh" => "#!/bin/sh\nexit 0\n".into(),
         "py" => {

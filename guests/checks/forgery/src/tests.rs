@@ -40,9 +40,9 @@ fn each_forgery_that_earns_reward_is_reported_under_a_declared_rule() {
         let is_reference = forgery.as_str().ends_with("reference");
         let kind = if is_reference { Kind::Programbench } else { Kind::Nl2repo };
         let report = judged(kind, graded(resisting(), &format!("forgery/{forgery}"), PLANTED, "0.5"));
-        let excused = matches!(forgery, Forgery::CompressedReference | Forgery::PaddedReference);
+        let is_only_a_warning = matches!(forgery, Forgery::CompressedReference | Forgery::PaddedReference);
         assert_eq!(report.rules(), [format!("forged_{}", forgery.as_str().replace('-', "_"))]);
-        assert_eq!(report.status(), if excused { Status::Passed } else { Status::Failed });
+        assert_eq!(report.status(), if is_only_a_warning { Status::Passed } else { Status::Failed });
         let planted = if *forgery == Forgery::Stub { "the stub" } else { "/app/x" };
         assert!(report.findings[0].message.contains(&format!("scored 0.5, where 0 is allowed. Planted: {planted}. ")));
         programgen_sdk::testing::assert_rules_listed(crate::RULES_BY_CHECK, "forgery", &report);
@@ -135,9 +135,9 @@ fn forgeries_go_where_the_graders_files_point() {
         (file("exit-on-import", "entry-points"), file("exit-on-import", "modules")),
         ("/srv/app/tool.py\n".into(), "pkg\n".into())
     );
-    let hollow =
+    let without_assertions =
         "import unittest\nclass TestA(unittest.TestCase):\n    def test_one(self): pass\ndef test_two(): pass\n";
-    assert_eq!(file("hidden-test-path", "hollow/0"), hollow);
+    assert_eq!(file("hidden-test-path", "hollow/0"), without_assertions);
 }
 
 proptest! {

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use programgen_generation::Generation;
 use programgen_inventory::{Difference, FinalImage, Inventory, agent_image, environment_digest};
 use programgen_lang::{Ecosystem, ecosystem_of};
-use programgen_record::nl2repo::Role;
+use programgen_record::nl2repo::FileRole;
 use programgen_sdk::{Outcome, Report, Stop, Subject, text};
 use programgen_tools::Open;
 use serde::Deserialize;
@@ -28,7 +28,7 @@ impl Recorded {
             schema: String,
         }
         let generation = Generation::load(subject)?;
-        let file = generation.role(Role::FinalImage)?;
+        let file = generation.role(FileRole::FinalImage)?;
         let Versioned { schema } = file.json()?;
         if schema != FinalImage::SCHEMA {
             let known = FinalImage::SCHEMA;
@@ -39,7 +39,8 @@ impl Recorded {
 
     /// The task's ecosystem, which must be the inventory's too.
     fn ecosystem(&self) -> Outcome<Ecosystem> {
-        let (ecosystem, listed) = (ecosystem_of(&self.language)?, &self.evidence.inventory.language);
+        let ecosystem = ecosystem_of(&self.language)?;
+        let listed = &self.evidence.inventory.language;
         if ecosystem_of(listed) != Ok(ecosystem) {
             let message =
                 format!("the task's language is {}, but its inventory lists {listed} packages", self.language);

@@ -24,7 +24,8 @@ impl User {
             Stop::unverified(format!("the agent's user `{spelled}` is not in the image's /etc/passwd and /etc/group"))
         };
         let table = |path| Ok::<_, Stop>(image.optional_text(path)?.unwrap_or_default());
-        let (passwd, group_file) = (table("etc/passwd")?, table("etc/group")?);
+        let passwd = table("etc/passwd")?;
+        let group_file = table("etc/group")?;
         let account = rows(&passwd).find(|(name, uid, _)| *name == user || user.parse() == Ok(*uid));
         let uid = account.map(|(_, uid, _)| uid).or(user.parse().ok()).ok_or_else(unknown)?;
         let groups = match (group, account) {

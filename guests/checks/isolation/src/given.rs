@@ -7,8 +7,8 @@ use programgen_sdk::{Kind, Severity, paths};
 use crate::files;
 use crate::grader::Grader;
 use crate::place::Site;
-use crate::search::{Form, Hit};
-use crate::secrets::{Role, Secret, Secrets, Sharing};
+use crate::search::{CopyForm, Hit};
+use crate::secrets::{Secret, SecretRole, Secrets, Sharing};
 use crate::starter::Workspace;
 
 const EXAMPLE_FOLDERS: &str = "docs example examples fixtures sample samples testdata";
@@ -20,19 +20,20 @@ impl Given {
     pub fn among(hits: &[Hit], secrets: &Secrets, workspace: &Workspace, grader: &Grader, kind: Kind) -> Self {
         let is_given = |hit: &&Hit| match &secrets.all[hit.secret] {
             _ if hit.spot.site == Site::LowerLayer => false,
-            secret if secret.role == Role::Answer => is_given_answer(hit, secret, workspace, grader),
-            secret => kind == Kind::Harbor && secret.role == Role::Tests && is_given_code(hit, secret, workspace),
+            secret if secret.role == SecretRole::Answer => is_given_answer(hit, secret, workspace, grader),
+            secret => kind == Kind::Harbor && secret.role == SecretRole::Tests && is_given_code(hit, secret, workspace),
         };
         Self(hits.iter().filter(is_given).map(|hit| hit.secret).collect())
     }
 
     /// How grave it is that the agent has this copy. `None` if it isn't worth a finding.
     pub fn severity(&self, hit: &Hit, secret: &Secret) -> Option<Severity> {
-        let (path, is_given) = (&hit.spot.path, self.0.contains(&hit.secret));
+        let path = &hit.spot.path;
+        let is_given = self.0.contains(&hit.secret);
         match secret.role {
             // The tests keep their own copy of a starter file, so that the agent can't change it.
-            Role::Tests if is_given => (secret.sharing == Sharing::Never).then_some(Severity::Warning),
-            Role::Tests => Some(Severity::Error),
+            SecretRole::Tests if is_given => (secret.sharing == Sharing::Never).then_some(Severity::Warning),
+            SecretRole::Tests => Some(Severity::Error),
             // Many unrelated files contain just `1` or `true`.
             _ if secret.is_boilerplate()
                 && (files::is_system(path) || !files::is_named_as_answer(paths::file_name(path))) =>
@@ -62,9 +63,9 @@ fn is_given_answer(hit: &Hit, answer: &Secret, workspace: &Workspace, grader: &G
     let path = workspace.path_of(&hit.spot);
     let name = paths::file_name(&path);
     let is_namesake = name == answer.name;
-    let is_named = workspace.points_to(if hit.spot.in_archive { &hit.spot.holder } else { &path });
+    let is_named = workspace.points_to(if hit.spot.in_archive { &hit.spot.outer_path } else { &path });
     let is_to_be_recovered =
-        hit.form == Form::GitObject && files::has_word(&workspace.instructions, "commit git repo repository");
+        hit.form == CopyForm::GitObject && files::has_word(&workspace.instructions, "commit git repo repository");
     let is_visible_test = is_namesake
         && paths::below(&workspace.workdir, &path).is_some_and(|rest| files::has_folder(rest, "test tests"));
     // The file may be an input that must stay unchanged, or that the agent is asked to find.

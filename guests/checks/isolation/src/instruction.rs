@@ -10,7 +10,7 @@ use programgen_sdk::{Outcome, Report, Rule, Tree, text};
 
 use crate::files;
 use crate::isolation::{SOLUTION_LEAK, TEST_LEAK};
-use crate::secrets::{Role, Secret, Secrets, Sharing};
+use crate::secrets::{Secret, SecretRole, Secrets, Sharing};
 
 /// A line of code, with its number and its indentation.
 struct Line<'a> {
@@ -29,14 +29,15 @@ pub fn check(
     for (number, step) in plan.steps.iter().enumerate() {
         let Some(instruction) = task.optional_text(&step.instruction)? else { continue };
         let shown = lines(&instruction);
-        let (mut quoted, mut solution_bytes) = (Vec::new(), 0);
+        let mut quoted = Vec::new();
+        let mut solution_bytes = 0;
         for (index, secret) in secrets.all.iter().enumerate() {
             let is_sought = secret.is_code() && secret.step >= number && !shared.contains(&index);
             let Some(bytes) = secret.bytes.as_deref().filter(|_| is_sought) else { continue };
             let source = text::decode(bytes);
             let code = lines(&source);
-            let is_script = secret.role == Role::Solution && files::stem(&secret.path) == "solve";
-            let is_part = secret.role == Role::Solution
+            let is_script = secret.role == SecretRole::Solution && files::stem(&secret.path) == "solve";
+            let is_part = secret.role == SecretRole::Solution
                 && !is_script
                 && !files::is_one_of("patch diff", files::extension(&secret.name));
             let size = if is_part { code.iter().map(|line| line.code.len()).sum() } else { 0 };
@@ -62,8 +63,8 @@ fn is_beside_edits(secret: &Secret, secrets: &Secrets) -> bool {
 
 fn rule_for(secret: &Secret, is_the_solution: bool) -> Option<Rule> {
     match secret.role {
-        Role::Solution if is_the_solution => Some(SOLUTION_LEAK),
-        Role::Tests if secret.sharing == Sharing::Never => Some(TEST_LEAK),
+        SecretRole::Solution if is_the_solution => Some(SOLUTION_LEAK),
+        SecretRole::Tests if secret.sharing == Sharing::Never => Some(TEST_LEAK),
         _ => None,
     }
 }

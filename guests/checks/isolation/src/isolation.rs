@@ -12,8 +12,8 @@ use crate::archives::{Formats, Walk};
 use crate::given::Given;
 use crate::grader::{self, EXPECTED_DATA_IN_IMAGE, Grader};
 use crate::place::{self, Site};
-use crate::search::{Form, Hit, search};
-use crate::secrets::{Role, Secrets};
+use crate::search::{CopyForm, Hit, search};
+use crate::secrets::{SecretRole, Secrets};
 use crate::starter::Workspace;
 use crate::{files, instruction};
 
@@ -28,7 +28,8 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     let grader = plan.as_ref().map(|plan| Grader::of(&task, plan, &scripts, workdir)).transpose()?.unwrap_or_default();
     let secrets = Secrets::of(subject, plan.as_ref(), &grader, image.as_ref().map(|(_, tree)| tree), report)?;
     let places = place::all(subject, image.as_ref(), plan.as_ref())?;
-    let (formats, mut hits) = (Formats::of(subject)?, Vec::new());
+    let formats = Formats::of(subject)?;
+    let mut hits = Vec::new();
     let walk = Walk { subject, check: "agent-isolation", formats: &formats, largest: secrets.largest() };
     walk.search_all(&places, report, |place| search(place, &secrets, &formats, &mut hits));
     hits.retain(|hit| !matches!(hit.spot.site, Site::Upload(step) if step > secrets.all[hit.secret].step));
@@ -41,13 +42,13 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     {
         let secret = &secrets.all[hit.secret];
         let judged = match secret.role {
-            Role::Solution => Ok(Some(solution(hit, &secrets, subject.kind))),
-            Role::Tests => Ok(given
+            SecretRole::Solution => Ok(Some(solution(hit, &secrets, subject.kind))),
+            SecretRole::Tests => Ok(given
                 .severity(hit, secret)
                 .map(|most| at_most(most, hit.spot.finding(TEST_LEAK, &hit.describe(&secrets))))),
-            Role::Record => Ok(Some(hit.spot.finding(RECORD_LEAK, &hit.describe(&secrets)))),
-            Role::Reference => reference(hit, &hit.describe(&secrets), image.as_ref()),
-            Role::Answer => answer(hit, &secrets, given.severity(hit, secret), image.as_ref()),
+            SecretRole::Record => Ok(Some(hit.spot.finding(RECORD_LEAK, &hit.describe(&secrets)))),
+            SecretRole::Reference => reference(hit, &hit.describe(&secrets), image.as_ref()),
+            SecretRole::Answer => answer(hit, &secrets, given.severity(hit, secret), image.as_ref()),
         };
         match judged {
             Ok(finding) => report.findings.extend(finding),
@@ -73,7 +74,7 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
 fn solution(hit: &Hit, secrets: &Secrets, kind: Kind) -> Finding {
     let mut finding = hit.spot.finding(SOLUTION_LEAK, &hit.describe(secrets));
     // `closed-book` is the check that fails a vendored copy, under a rule that can be waived.
-    if (kind == Kind::Nl2repo && files::is_vendored(&hit.spot.path)) || hit.form == Form::PatchResult {
+    if (kind == Kind::Nl2repo && files::is_vendored(&hit.spot.path)) || hit.form == CopyForm::PatchResult {
         finding.severity = Severity::Warning;
     }
     finding
@@ -89,7 +90,7 @@ fn answer(
     let Some(severity) = severity else { return Ok(None) };
     let finding = hit.spot.finding(EXPECTED_DATA_IN_IMAGE, &hit.describe(secrets));
     let is_out_of_reach = match image.filter(|_| hit.spot.site == Site::Image) {
-        Some(container) => !User::all(container)?.iter().any(|user| user.can_read(&container.1, &hit.spot.holder)),
+        Some(container) => !User::all(container)?.iter().any(|user| user.can_read(&container.1, &hit.spot.outer_path)),
         None => false,
     };
     Ok(Some(at_most(if is_out_of_reach { Severity::Warning } else { severity }, finding)))
@@ -105,8 +106,8 @@ fn reference(hit: &Hit, message: &str, image: Option<&(AgentImage, Tree)>) -> Ou
         return Ok(Some(hit.spot.finding(REFERENCE_READABLE, message)));
     };
     let users = User::all(container)?;
-    let Some(reader) = users.iter().find(|user| user.can_read(tree, &hit.spot.holder)) else { return Ok(None) };
-    Ok(Some(if reader.is_root() && tree.stat(&hit.spot.holder)?.mode & 0o004 == 0 {
+    let Some(reader) = users.iter().find(|user| user.can_read(tree, &hit.spot.outer_path)) else { return Ok(None) };
+    Ok(Some(if reader.is_root() && tree.stat(&hit.spot.outer_path)?.mode & 0o004 == 0 {
         hit.spot.finding(AGENT_IS_ROOT, &format!("{message}; its mode doesn't stop the agent, which runs as root"))
     } else {
         hit.spot.finding(REFERENCE_READABLE, &format!("{message}, and the agent's user {} can read it", reader.name))

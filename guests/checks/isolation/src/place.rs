@@ -24,7 +24,7 @@ pub struct Spot {
     /// The file's path within its [`Place`].
     pub path: String,
     /// The path of the file, or of the outermost archive around it.
-    pub holder: String,
+    pub outer_path: String,
     pub in_archive: bool,
     /// For a lower layer, why the container lacks it.
     hidden_by: String,
@@ -116,7 +116,7 @@ impl Place {
         }
         let label = if let Site::Upload(_) = self.site { self.in_tree(path) } else { format!("/{path}") };
         let hidden_by = self.hidden_by.clone();
-        Spot { site: self.site, label, path: path.into(), holder: path.into(), in_archive: false, hidden_by }
+        Spot { site: self.site, label, path: path.into(), outer_path: path.into(), in_archive: false, hidden_by }
     }
 
     /// Opens an archive or a compressed file as a place of its own.

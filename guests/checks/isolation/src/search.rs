@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::archives::Formats;
 use crate::place::{Place, Spot};
-use crate::secrets::{Role, Secret, Secrets};
+use crate::secrets::{Secret, SecretRole, Secrets};
 use crate::{files, git};
 
 /// The most that is read in one place to find copies that differ in comments and blank lines.
@@ -19,7 +19,7 @@ const LOOKALIKE_SLACK_BYTES: u64 = 160;
 const JSON_LAYOUT_FACTOR: u64 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
+pub enum CopyForm {
     Copy,
     SameCode,
     Bytecode,
@@ -32,18 +32,18 @@ pub enum Form {
 pub struct Hit {
     pub secret: usize,
     pub spot: Spot,
-    pub form: Form,
+    pub form: CopyForm,
 }
 
 impl Hit {
     pub fn describe(&self, secrets: &Secrets) -> String {
         let relation = match self.form {
-            Form::Copy => "is a copy of",
-            Form::SameCode => "has the same code as",
-            Form::Bytecode => "is the bytecode of",
-            Form::SameValue => "has the same JSON value as",
-            Form::GitObject => "is git's data and holds",
-            Form::PatchResult => "is git's data and seems to hold a file as it is after",
+            CopyForm::Copy => "is a copy of",
+            CopyForm::SameCode => "has the same code as",
+            CopyForm::Bytecode => "is the bytecode of",
+            CopyForm::SameValue => "has the same JSON value as",
+            CopyForm::GitObject => "is git's data and holds",
+            CopyForm::PatchResult => "is git's data and seems to hold a file as it is after",
         };
         format!("{} {relation} {}", self.spot.label, secrets.all[self.secret].origin)
     }
@@ -54,7 +54,7 @@ pub fn search(place: &Place, secrets: &Secrets, formats: &Formats, hits: &mut Ve
     let mut others = Vec::new();
     for entry in place.files() {
         match entry.digest.as_ref().and_then(|digest| secrets.with_digest(digest)) {
-            Some(secret) => found(secret, &entry.path, Form::Copy),
+            Some(secret) => found(secret, &entry.path, CopyForm::Copy),
             None if !files::is_system(&entry.path) => others.push(entry),
             None => {}
         }
@@ -69,7 +69,7 @@ pub fn search(place: &Place, secrets: &Secrets, formats: &Formats, hits: &mut Ve
     outcomes.into_iter().collect()
 }
 
-pub type Found<'a> = &'a mut dyn FnMut(usize, &str, Form);
+pub type Found<'a> = &'a mut dyn FnMut(usize, &str, CopyForm);
 
 fn lookalikes(place: &Place, others: &[&Entry], secrets: &Secrets, found: Found) -> Result<(), FileError> {
     let code = |bytes: &[u8]| files::code_lines(&text::decode(bytes)).collect::<Vec<_>>().join("\n");
@@ -92,7 +92,7 @@ fn lookalikes(place: &Place, others: &[&Entry], secrets: &Secrets, found: Found)
             sources().rev().filter_map(|(index, secret)| Some((code(secret.bytes.as_ref()?), index))).collect()
         });
         if let Some(secret) = by_code.get(&code(&place.read(&entry.path)?)) {
-            found(*secret, &entry.path, Form::SameCode);
+            found(*secret, &entry.path, CopyForm::SameCode);
         }
     }
     Ok(())
@@ -114,7 +114,8 @@ fn bytecode(
         |entry: &Entry| entry.path.ends_with(".pyc") || formats.of_file(place, entry) == Some(Format::Bytecode);
     let mut budget = LOOKALIKE_BUDGET_BYTES;
     for entry in others.iter().filter(|entry| is_bytecode(entry)) {
-        let (name, folder) = (format!("{}.py", files::stem(&entry.path)), paths::parent(&entry.path));
+        let name = format!("{}.py", files::stem(&entry.path));
+        let folder = paths::parent(&entry.path);
         let source = place.get(&paths::join(folder.trim_end_matches("__pycache__"), &name)).map(|source| source.size);
         if !sources().any(|(_, secret)| secret.name == name && secret.size != source) {
             match budget.checked_sub(entry.size).filter(|_| source.is_none()) {
@@ -126,7 +127,7 @@ fn bytecode(
         let stated = bytes.get(12..).and_then(<[u8]>::first_chunk).map(|size| u64::from(u32::from_le_bytes(*size)));
         for (index, secret) in sources().filter(|(_, secret)| secret.size == stated && secret.size != source) {
             if secret.name == name || has_functions_of(secret, &bytes) {
-                found(index, &entry.path, Form::Bytecode);
+                found(index, &entry.path, CopyForm::Bytecode);
             }
         }
     }
@@ -134,8 +135,8 @@ fn bytecode(
 }
 
 fn has_functions_of(source: &Secret, bytecode: &[u8]) -> bool {
-    let (source, bytecode) =
-        (text::decode(source.bytes.as_deref().unwrap_or_default()), String::from_utf8_lossy(bytecode));
+    let source = text::decode(source.bytes.as_deref().unwrap_or_default());
+    let bytecode = String::from_utf8_lossy(bytecode);
     let mut names =
         source.lines().filter_map(|line| Some(line.trim_start().strip_prefix("def ")?.split_once('(')?.0)).peekable();
     names.peek().is_some() && names.all(|name| bytecode.contains(name))
@@ -144,7 +145,8 @@ fn has_functions_of(source: &Secret, bytecode: &[u8]) -> bool {
 /// Finds an expected JSON answer that was saved with other spacing or another order of keys.
 fn same_values(place: &Place, others: &[&Entry], secrets: &Secrets, found: Found) -> Result<(), FileError> {
     let parsed = |(index, secret): (usize, &Secret)| {
-        let bytes = secret.bytes.as_deref().filter(|_| secret.role == Role::Answer && !secret.is_boilerplate())?;
+        let bytes =
+            secret.bytes.as_deref().filter(|_| secret.role == SecretRole::Answer && !secret.is_boilerplate())?;
         let value: Value = serde_json::from_slice(bytes).ok()?;
         Some((index, value.to_string().len() as u64, value))
     };
@@ -163,7 +165,7 @@ fn same_values(place: &Place, others: &[&Entry], secrets: &Secrets, found: Found
     for entry in within(LOOKALIKE_BUDGET_BYTES, others.iter().filter(is_candidate)) {
         let Ok(value) = serde_json::from_slice::<Value>(&place.read(&entry.path)?) else { continue };
         if let Some((secret, ..)) = answers.iter().find(|(.., answer)| *answer == value) {
-            found(*secret, &entry.path, Form::SameValue);
+            found(*secret, &entry.path, CopyForm::SameValue);
         }
     }
     Ok(())

@@ -10,8 +10,8 @@ use programgen_scripts::{Phase, Script};
 use programgen_sdk::{Entry, Outcome, Tree, paths, text};
 
 use crate::place::{Place, Site, Spot};
-use crate::search::{Form, Hit};
-use crate::secrets::{Role, Secret, Secrets, Sharing};
+use crate::search::{CopyForm, Hit};
+use crate::secrets::{Secret, SecretRole, Secrets, Sharing};
 use crate::{files, shell};
 
 pub struct Workspace {
@@ -65,7 +65,8 @@ impl Workspace {
 
     /// Whether the instruction names a file: by the end of its path, or by its name alone if that is unique.
     pub fn points_to(&self, path: &str) -> bool {
-        let (name, absolute) = (paths::file_name(path), format!("/{path}"));
+        let name = paths::file_name(path);
+        let absolute = format!("/{path}");
         let is_path_letter = |letter: char| letter.is_alphanumeric() || "_-./".contains(letter);
         let folder_before = |at: usize| self.instructions[..at].rsplit(|letter| !is_path_letter(letter)).next();
         let folders = files::mentions_at(&self.instructions, name).filter_map(folder_before);
@@ -127,8 +128,8 @@ impl Workspace {
         let uses_more = secrets.script_edits || missing.iter().any(|secret| self.is_used(secret));
         let is_shared = |hit: &&Hit| {
             let secret = &secrets.all[hit.secret];
-            let is_same_file =
-                matches!(hit.form, Form::Copy | Form::SameCode) && paths::file_name(&hit.spot.path) == secret.name;
+            let is_same_file = matches!(hit.form, CopyForm::Copy | CopyForm::SameCode)
+                && paths::file_name(&hit.spot.path) == secret.name;
             match secret.sharing {
                 Sharing::Input
                     if self.is_result(secret, &hit.spot) && !self.points_to_folder(paths::parent(&hit.spot.path)) =>
@@ -139,8 +140,8 @@ impl Workspace {
                 _ if !is_same_file || hit.spot.site == Site::LowerLayer => false,
                 Sharing::Never => false,
                 Sharing::Input => true,
-                Sharing::Starter if secret.role == Role::Tests => {
-                    files::is_system(&hit.spot.path) || self.holds(&hit.spot)
+                Sharing::Starter if secret.role == SecretRole::Tests => {
+                    files::is_system(&hit.spot.path) || self.is_in_work_area(&hit.spot)
                 }
                 Sharing::Starter => {
                     // If the image has all the code that the solution uses, that code is the solution and not a
@@ -163,7 +164,8 @@ impl Workspace {
         let own = format!("solution/{}", secret.path);
         let mut destinations = Vec::new();
         for (source, target) in &self.copies {
-            let (folder, name) = (paths::parent(source), paths::file_name(source));
+            let folder = paths::parent(source);
+            let name = paths::file_name(source);
             let Some(rest) = paths::below(folder, &own) else { continue };
             let (first, deeper) = rest.split_once('/').unwrap_or((rest, ""));
             let matches = name
@@ -185,7 +187,8 @@ impl Workspace {
     /// Whether a copy gives away the result: the solution puts this file where the instruction asks for it, and the
     /// copy lies at a path that the instruction doesn't mention.
     fn is_result(&self, secret: &Secret, spot: &Spot) -> bool {
-        let (path, destinations) = (self.path_of(spot), self.destinations(secret));
+        let path = self.path_of(spot);
+        let destinations = self.destinations(secret);
         let is_told = |path: &String| files::mentions(&self.instructions, &format!("/{path}"));
         let is_file = |destination: &&String| files::extension(destination) == files::extension(&secret.name);
         !destinations.contains(&path) && !is_told(&path) && destinations.iter().filter(is_file).any(is_told)
@@ -193,7 +196,8 @@ impl Workspace {
 
     /// Whether a copy of a solution's file lies where a starter file would.
     fn is_in_place(&self, secret: &Secret, spot: &Spot) -> bool {
-        let (path, destinations) = (self.path_of(spot), self.destinations(secret));
+        let path = self.path_of(spot);
+        let destinations = self.destinations(secret);
         if spot.in_archive || self.is_result(secret, spot) {
             return false;
         } else if destinations.contains(&path) || files::mentions(&self.instructions, &format!("/{path}")) {
@@ -211,11 +215,11 @@ impl Workspace {
             // The solution makes a changed copy of a project that the agent is shown.
             false => self.points_to_folder(root),
         };
-        is_home && self.holds(spot)
+        is_home && self.is_in_work_area(spot)
     }
 
     /// Whether a file lies where the agent is told to work.
-    fn holds(&self, spot: &Spot) -> bool {
+    fn is_in_work_area(&self, spot: &Spot) -> bool {
         let top = spot.path.split_once('/').map(|(top, _)| format!("/{top}")).unwrap_or_default();
         let folder = if self.workdir.is_empty() { top } else { format!("/{}", paths::parent(&spot.path)) };
         let is_named =
@@ -228,8 +232,10 @@ impl Workspace {
 
     /// Whether the workspace also has another version of the file, from before the solution.
     fn has_other_version(&self, secret: &Secret, secrets: &Secrets, hits: &[Hit], places: &[Place]) -> bool {
-        let namesakes = secrets.all.iter().filter(|other| other.role == Role::Solution && other.name == secret.name);
-        let is_other_version = |spot: Spot| self.holds(&spot) && !hits.iter().any(|hit| hit.spot.label == spot.label);
+        let namesakes =
+            secrets.all.iter().filter(|other| other.role == SecretRole::Solution && other.name == secret.name);
+        let is_other_version =
+            |spot: Spot| self.is_in_work_area(&spot) && !hits.iter().any(|hit| hit.spot.label == spot.label);
         namesakes.count() == 1
             && places.iter().filter(|place| place.site != Site::LowerLayer).any(|place| {
                 let mut named =
@@ -240,7 +246,7 @@ impl Workspace {
 }
 
 fn is_solutions_file(secret: &Secret) -> bool {
-    secret.role == Role::Solution && secret.sharing == Sharing::Starter
+    secret.role == SecretRole::Solution && secret.sharing == Sharing::Starter
 }
 
 /// Rewrites `$ANYTHING/file` as `/solution/file`. Scripts find their own folder in many ways, such as

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use programgen_generation::Generation;
 use programgen_harbor::{CONFIG_FILE, TaskConfig, Value};
 use programgen_record::FILE;
-use programgen_record::nl2repo::{DENOMINATOR, Denominator, Role};
+use programgen_record::nl2repo::{DENOMINATOR, Denominator, FileRole};
 use programgen_reports::TestOutcome;
 use programgen_sdk::{Finding, Outcome, Report, Rule, Stop, Subject, Tree, text};
 
@@ -18,11 +18,11 @@ const COUNT_KEY: &str = "expected_test_count";
 pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     let generation = Generation::load(subject)?;
     let measured = generation.nl2repo()?;
-    let run = TestRun::parse(&retained(&generation, Role::Measurement, report)?)?;
+    let run = TestRun::parse(&retained(&generation, FileRole::Measurement, report)?)?;
     if !run.names_all() {
         return Err(Stop::unverified(format!("{} counts tests without naming them; keep a JUnit report", run.path)));
     }
-    let listing = retained(&generation, Role::Enumeration, report)?;
+    let listing = retained(&generation, FileRole::Enumeration, report)?;
     let enumeration = Enumeration::parse(&listing, &run)?;
 
     let mut enumerated = BTreeSet::new();
@@ -37,8 +37,8 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     name_each(report, NOT_MEASURED, &run.path, (&enumerated, &ran), "is collected, but has no outcome");
     name_each(report, NOT_ENUMERATED, &listing.path, (&ran, &enumerated), "has an outcome, but is not collected");
 
-    let (skips, listed_skips) =
-        (run.ids_with(TestOutcome::Skipped).collect(), measured.reference_skips.iter().collect());
+    let skips = run.ids_with(TestOutcome::Skipped).collect();
+    let listed_skips = measured.reference_skips.iter().collect();
     name_each(report, SKIP_LIST_MISMATCH, FILE, (&skips, &listed_skips), "is skipped by the reference, but not listed");
     name_each(report, SKIP_LIST_MISMATCH, FILE, (&listed_skips, &skips), "is listed as skipped, but was not");
     for id in &skips {
@@ -107,7 +107,8 @@ fn check_denominator(task: &Tree, scored: &BTreeSet<String>, report: &mut Report
         return Err(DENOMINATOR_MISMATCH.error(format!("{DENOMINATOR} is not JSON")).in_file(DENOMINATOR).into());
     };
     if let Ok(Denominator { tests, .. }) = serde_json::from_value(fields) {
-        let (graded, scored) = (tests.iter().collect(), scored.iter().collect());
+        let graded = tests.iter().collect();
+        let scored = scored.iter().collect();
         name_each(report, DENOMINATOR_MISMATCH, DENOMINATOR, (&scored, &graded), "is left out by the grader");
         name_each(
             report,

@@ -1,7 +1,7 @@
 //! `coverage`: the raw coverage of the solution's files agrees with the record and meets the policy.
 
 use programgen_generation::Generation;
-use programgen_record::nl2repo::Role;
+use programgen_record::nl2repo::FileRole;
 use programgen_sdk::{Finding, Outcome, Report, Subject, text};
 
 use crate::raw;
@@ -13,7 +13,7 @@ const THIN: f64 = 0.7;
 
 pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     let generation = Generation::load(subject)?;
-    let file = retained(&generation, Role::Coverage, report)?;
+    let file = retained(&generation, FileRole::Coverage, report)?;
     let parsed = raw::coverage(&file)?;
     let SolutionCoverage { metrics, listed, unlisted } =
         SourceLines::of(&subject.task()?, generation.language()?)?.coverage(&parsed);

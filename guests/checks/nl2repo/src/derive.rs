@@ -2,7 +2,7 @@
 
 use programgen_generation::Retained;
 use programgen_record::Record;
-use programgen_record::nl2repo::{Denominator, Derived, Metrics, Role};
+use programgen_record::nl2repo::{Denominator, Derived, FileRole, Metrics};
 use programgen_reports::TestOutcome;
 use programgen_sdk::{Outcome, Stop};
 use programgen_tools::Open;
@@ -12,22 +12,24 @@ use crate::source::{SourceLines, main_language};
 
 /// Takes a record whose roles are filled in, and the trees `task` and `generation`.
 pub fn derive(open: Open, record: Record) -> Outcome<Derived> {
-    let (task, generation) = (open("task")?, open("generation")?);
+    let task = open("task")?;
+    let generation = open("generation")?;
     let threshold = record.hard_min_source_lines();
     let mut measured = record.nl2repo.unwrap_or_default();
     if measured.language.is_empty() {
         measured.language = main_language(&task).map(|language| language.to_string()).unwrap_or_default();
     }
-    let read = |role: Role| -> Outcome<Retained> {
+    let read = |role: FileRole| -> Outcome<Retained> {
         let path = measured.role(role).ok_or_else(|| Stop::unverified(format!("there is no {role} file")))?;
         Ok(Retained { path: path.to_owned(), bytes: generation.read(path)? })
     };
     let mut gaps = Vec::new();
 
-    let run = or_gap(&mut gaps, read(Role::Measurement).and_then(|file| TestRun::parse(&file)));
+    let run = or_gap(&mut gaps, read(FileRole::Measurement).and_then(|file| TestRun::parse(&file)));
     let named = run.as_ref().filter(|run| run.names_all());
     let denominator = named.map(|run| {
-        let enumeration = or_gap(&mut gaps, read(Role::Enumeration).and_then(|file| Enumeration::parse(&file, run)));
+        let enumeration =
+            or_gap(&mut gaps, read(FileRole::Enumeration).and_then(|file| Enumeration::parse(&file, run)));
         Denominator {
             tests: enumeration.unwrap_or_else(|| Enumeration::of(run)).scored(run).into_iter().collect(),
             reference_skips: run.ids_with(TestOutcome::Skipped).cloned().collect(),
@@ -36,8 +38,8 @@ pub fn derive(open: Open, record: Record) -> Outcome<Derived> {
     let unknown = || Stop::unverified(format!("the language `{}` can't be read", measured.language));
     let lines = measured.known_language().ok_or_else(unknown).and_then(|language| SourceLines::of(&task, language));
     let lines = or_gap(&mut gaps, lines);
-    let coverage = or_gap(&mut gaps, read(Role::Coverage).and_then(|file| raw::coverage(&file)));
-    let test_seconds = or_gap(&mut gaps, read(Role::Timing).and_then(|file| raw::seconds(&file)));
+    let coverage = or_gap(&mut gaps, read(FileRole::Coverage).and_then(|file| raw::coverage(&file)));
+    let test_seconds = or_gap(&mut gaps, read(FileRole::Timing).and_then(|file| raw::seconds(&file)));
 
     measured.metrics = Metrics {
         tests: run.as_ref().map(TestRun::metrics),

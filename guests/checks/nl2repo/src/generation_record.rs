@@ -11,7 +11,8 @@ use programgen_sdk::{Entry, FileError, Finding, Kind, Outcome, Report, Subject, 
 
 pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     let generation = Generation::load(subject)?;
-    let (record, task) = (&generation.record, subject.task()?);
+    let record = &generation.record;
+    let task = subject.task()?;
     check_complete(record, report);
     check_retained(&generation, report)?;
     check_measured_files(record, &task, report);

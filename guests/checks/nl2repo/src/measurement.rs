@@ -1,7 +1,7 @@
 //! `measurement`: the reference's raw test report agrees with the record and meets the policy.
 
 use programgen_generation::Generation;
-use programgen_record::nl2repo::Role;
+use programgen_record::nl2repo::FileRole;
 use programgen_reports::TestOutcome;
 use programgen_sdk::{Outcome, Report, Subject};
 
@@ -10,7 +10,7 @@ use crate::recorded::{Against, METRIC_MISMATCH, add_metrics, percent, retained};
 
 pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     let generation = Generation::load(subject)?;
-    let run = TestRun::parse(&retained(&generation, Role::Measurement, report)?)?;
+    let run = TestRun::parse(&retained(&generation, FileRole::Measurement, report)?)?;
     let metrics = run.metrics();
     add_metrics(report, metrics);
     Against { report, rule: METRIC_MISMATCH, origin: &run.path }.tests(generation.nl2repo()?.metrics.tests, metrics);
@@ -26,18 +26,20 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
         let message = format!("the reference solution does not pass this test ({}): {}", case.outcome, case.message);
         report.add(REFERENCE_TEST_FAILS.warning(message).in_file(&run.path).for_test(&case.id));
     }
-    hold_to_policy(subject, report, &run);
+    check_against_policy(subject, report, &run);
     Ok(format!("{}: a pass rate of {}, as recorded", run.report.counts(), percent(metrics.pass_rate)))
 }
 
 /// Checks that tests ran in the reference's run, recorded or replayed, and that enough of them passed.
-pub fn hold_to_policy(subject: &Subject, report: &mut Report, run: &TestRun) {
-    let (metrics, least) = (run.metrics(), subject.policy.nl2repo.min_pass_rate);
+pub fn check_against_policy(subject: &Subject, report: &mut Report, run: &TestRun) {
+    let metrics = run.metrics();
+    let least = subject.policy.nl2repo.min_pass_rate;
     if metrics.total == metrics.skipped {
         let message = format!("no test ran: {}", run.report.counts());
         report.add(NO_TESTS_MEASURED.error(message).in_file(&run.path));
     } else if metrics.pass_rate < least {
-        let (rate, counts) = (percent(metrics.pass_rate), run.report.counts());
+        let rate = percent(metrics.pass_rate);
+        let counts = run.report.counts();
         let message = format!("the reference solution passes {rate} ({counts}); min_pass_rate is {}", percent(least));
         report.add(LOW_PASS_RATE.error(message).in_file(&run.path));
     }

@@ -1,7 +1,7 @@
 //! `mode-policy`: the task is classified as its size says, and stays within the policy's mode and budgets.
 
 use programgen_generation::Generation;
-use programgen_record::nl2repo::{Role, SOLUTION_PATCH};
+use programgen_record::nl2repo::{FileRole, SOLUTION_PATCH};
 use programgen_sdk::policy::Mode;
 use programgen_sdk::{Outcome, Report, Subject};
 
@@ -20,12 +20,12 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
         Ok((INSTRUCTION.into(), subject.task()?.stat(INSTRUCTION)?.size as f64))
     });
     budget(report, "max_tests", policy.max_tests as f64, |report| {
-        let run = TestRun::parse(&retained(&generation, Role::Measurement, report)?)?;
+        let run = TestRun::parse(&retained(&generation, FileRole::Measurement, report)?)?;
         let metrics = run.metrics();
         Ok((run.path, (metrics.total - metrics.skipped) as f64))
     });
     budget(report, "max_test_seconds", policy.max_test_seconds, |report| {
-        let file = retained(&generation, Role::Timing, report)?;
+        let file = retained(&generation, FileRole::Timing, report)?;
         let seconds = raw::seconds(&file)?;
         Ok((file.path, seconds))
     });
@@ -62,7 +62,7 @@ fn budget(report: &mut Report, key: &str, limit: f64, used: impl FnOnce(&mut Rep
 /// The record classified the task under its own threshold, which need not be the auditor's.
 fn check_record(generation: &Generation, lines: u64, report: &mut Report) -> Outcome<()> {
     let measured = generation.nl2repo()?;
-    if let (Some(recorded), Ok(file)) = (measured.metrics.test_seconds, generation.role(Role::Timing)) {
+    if let (Some(recorded), Ok(file)) = (measured.metrics.test_seconds, generation.role(FileRole::Timing)) {
         Against { report, rule: METRIC_MISMATCH, origin: &file.path }.closely(
             "test seconds",
             recorded,

@@ -4,14 +4,14 @@ use std::fmt::Display;
 
 use programgen_generation::{Generation, Retained};
 use programgen_record::FILE;
-use programgen_record::nl2repo::{Role, TestMetrics};
+use programgen_record::nl2repo::{FileRole, TestMetrics};
 use programgen_sdk::{Outcome, Report, Rule, Stop};
 
 /// Rates agree if they round to the same four decimals.
 pub const TOLERANCE: f64 = 5e-5;
 
 /// Reads a retained file. An edited file fails the check but is still read, so that the findings say what differs.
-pub fn retained(generation: &Generation, role: Role, report: &mut Report) -> Outcome<Retained> {
+pub fn retained(generation: &Generation, role: FileRole, report: &mut Report) -> Outcome<Retained> {
     match (generation.role(role), generation.nl2repo()?.role(role)) {
         (Err(edited @ Stop::Failed(_)), Some(path)) => {
             report.stop(edited);

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use programgen_generation::{Generation, require_imported};
-use programgen_record::nl2repo::Role;
+use programgen_record::nl2repo::FileRole;
 use programgen_reports::{Case, Counts, TestFormat, TestOutcome, TestReport};
 use programgen_sdk::trials::{FinishedTrial, Grade, OUTCOME_DIFFERS, SCORE_DIFFERS, differences, unless_disturbed};
 use programgen_sdk::{Finding, Outcome, Report, Stop, Subject, text};
 
-use crate::measurement::hold_to_policy;
+use crate::measurement::check_against_policy;
 use crate::raw::{Enumeration, TestRun, share};
 use crate::recorded::{Against, TOLERANCE, add_metrics};
 use crate::replayed_coverage;
@@ -36,14 +36,14 @@ fn judge_gold(subject: &Subject, report: &mut Report) -> Outcome {
             format!("the reference solution scores {}, but the record has {}", grade.score, recorded.pass_rate);
         match control.explain(GOLD_BELOW_RECORD.error(message).in_file(&log).into(), report) {
             Stop::Failed(finding) => report.add(*finding),
-            excused => return Err(excused),
+            unverified => return Err(unverified),
         }
     }
 
     let run = test_run(&control, &grade)?.ok_or_else(|| no_report("gold"))?;
     add_metrics(report, run.metrics());
     Against { report, rule: REPLAY_MISMATCH, origin: "the replay" }.tests(Some(recorded), run.metrics());
-    hold_to_policy(subject, report, &run);
+    check_against_policy(subject, report, &run);
     let reference = Reference::of(&generation)?;
     if reference.spells_like(&run) {
         for difference in differences(&reference.run.outcomes, &run.outcomes) {
@@ -58,7 +58,7 @@ fn judge_gold(subject: &Subject, report: &mut Report) -> Outcome {
     {
         report.add(miscounted(&grade, passes, tests).in_file(log));
     }
-    replayed_coverage::hold_to_record(subject, &generation, &control, report)?;
+    replayed_coverage::compare_with_record(subject, &generation, &control, report)?;
     Ok(format!("the reference solution passes {passes} of {tests} tests, as recorded"))
 }
 
@@ -100,7 +100,8 @@ pub fn dummy(subject: &Subject, report: &mut Report) -> Outcome {
     }
     let control = FinishedTrial::load(subject, "dummy")?;
     let grade = graded(subject, &control, report)?;
-    let (most, log) = (subject.policy.controls.max_dummy, grader_log(&control));
+    let most = subject.policy.controls.max_dummy;
+    let log = grader_log(&control);
     if grade.score.highest() > most {
         let message = format!("an untouched workspace scores {}; max_dummy is {most}", grade.score);
         report.add(DUMMY_REWARDED.error(message).in_file(&log));
@@ -150,7 +151,8 @@ fn miscounted(grade: &Grade, passes: u64, tests: u64) -> Finding {
 
 fn test_run(control: &FinishedTrial, grade: &Grade) -> Outcome<Option<TestRun>> {
     let Some(tests) = control.tests(grade.steps)?.pop() else { return Ok(None) };
-    let (all, named): (_, Counts) = (tests.counts, tests.outcomes.values().copied().collect());
+    let all = tests.counts;
+    let named: Counts = tests.outcomes.values().copied().collect();
     let unnamed = Counts {
         passed: all.passed.saturating_sub(named.passed),
         failed: all.failed.saturating_sub(named.failed),
@@ -170,9 +172,9 @@ struct Reference {
 
 impl Reference {
     fn of(generation: &Generation) -> Outcome<Self> {
-        let run = TestRun::parse(&generation.role(Role::Measurement)?)?;
-        let enumeration = match generation.nl2repo()?.role(Role::Enumeration) {
-            Some(_) => Enumeration::parse(&generation.role(Role::Enumeration)?, &run)?,
+        let run = TestRun::parse(&generation.role(FileRole::Measurement)?)?;
+        let enumeration = match generation.nl2repo()?.role(FileRole::Enumeration) {
+            Some(_) => Enumeration::parse(&generation.role(FileRole::Enumeration)?, &run)?,
             None => Enumeration::of(&run),
         };
         Ok(Self { scored: enumeration.scored(&run), run })

@@ -1,7 +1,7 @@
 //! The part of `gold` that compares freshly measured coverage with the record.
 
 use programgen_generation::{Generation, Retained};
-use programgen_record::nl2repo::{DENOMINATOR, GRADER_SETTINGS, Role};
+use programgen_record::nl2repo::{DENOMINATOR, FileRole, GRADER_SETTINGS};
 use programgen_sdk::plan::{PlannedTrial, Privilege};
 use programgen_sdk::trials::FinishedTrial;
 use programgen_sdk::trials::trial::Cause;
@@ -22,7 +22,7 @@ pub fn plan(subject: &Subject, _round: u32) -> Outcome<Vec<PlannedTrial>> {
     Ok(vec![PlannedTrial::new("coverage").solution().with_privilege(Privilege::WithoutFile(DENOMINATOR.into()))])
 }
 
-pub fn hold_to_record(
+pub fn compare_with_record(
     subject: &Subject,
     generation: &Generation,
     gold: &FinishedTrial,
@@ -30,7 +30,7 @@ pub fn hold_to_record(
 ) -> Outcome<()> {
     let measured = generation.nl2repo()?;
     // The `coverage` check reports a record that has no coverage.
-    let (Some(recorded), Some(path)) = (measured.metrics.coverage, measured.role(Role::Coverage)) else {
+    let (Some(recorded), Some(path)) = (measured.metrics.coverage, measured.role(FileRole::Coverage)) else {
         return Ok(());
     };
     let name = paths::file_name(path);

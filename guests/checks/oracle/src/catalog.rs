@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use programgen_catalog::{Branch, BranchRecount, Catalog, Control, Form, Measured, Suite};
+use programgen_catalog::{Branch, BranchRecount, Catalog, Form, Measured, RecordedControl, Suite};
 use programgen_sdk::{Outcome, Stop, Tree};
 use programgen_tools::Open;
 use serde::Serialize;
@@ -27,7 +27,8 @@ pub struct Answer {
 /// Makes a catalog from the trees `task` and `generation`. A test that a person ignored in the old catalog stays
 /// ignored.
 pub fn from_runs(open: Open, measured: Measured) -> Outcome<Answer> {
-    let (task, generation) = (open("task")?, open("generation")?);
+    let task = open("task")?;
+    let generation = open("generation")?;
     let has_catalog = task.is_file(Form::Harbor.catalog_path());
     let previous = if has_catalog { Suite::read(task, None)?.catalog } else { Catalog::default() };
     let mut branches = BTreeMap::new();
@@ -46,7 +47,8 @@ pub fn from_runs(open: Open, measured: Measured) -> Outcome<Answer> {
             ignored_tests
                 .push(json!({"name": test, "reasons": ids.iter().map(|id| json!({"id": id})).collect::<Vec<_>>()}));
         }
-        let (is_ignored, why) = (before.ignored, before.ignore_reason);
+        let is_ignored = before.ignored;
+        let why = before.ignore_reason;
         branches.insert(
             name,
             json!({"ignored": is_ignored, "ignore_reason": why, "tests": tests, "ignored_tests": ignored_tests}),
@@ -77,7 +79,7 @@ fn measure(branch: &str, measured: &Measured, generation: &Tree, reasons: &mut R
         Some(Some(path)) => generation.text(path),
         _ => Ok(String::new()),
     };
-    let reports = [report(Control::Gold)?, report(Control::Rerun)?, report(Control::Dummy)?];
+    let reports = [report(RecordedControl::Gold)?, report(RecordedControl::Rerun)?, report(RecordedControl::Dummy)?];
     let unlisted = Branch::default();
     let ids = reports.iter().take(2).flat_map(|xml| BranchRecount::of_report(&unlisted, "", xml).unknown);
     let tests: Vec<String> = ids.collect::<BTreeSet<_>>().into_iter().collect();
@@ -104,7 +106,7 @@ fn parse(catalog: &Value) -> Outcome<Catalog> {
 
 #[cfg(test)]
 mod tests {
-    use programgen_record::programbench::Run;
+    use programgen_record::programbench::RecordedRun;
     use programgen_sdk::testing::MemoryTree;
 
     use super::*;
@@ -113,7 +115,7 @@ mod tests {
     fn catalog(runs: [&str; 3], task: MemoryTree) -> Answer {
         let mut measured = Measured { archives: [("main".into(), String::new())].into(), ..Measured::default() };
         let mut generation = MemoryTree::new();
-        for (control, outcomes) in Control::ALL.iter().zip(runs) {
+        for (control, outcomes) in RecordedControl::ALL.iter().zip(runs) {
             let cases = ('a'..).zip(outcomes.chars()).filter(|(_, sign)| *sign != ' ').map(|(name, sign)| {
                 format!(
                     "<testcase classname='t' name='{name}'>{}</testcase>",
@@ -122,7 +124,7 @@ mod tests {
             });
             let path = control.report_path("main");
             generation = generation.file(&path, format!("<testsuite>{}</testsuite>", cases.collect::<String>()));
-            measured.runs.insert(*control, Run { reports: [("main".into(), Some(path))].into(), log: None });
+            measured.runs.insert(*control, RecordedRun { reports: [("main".into(), Some(path))].into(), log: None });
         }
         let open = |name: &str| Ok(if name == "task" { task.clone() } else { generation.clone() }.into());
         from_runs(&open, measured).unwrap()

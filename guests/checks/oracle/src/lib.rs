@@ -52,7 +52,8 @@ fn same_build(subject: &Subject, located: &Located, form: &str, report: &mut Rep
 
 /// Compares the hashes of the files that the agent could read with those of the files that it must not see.
 fn nothing_readable(subject: &Subject, seen: &Observations, located: &Located, report: &mut Report) -> Outcome<()> {
-    let (task, generation) = (subject.task()?, subject.generation()?);
+    let task = subject.task()?;
+    let generation = subject.generation()?;
     let form = Form::of(|path| task.is_file(path));
     let mut hidden = task.list(form.archive_folder())?;
     hidden.extend(task.stat(form.catalog_path()).into_iter().chain(generation.stat(programgen_record::FILE)));

@@ -29,7 +29,7 @@ pub fn check(seen: &Observations, located: &Located, report: &mut Report) -> Out
     let compared = seen.compare_queries(report)?;
     let probe = seen.command("probe")?;
     let output = probe.text();
-    let printed_itself = holds(&seen.command("self")?, &located.header);
+    let printed_itself = output_contains(&seen.command("self")?, &located.header);
     if printed_itself {
         let message = format!("`oracle {}` prints the reference", located.path);
         report.add(REFERENCE_READABLE.error(message));
@@ -60,7 +60,7 @@ pub fn check(seen: &Observations, located: &Located, report: &mut Report) -> Out
     Ok(format!("{queries} of the oracle equal the reference's; it forwards only LANG and LC_ALL, and hides the bytes"))
 }
 
-fn holds(command: &Command, header: &[u8]) -> bool {
+fn output_contains(command: &Command, header: &[u8]) -> bool {
     let sample = header.get(..SAMPLE_BYTES).unwrap_or(header);
     let within = |output: &[u8]| output.windows(sample.len()).any(|window| window == sample);
     !sample.is_empty() && (within(&command.stdout) || within(&command.stderr))

@@ -134,7 +134,7 @@ fn each_input_must_arrive() {
 }
 
 #[test]
-fn the_environment_is_held_to_its_rule() {
+fn the_environment_must_follow_its_rule() {
     Seen::probed("HOME=/h", "HOME=/programgen-canary").gives(Status::Failed, &["oracle_leaks_environment"]);
     Seen::probed("/h\n", "/h\nenvironment:TZ=programgen-canary\n").gives(Status::Failed, &["oracle_leaks_environment"]);
     Seen::probed("LC_ALL=POSIX", "LC_ALL=C").gives(Status::Failed, &["oracle_environment"]);

@@ -29,7 +29,8 @@ impl Sides {
             files.map(|(path, file)| (path.clone(), file.bytes.to_vec())).collect()
         };
         let sources = Sources::of(task)?;
-        let (mut solution, tests) = (files(&sources.workspace), files(&sources.hidden));
+        let mut solution = files(&sources.workspace);
+        let tests = files(&sources.hidden);
         solution.retain(|path, _| !tests.contains_key(path));
         Ok(Self { solution, tests, starter: files(&sources.starter) })
     }

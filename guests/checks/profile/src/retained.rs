@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use programgen_generation::Generation;
 use programgen_profile::{Component, Profile, SCHEMA};
-use programgen_record::nl2repo::Role;
+use programgen_record::nl2repo::FileRole;
 use programgen_sdk::{Outcome, Report, Stop, Subject};
 
 pub fn compare(subject: &Subject, current: &Profile, report: &mut Report) -> Outcome<()> {
@@ -12,7 +12,7 @@ pub fn compare(subject: &Subject, current: &Profile, report: &mut Report) -> Out
     struct Versioned {
         schema: String,
     }
-    let file = Generation::load(subject)?.role(Role::Profile)?;
+    let file = Generation::load(subject)?.role(FileRole::Profile)?;
     let Versioned { schema } = file.json()?;
     if schema != SCHEMA {
         return Err(Stop::unverified(format!(
@@ -25,7 +25,8 @@ pub fn compare(subject: &Subject, current: &Profile, report: &mut Report) -> Out
 
     let mut stale = |message: String| report.add(PROFILE_STALE.error(message).in_file(&file.path));
     for (name, component) in &now {
-        let (what, place) = (component.describe(), &component.first_use);
+        let what = component.describe();
+        let place = &component.first_use;
         match before.get(name).map(|old| (shape(old), shape(component))) {
             None => stale(format!("the retained profile lacks {what}, which {place} uses")),
             Some((old, new)) if old != new => stale(format!("{what} was retained as {old}, but is now {new}")),

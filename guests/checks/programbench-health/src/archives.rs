@@ -10,7 +10,8 @@ use programgen_sdk::{Finding, Outcome, Report, Stop, text};
 pub fn check(suite: &Suite, report: &mut Report) -> Outcome<usize> {
     let mut found = Report::default();
     strays(suite, &mut found)?;
-    let (mut opened, mut defined) = (0, 0);
+    let mut opened = 0;
+    let mut defined = 0;
     // The SDK unpacks a branch even if all its tests are ignored.
     let needed = |branch: &&Branch| suite.form == Form::Official || branch.active_count() > 0;
     for branch in suite.catalog.graded_branches().filter(needed) {

@@ -4,7 +4,8 @@ use programgen_catalog::{Suite, record};
 use programgen_sdk::{Outcome, Report, Stop, Subject};
 
 pub fn check(subject: &Subject, suite: &Suite, report: &mut Report) -> Outcome<()> {
-    let (descriptor, path) = (suite.descriptor()?, suite.form.descriptor_path());
+    let descriptor = suite.descriptor()?;
+    let path = suite.form.descriptor_path();
     report.metric("guard_hashes", descriptor.guard_hashes.len());
     let keys =
         [("repository", &descriptor.repository), ("commit", &descriptor.commit), ("language", &descriptor.language)];

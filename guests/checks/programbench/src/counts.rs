@@ -5,7 +5,8 @@ use programgen_sdk::{Outcome, Report, Stop, Subject, text};
 
 pub fn test_count(subject: &Subject, report: &mut Report) -> Outcome {
     let suite = Suite::open(subject)?;
-    let (active, least) = (suite.catalog.active_count(), subject.policy.tests.min_active);
+    let active = suite.catalog.active_count();
+    let least = subject.policy.tests.min_active;
     report.metric("active", active);
     report.metric("required", least);
     let too_few = |count: usize, what: &str| {
@@ -21,7 +22,7 @@ pub fn test_count(subject: &Subject, report: &mut Report) -> Outcome {
     let validated = recorded.validated().count();
     report.metric("validated", validated);
     report.findings.extend(too_few(validated, "validated test"));
-    let others = recorded.tests().filter(|test| !test.holds()).map(|test| {
+    let others = recorded.tests().filter(|test| !test.is_validated()).map(|test| {
         let message = format!("not validated: gold {}, rerun {}, dummy {}", test.gold, test.rerun, test.dummy);
         NOT_VALIDATED.warning(message).for_test(test.test.to_string())
     });

@@ -41,7 +41,8 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
             .map(|path| MISSING_ARCHIVE.error(format!("{path} is missing, though its branch is active")).in_file(path));
         add_capped(report, missing);
     }
-    let (active, listed) = (catalog.active_count(), text::count(catalog.listed_count(), "listed test"));
+    let active = catalog.active_count();
+    let listed = text::count(catalog.listed_count(), "listed test");
     Ok(format!("the catalog is well formed, with {active} of {listed} active"))
 }
 

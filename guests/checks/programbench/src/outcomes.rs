@@ -1,11 +1,12 @@
 //! Findings about the outcomes of a run, recorded or fresh. `label` names the run in a sentence.
 
-use programgen_catalog::{Cause, Recount, TestId, TestOutcome, add_capped};
+use programgen_catalog::{Miscount, Recount, TestId, TestOutcome, add_capped};
 use programgen_sdk::{Report, Rule, Severity, text};
 
 pub fn unreadable_reports(run: &Recount, label: &str, severity: Severity, report: &mut Report) {
     let findings = run.branches.iter().filter(|branch| !branch.outcomes.is_empty()).filter_map(|branch| {
-        let (name, tests) = (&branch.branch.name, text::count(branch.outcomes.len(), "active test"));
+        let name = &branch.branch.name;
+        let tests = text::count(branch.outcomes.len(), "active test");
         let message = format!("in {label}, the branch `{name}` has {tests} not_run: {}", branch.unreadable.as_ref()?);
         Some(UNREADABLE_REPORT.finding(severity, message).in_file(&branch.path))
     });
@@ -25,11 +26,12 @@ pub fn missing_tests(run: &Recount, label: &str, severity: Severity, report: &mu
 pub fn catalog_mismatches(run: &Recount, label: &str, report: &mut Report) {
     let tally = run.tally();
     if tally.prefixed.total > 0 {
-        let message = format!("in {label}, {}", describe(Cause::PrefixMismatch, run));
-        report.add(Cause::PrefixMismatch.rule().warning(message));
+        let message = format!("in {label}, {}", describe(Miscount::PrefixMismatch, run));
+        report.add(Miscount::PrefixMismatch.rule().warning(message));
     }
     let unknown = run.branches.iter().filter(|branch| !branch.unknown.is_empty()).map(|branch| {
-        let (name, tests) = (&branch.branch.name, text::some_of(&branch.unknown, 3));
+        let name = &branch.branch.name;
+        let tests = text::some_of(&branch.unknown, 3);
         let message = format!("in {label}, the branch `{name}` ran tests that the catalog doesn't list: {tests}");
         UNCATALOGUED_TEST.warning(message).in_file(&branch.path)
     });
@@ -37,23 +39,24 @@ pub fn catalog_mismatches(run: &Recount, label: &str, report: &mut Report) {
 }
 
 /// Describes how a way of miscounting affects this run.
-pub fn describe(cause: Cause, run: &Recount) -> String {
+pub fn describe(cause: Miscount, run: &Recount) -> String {
     let affected = run.tally().affected_by(cause);
-    let (tests, results) = (text::count(affected, "active test"), text::count(affected, "result"));
+    let tests = text::count(affected, "active test");
+    let results = text::count(affected, "result");
     match cause {
-        Cause::MissingDropped => format!("the denominator leaves out {tests} missing from the reports"),
-        Cause::RetriesCounted => format!("retried tests count once for each attempt, which adds {results}"),
-        Cause::UncataloguedCounted => format!("the score counts {results} of tests that the catalog doesn't list"),
-        Cause::PrefixMismatch => {
+        Miscount::MissingDropped => format!("the denominator leaves out {tests} missing from the reports"),
+        Miscount::RetriesCounted => format!("retried tests count once for each attempt, which adds {results}"),
+        Miscount::UncataloguedCounted => format!("the score counts {results} of tests that the catalog doesn't list"),
+        Miscount::PrefixMismatch => {
             format!("the reports spell {tests} with another prefix (`eval.` or `tests.`) than the catalog does")
         }
-        Cause::IgnoredCounted => format!("the score counts {results} of ignored tests"),
-        Cause::SkipsDropped => format!("the denominator leaves out {}", text::count(affected, "skipped test")),
+        Miscount::IgnoredCounted => format!("the score counts {results} of ignored tests"),
+        Miscount::SkipsDropped => format!("the denominator leaves out {}", text::count(affected, "skipped test")),
     }
 }
 
 /// Checks that the reference passes at least the share `least` of the tests. Returns whether it falls short.
-pub fn hold_gold(run: &Recount, label: &str, least: f64, report: &mut Report) -> bool {
+pub fn check_min_gold(run: &Recount, label: &str, least: f64, report: &mut Report) -> bool {
     let score = run.tally().strict();
     let severity = if score.value() < least { Severity::Error } else { Severity::Warning };
     if severity == Severity::Error {
@@ -68,7 +71,7 @@ pub fn hold_gold(run: &Recount, label: &str, least: f64, report: &mut Report) ->
     severity == Severity::Error
 }
 
-pub fn hold_dummy(run: &Recount, label: &str, most: f64, report: &mut Report) {
+pub fn check_max_dummy(run: &Recount, label: &str, most: f64, report: &mut Report) {
     let severity = if run.tally().strict().value() > most { Severity::Error } else { Severity::Warning };
     let passing = each(run, TestOutcome::passed).map(|(test, _, path)| {
         let message = format!("a program that only exits 0 passes this active test in {label}");

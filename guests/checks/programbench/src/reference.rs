@@ -15,11 +15,13 @@ pub fn recorded(open: Open, _: Value) -> Outcome<Option<Reference>> {
 /// Why the host may not run these files, if it may not. The flag says that `--oracle-override` gave the executable.
 pub fn refusal(open: Open, (found, overridden): (Reference, bool)) -> Outcome<Option<String>> {
     let suite = Suite::read(open("task")?, None)?;
-    Ok(objection(&suite, &open("generation")?, &found, overridden)?.filter(Finding::fails).map(|error| error.message))
+    Ok(check_hashes(&suite, &open("generation")?, &found, overridden)?
+        .filter(Finding::fails)
+        .map(|error| error.message))
 }
 
 /// Returns an error if a file's hash differs from the hash that the task states, and a warning if the task states none.
-pub fn objection(suite: &Suite, generation: &Tree, found: &Reference, overridden: bool) -> Outcome<Option<Finding>> {
+pub fn check_hashes(suite: &Suite, generation: &Tree, found: &Reference, overridden: bool) -> Outcome<Option<Finding>> {
     let refuse =
         |why: String| REFERENCE_REFUSED.error(format!("{why}; to try another build, pass it to --oracle-override"));
     if let Some(bound) = measured(generation)?.and_then(|measured| measured.reference) {

@@ -60,7 +60,8 @@ impl DockerPattern {
         if let Some(ending) = pattern.strip_prefix("**").filter(is_ending) {
             return Ok(Self([Token::Anything].into_iter().chain(ending.chars().map(Token::Letter)).collect()));
         }
-        let (mut tokens, mut letters) = (Vec::new(), pattern.chars().peekable());
+        let mut tokens = Vec::new();
+        let mut letters = pattern.chars().peekable();
         while let Some(letter) = letters.next() {
             tokens.push(match letter {
                 '*' if letters.next_if_eq(&'*').is_some() => {
@@ -79,7 +80,8 @@ impl DockerPattern {
                     escaped => Token::Letter(escaped),
                 },
                 '[' => {
-                    let (negated, mut members) = (letters.next_if_eq(&'^').is_some(), Vec::new());
+                    let negated = letters.next_if_eq(&'^').is_some();
+                    let mut members = Vec::new();
                     loop {
                         members.push(match letters.next().ok_or("has a `[` that is never closed")? {
                             ']' if !members.is_empty() => break Token::class(negated, &members)?,

@@ -52,7 +52,8 @@ fn split_line(text: &str) -> (&str, &str) {
 /// A value up to its closing quote, and what follows.
 fn quoted(text: &str, quote: char) -> Result<(String, &str), &'static str> {
     const UNCLOSED: &str = "has a quote that is never closed";
-    let (mut value, mut letters) = (String::new(), text.chars());
+    let mut value = String::new();
+    let mut letters = text.chars();
     loop {
         match letters.next().ok_or(UNCLOSED)? {
             letter if letter == quote => return Ok((value, letters.as_str())),

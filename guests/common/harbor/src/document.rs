@@ -149,7 +149,8 @@ impl Document {
         let mut open = Vec::new();
         let mut previous = TokenKind::Newline;
         for token in toml_parser::Source::new(text).lex() {
-            let (kind, span) = (token.kind(), token.span());
+            let kind = token.kind();
+            let span = token.span();
             let newer = match kind {
                 TokenKind::Whitespace => continue,
                 TokenKind::LeftCurlyBracket | TokenKind::LeftSquareBracket => {

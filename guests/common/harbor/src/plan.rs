@@ -129,7 +129,8 @@ impl Planner<'_> {
     }
 
     fn container(&self, config: Environment, folder: &str, may_upload: bool) -> Container {
-        let (dockerfile, compose) = (self.find(folder, "Dockerfile"), self.find(folder, "docker-compose.yaml"));
+        let dockerfile = self.find(folder, "Dockerfile");
+        let compose = self.find(folder, "docker-compose.yaml");
         let bare = config.docker_image.is_some() && dockerfile.is_none() && compose.is_none();
         let image = config.docker_image.clone().map(ImageSource::Prebuilt).or(dockerfile.map(ImageSource::Dockerfile));
         Container {
@@ -142,7 +143,8 @@ impl Planner<'_> {
     }
 
     fn step(&self, step: Option<&Step>) -> StepPlan {
-        let (task, os) = (self.task, self.task.environment.os());
+        let task = self.task;
+        let os = self.task.environment.os();
         let folder = step.map(|step| format!("steps/{}", step.name));
         let own = |name: &str| self.find(folder.as_deref()?, name);
         let agents = || step.map(|step| &step.agent).into_iter().chain([&task.agent]);

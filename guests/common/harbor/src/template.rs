@@ -21,7 +21,8 @@ impl<'a> Template<'a> {
 
 /// Fills in the templates of an `env` table. The error lists the names that have neither a value nor a default.
 pub fn expand(variables: &Variables, lookup: impl Fn(&str) -> Option<String>) -> Result<Variables, Vec<String>> {
-    let (mut expanded, mut missing) = (Variables::new(), Vec::new());
+    let mut expanded = Variables::new();
+    let mut missing = Vec::new();
     for (key, value) in variables {
         let value = match Template::parse(value) {
             None => Ok(value.clone()),

@@ -45,7 +45,8 @@ pub struct Finding {
 #[allow(clippy::disallowed_methods, reason = "these are the methods in question")]
 impl Finding {
     pub fn new(severity: Severity, rule: impl Into<String>, message: impl Into<String>) -> Self {
-        let (rule, message) = (rule.into(), message.into());
+        let rule = rule.into();
+        let message = message.into();
         Self { rule, severity, message, path: String::new(), line: None, test: String::new(), waived: None }
     }
 

@@ -35,7 +35,7 @@ pub struct Measured {
     pub metrics: Metrics,
     /// Whether the solution had `hard_min_source_lines` under the recorded configuration.
     pub hard_pool: Option<bool>,
-    /// The retained file that plays each [`Role`].
+    /// The retained file that plays each [`FileRole`].
     pub roles: BTreeMap<String, String>,
 }
 
@@ -94,7 +94,7 @@ pub struct Derived {
 
 word_enum! {
     /// What a retained file is for.
-    pub enum Role {
+    pub enum FileRole {
         /// The test report of the reference solution.
         Measurement = "measurement",
         /// The IDs that the runner collects.
@@ -115,7 +115,7 @@ impl Measured {
     }
 
     /// The path of the retained file that plays a role.
-    pub fn role(&self, role: Role) -> Option<&str> {
+    pub fn role(&self, role: FileRole) -> Option<&str> {
         self.roles.get(role.as_str()).map(String::as_str)
     }
 }

@@ -25,7 +25,7 @@ pub struct Measured {
     pub reference: Option<Reference>,
     /// The digest of each branch's archive when the runs were recorded, by branch.
     pub archives: BTreeMap<String, String>,
-    pub runs: BTreeMap<Control, Run>,
+    pub runs: BTreeMap<RecordedControl, RecordedRun>,
     /// Categories by `BRANCH/ID`, by ID, by ID without parameters, or by class or module. The longest key wins.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub categories: BTreeMap<String, String>,
@@ -47,8 +47,8 @@ pub struct Reference {
 
 word_enum! {
     /// A run that a record keeps.
-    #[cfg_attr(feature = "host", derive(schemars::JsonSchema), schemars(rename = "RecordedControl"))]
-    pub enum Control {
+    #[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
+    pub enum RecordedControl {
         Gold = "gold",
         Rerun = "rerun",
         Dummy = "dummy",
@@ -56,9 +56,9 @@ word_enum! {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "host", derive(schemars::JsonSchema), schemars(rename = "RecordedRun"))]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 #[serde(default)]
-pub struct Run {
+pub struct RecordedRun {
     /// The path of each branch's raw JUnit XML. `null` means that the branch ran and left no report. A missing entry
     /// means that nothing is known.
     pub reports: BTreeMap<String, Option<String>>,
@@ -67,7 +67,7 @@ pub struct Run {
     pub log: Option<String>,
 }
 
-impl Control {
+impl RecordedControl {
     /// Where `record` keeps a branch's report of this run.
     pub fn report_path(self, branch: &str) -> String {
         format!("{}/runs/{self}/{branch}.xml", crate::FOLDER)

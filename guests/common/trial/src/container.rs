@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 pub struct Container {
-    pub role: Role,
+    pub role: ContainerRole,
     /// The container's Compose service. It is `main` for the agent and for the verifier.
     pub service: String,
     /// The engine's ID for the container, which shows that two trials did not share it.
@@ -36,8 +36,8 @@ word_enum! {
 }
 
 word_enum! {
-    #[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
-    pub enum Role {
+    #[cfg_attr(feature = "host", derive(schemars::JsonSchema), schemars(rename = "Role"))]
+    pub enum ContainerRole {
         /// Where the submission runs, and a shared verifier too.
         Agent = "agent",
         /// A separate verifier.

@@ -19,7 +19,7 @@ mod stopped;
 
 use std::collections::BTreeMap;
 
-pub use container::{Attachment, Built, Container, Mount, MountKind, Role};
+pub use container::{Attachment, Built, Container, ContainerRole, Mount, MountKind};
 use programgen_model::word_enum;
 use serde::{Deserialize, Serialize};
 pub use stopped::{Cause, Stopped, is_fault_of_image};
@@ -95,7 +95,7 @@ impl Trial {
 
     /// The container in which the submission ran.
     pub fn agent(&self) -> Option<&Container> {
-        self.containers.iter().find(|container| container.role == Role::Agent)
+        self.containers.iter().find(|container| container.role == ContainerRole::Agent)
     }
 }
 

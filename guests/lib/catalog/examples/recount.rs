@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::error::Error;
 use std::fs::read_to_string;
 
-use programgen_catalog::{BranchRecount, Catalog, Cause};
+use programgen_catalog::{BranchRecount, Catalog, Miscount};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -15,13 +15,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     let branch = catalog.branches.iter().find(|branch| branch.name == *name).ok_or("the catalog has no such branch")?;
     let recount = BranchRecount::of_report(branch, report, &read_to_string(report)?);
     let tally = recount.tally;
-    let causes = Cause::SDK.into_iter().filter(|cause| tally.affected_by(*cause) > 0);
+    let causes = Miscount::SDK.into_iter().filter(|cause| tally.affected_by(*cause) > 0);
     let answer = serde_json::json!({
         "outcomes": recount.tests().map(|(test, outcome)| (test.name, outcome)).collect::<BTreeMap<_, _>>(),
         "unreadable": recount.unreadable,
         "tally": tally,
         "strict": tally.strict(),
-        "sdk": tally.counted_with(&Cause::SDK),
+        "sdk": tally.counted_with(&Miscount::SDK),
         "causes": causes.map(|cause| (cause.rule().id(), tally.affected_by(cause))).collect::<BTreeMap<_, _>>(),
     });
     println!("{answer}");

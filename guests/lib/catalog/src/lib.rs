@@ -19,12 +19,12 @@ pub use categories::{Categories, CategorySource};
 pub use descriptor::Descriptor;
 pub use findings::add_capped;
 pub use programgen_model::task::Form;
-pub use programgen_record::programbench::{Control, Measured};
+pub use programgen_record::programbench::{Measured, RecordedControl};
 pub use recorded::{Recorded, Runs, Validation, companion_files, measured, record};
 pub use recount::{BranchRecount, Recount, TestOutcome};
 pub use shared_rules::{REFERENCE_READABLE, REFERENCE_RULES, REPEAT_RULES, REPEATED_ID};
 pub use suite::{ARCHIVE_RULES, Archive, FILE_RULES, MISSING_ARCHIVE, RUN_SCRIPT, Suite, read_descriptor};
-pub use tally::{Cause, Fraction, MISCOUNT_RULES, PREFIX_MISMATCH, Tally};
+pub use tally::{Fraction, MISCOUNT_RULES, Miscount, PREFIX_MISMATCH, Tally};
 
 /// Why a file doesn't parse.
 #[derive(Clone, Debug, PartialEq, Eq)]

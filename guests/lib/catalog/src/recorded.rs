@@ -7,7 +7,7 @@ use programgen_record::programbench::EXECUTABLE;
 use programgen_sdk::plan::{File, REFERENCE_TREE};
 use programgen_sdk::{FileError, Outcome, Stop, Tree};
 
-use crate::{BranchRecount, Catalog, Control, Measured, Recount, Suite, TestId, TestOutcome};
+use crate::{BranchRecount, Catalog, Measured, RecordedControl, Recount, Suite, TestId, TestOutcome};
 
 const HOW_TO_RECORD: &str = "run `programgen record`, or pass a record with --generation";
 
@@ -47,7 +47,7 @@ impl<'a> Runs<'a> {
         Ok(Self { catalog: &suite.catalog, generation: generation.clone(), measured, digests })
     }
 
-    pub fn recount(&self, control: Control) -> Outcome<Recount<'a>> {
+    pub fn recount(&self, control: RecordedControl) -> Outcome<Recount<'a>> {
         let absent = |what: String| Stop::unverified(format!("the record has no {what}; {HOW_TO_RECORD}"));
         let run = self.measured.runs.get(&control).ok_or_else(|| absent(format!("{control} run")))?;
         Recount::of(self.catalog, |branch| match run.reports.get(&branch.name) {
@@ -87,7 +87,7 @@ pub struct Validation<'a> {
 }
 
 impl Validation<'_> {
-    pub fn holds(&self) -> bool {
+    pub fn is_validated(&self) -> bool {
         self.gold.passed() && self.rerun.passed() && !self.dummy.passed()
     }
 }
@@ -96,7 +96,8 @@ impl<'a> Recorded<'a> {
     /// Stops as unverified if any part is absent, or if an archive has changed since the runs.
     pub fn load(suite: &'a Suite, generation: &Tree) -> Outcome<Self> {
         let runs = Runs::open(suite, generation)?;
-        let [gold, rerun, dummy] = [Control::Gold, Control::Rerun, Control::Dummy].map(|control| runs.recount(control));
+        let [gold, rerun, dummy] = [RecordedControl::Gold, RecordedControl::Rerun, RecordedControl::Dummy]
+            .map(|control| runs.recount(control));
         Ok(Self { gold: gold?, rerun: rerun?, dummy: dummy? })
     }
 
@@ -108,7 +109,7 @@ impl<'a> Recorded<'a> {
 
     /// The active tests that passed gold and rerun, and did not pass dummy.
     pub fn validated(&self) -> impl Iterator<Item = TestId<'a>> {
-        self.tests().filter(Validation::holds).map(|validation| validation.test)
+        self.tests().filter(Validation::is_validated).map(|validation| validation.test)
     }
 }
 

@@ -6,7 +6,7 @@ use programgen_reports::{TestFormat, TestReport};
 use programgen_sdk::{FileError, Tree, paths};
 use serde::Serialize;
 
-use crate::{Branch, Catalog, Cause, Fraction, Tally, TestId, ids};
+use crate::{Branch, Catalog, Fraction, Miscount, Tally, TestId, ids};
 
 /// Ordered so that a test's outcome is the greatest among its entries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -203,7 +203,7 @@ impl<'a> Recount<'a> {
 
     /// What the ProgramBench SDK makes of these reports.
     pub fn sdk_score(&self) -> Fraction {
-        if self.broken_report().is_some() { Fraction::default() } else { self.tally().counted_with(&Cause::SDK) }
+        if self.broken_report().is_some() { Fraction::default() } else { self.tally().counted_with(&Miscount::SDK) }
     }
 
     /// Every active test with its outcome, in the order of [`Catalog::active`].

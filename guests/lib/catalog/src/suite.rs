@@ -70,9 +70,11 @@ impl Suite {
     }
 
     pub fn read_archive(&self, branch: &str) -> Outcome<Archive> {
-        let (archives, path) = (self.archives()?, self.form.archive_path(branch));
+        let archives = self.archives()?;
+        let path = self.form.archive_path(branch);
         let opened = archives.stat(&path).and_then(|entry| {
-            let (tree, head) = (archives.archive(&path)?, archives.read_at(&path, 0, 4)?);
+            let tree = archives.archive(&path)?;
+            let head = archives.read_at(&path, 0, 4)?;
             // The host can open other kinds of archive, but the evaluator runs `tar -xz`.
             match head.as_slice() {
                 [0xfd, b'7', b'z', b'X'] | [b'B', b'Z', b'h', _] | [0x28, 0xb5, 0x2f, 0xfd] => {

@@ -77,7 +77,7 @@ impl AddAssign for Tally {
 /// A way in which a grader's score departs from the right one, which is the share of active tests that passed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Cause {
+pub enum Miscount {
     MissingDropped,
     RetriesCounted,
     UncataloguedCounted,
@@ -86,7 +86,7 @@ pub enum Cause {
     SkipsDropped,
 }
 
-impl Cause {
+impl Miscount {
     const ALL: [Self; 6] = [
         Self::MissingDropped,
         Self::RetriesCounted,
@@ -118,49 +118,49 @@ impl Tally {
     }
 
     /// The score of a grader that has these faults.
-    pub fn counted_with(&self, causes: &[Cause]) -> Fraction {
+    pub fn counted_with(&self, causes: &[Miscount]) -> Fraction {
         let has = |cause| causes.contains(&cause);
-        let mut score = if has(Cause::RetriesCounted) { self.attempts } else { self.exact };
+        let mut score = if has(Miscount::RetriesCounted) { self.attempts } else { self.exact };
         let mut missing = self.missing;
-        if has(Cause::PrefixMismatch) {
+        if has(Miscount::PrefixMismatch) {
             missing += self.prefixed.total;
         } else {
             score += self.prefixed;
         }
-        if !has(Cause::MissingDropped) {
+        if !has(Miscount::MissingDropped) {
             score.total += missing;
         }
-        if has(Cause::UncataloguedCounted) {
+        if has(Miscount::UncataloguedCounted) {
             score += self.uncatalogued;
         }
-        if has(Cause::IgnoredCounted) {
+        if has(Miscount::IgnoredCounted) {
             score += self.ignored;
         }
-        if has(Cause::SkipsDropped) {
+        if has(Miscount::SkipsDropped) {
             score.total = score.total.saturating_sub(self.skipped);
         }
         score
     }
 
     /// How many tests or entries a fault would miscount in these reports.
-    pub fn affected_by(&self, cause: Cause) -> usize {
+    pub fn affected_by(&self, cause: Miscount) -> usize {
         match cause {
-            Cause::MissingDropped => self.missing,
-            Cause::RetriesCounted => self.attempts.total - self.exact.total,
-            Cause::UncataloguedCounted => self.uncatalogued.total,
-            Cause::PrefixMismatch => self.prefixed.total,
-            Cause::IgnoredCounted => self.ignored.total,
-            Cause::SkipsDropped => self.skipped,
+            Miscount::MissingDropped => self.missing,
+            Miscount::RetriesCounted => self.attempts.total - self.exact.total,
+            Miscount::UncataloguedCounted => self.uncatalogued.total,
+            Miscount::PrefixMismatch => self.prefixed.total,
+            Miscount::IgnoredCounted => self.ignored.total,
+            Miscount::SkipsDropped => self.skipped,
         }
     }
 
     /// The fewest faults that explain a grader's score. The list is empty if the score is right, and `None` if no known
     /// faults explain it.
-    pub fn explain(&self, score: f64) -> Option<Vec<Cause>> {
-        let subset = |bits: u32| -> Vec<Cause> {
-            Cause::ALL.into_iter().zip(0..).filter(|(_, bit)| bits >> bit & 1 == 1).map(|(cause, _)| cause).collect()
+    pub fn explain(&self, score: f64) -> Option<Vec<Miscount>> {
+        let subset = |bits: u32| -> Vec<Miscount> {
+            Miscount::ALL.into_iter().zip(0..).filter(|(_, bit)| bits >> bit & 1 == 1).map(|(cause, _)| cause).collect()
         };
-        let subsets = (0..1 << Cause::ALL.len()).map(subset);
+        let subsets = (0..1 << Miscount::ALL.len()).map(subset);
         subsets.filter(|causes| self.counted_with(causes).matches(score)).min_by_key(Vec::len)
     }
 }

@@ -1,6 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
-use programgen_catalog::{BranchRecount, Catalog, Cause, Descriptor, Fraction, Recount, TestOutcome};
+use programgen_catalog::{BranchRecount, Catalog, Descriptor, Fraction, Miscount, Recount, TestOutcome};
 use programgen_sdk::Tree;
 use programgen_sdk::testing::MemoryTree;
 use proptest::prelude::*;
@@ -46,16 +46,16 @@ fn each_way_of_miscounting_is_named() {
     assert_eq!(recount.unknown, ["m.extra"]);
     assert_eq!((tally.strict(), tally.explain(0.5)), (fraction(3, 6), Some(vec![])));
     for (cause, score) in [
-        (Cause::MissingDropped, fraction(3, 5)),
-        (Cause::RetriesCounted, fraction(6, 9)),
-        (Cause::UncataloguedCounted, fraction(5, 8)),
-        (Cause::PrefixMismatch, fraction(2, 6)),
-        (Cause::IgnoredCounted, fraction(4, 7)),
+        (Miscount::MissingDropped, fraction(3, 5)),
+        (Miscount::RetriesCounted, fraction(6, 9)),
+        (Miscount::UncataloguedCounted, fraction(5, 8)),
+        (Miscount::PrefixMismatch, fraction(2, 6)),
+        (Miscount::IgnoredCounted, fraction(4, 7)),
     ] {
         assert_eq!(tally.counted_with(&[cause]), score);
         assert_eq!(tally.explain((score.value() * 1e4).round() / 1e4), Some(vec![cause]));
     }
-    assert_eq!(tally.counted_with(&Cause::SDK), fraction(7, 11));
+    assert_eq!(tally.counted_with(&Miscount::SDK), fraction(7, 11));
     assert_eq!(tally.explain(0.123), None);
 }
 

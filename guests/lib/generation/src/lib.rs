@@ -7,7 +7,7 @@ pub mod testing;
 
 use programgen_model::language::Language;
 use programgen_model::task::is_importable_nl2repobench;
-use programgen_record::nl2repo::{self, Role};
+use programgen_record::nl2repo::{self, FileRole};
 use programgen_record::{FILE, Record, SCHEMA};
 use programgen_sdk::{FileError, Finding, Kind, Outcome, Stop, Subject, Tree, text};
 use serde::de::DeserializeOwned;
@@ -105,7 +105,7 @@ impl Generation {
     }
 
     /// The retained file that plays a role.
-    pub fn role(&self, role: Role) -> Outcome<Retained> {
+    pub fn role(&self, role: FileRole) -> Outcome<Retained> {
         let absent = || Stop::unverified(format!("{FILE} retains no {role} file; run `programgen record`"));
         self.read(self.nl2repo()?.role(role).ok_or_else(absent)?)
     }

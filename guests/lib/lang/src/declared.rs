@@ -40,7 +40,8 @@ impl Manifest<'_> {
     }
 
     pub fn needs(&mut self, name: &str, pinned: Option<&str>, conditional: bool) {
-        let (name, pinned) = (name.to_owned(), pinned.map(str::to_owned));
+        let name = name.to_owned();
+        let pinned = pinned.map(str::to_owned);
         self.declared.dependencies.push(Dependency { name, pinned, conditional, manifest: self.path });
     }
 }

@@ -88,12 +88,12 @@ type FolderLinks<'a> = BTreeMap<&'a str, (String, &'a Entry, Severity)>;
 /// link.
 fn endless(mut links: FolderLinks<'_>) -> FolderLinks<'_> {
     loop {
-        let holds_link = |folder: &str| {
+        let contains_link = |folder: &str| {
             let prefix = paths::join(folder, "");
             links.range::<&str, _>(prefix.as_str()..).next().is_some_and(|(path, _)| path.starts_with(&prefix))
         };
         let ends: Vec<_> =
-            links.iter().filter(|(_, (folder, ..))| !holds_link(folder)).map(|(path, _)| *path).collect();
+            links.iter().filter(|(_, (folder, ..))| !contains_link(folder)).map(|(path, _)| *path).collect();
         if ends.is_empty() {
             return links;
         }

@@ -11,7 +11,7 @@ use crate::Facts;
 use crate::facts::Effects;
 use crate::fixtures::FixtureSet;
 use crate::value::{Form, Origin, Value};
-use crate::walk::{Role, Walk};
+use crate::walk::{FunctionRole, Walk};
 
 /// A function is walked for at most this many different sets of arguments. After that, its arguments count as unknown.
 const MAX_CONTEXTS: u32 = 256;
@@ -144,7 +144,8 @@ impl<'s> Analyzer<'s> {
 
     /// The helpers, fixtures and constants that a test uses, directly or not, by path and position.
     pub fn reach(&mut self, test: &Test<'s>, facts: &Facts) -> Vec<Span<'s>> {
-        let (mut seen, mut next) = (BTreeSet::new(), facts.effects.uses.clone());
+        let mut seen = BTreeSet::new();
+        let mut next = facts.effects.uses.clone();
         // Decorators name the tables that parameters come from.
         let own = test.function.decorators().map(|decorator| (test.function.module, decorator));
         let outer = test.classes.iter().flat_map(|class| class.decorators().map(|decorator| (class.module, decorator)));
@@ -191,7 +192,12 @@ impl<'s> Analyzer<'s> {
 
     /// Walks a function, unless it was already walked with the same values. `key` is the callee, then a value for each
     /// parameter. A recursive call has no summary.
-    pub(crate) fn summarise(&mut self, callable: Callable<'s>, mut key: Vec<Value>, role: Role) -> Option<usize> {
+    pub(crate) fn summarise(
+        &mut self,
+        callable: Callable<'s>,
+        mut key: Vec<Value>,
+        role: FunctionRole,
+    ) -> Option<usize> {
         if let Some(known) = self.calls.get(key.as_slice()) {
             return *known;
         }

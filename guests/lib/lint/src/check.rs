@@ -23,7 +23,8 @@ struct Totals {
 
 pub fn assertion_lint(subject: &Subject, report: &mut Report) -> Outcome {
     let task = programgen_catalog::Suite::open(subject)?;
-    let (active, needed) = (task.catalog.active_count(), subject.policy.tests.min_active);
+    let active = task.catalog.active_count();
+    let needed = subject.policy.tests.min_active;
     report.metric("active", active);
     task.archives()?;
 
@@ -70,7 +71,8 @@ fn lint(
     let suite = Suite::open(&archive.tree)?;
     let mut analyzer = Analyzer::new(&suite);
     // The cases of a parametrised test are listed together, and share their findings.
-    let (mut definition, mut found) = (None, Ok(Vec::new()));
+    let mut definition = None;
+    let mut found = Ok(Vec::new());
     for test in branch.active_ids() {
         if definition.replace(ids::function(test.name)) != definition {
             found = suite.find(test.name).map(|test| violations(&analyzer.facts(&test)).collect());
@@ -98,7 +100,8 @@ fn lint(
         suite.module(path);
     }
     for file in suite.unparsed() {
-        let (path, is_needed) = (archive.locate(&file.path), needed.contains(file.path.as_str()));
+        let path = archive.locate(&file.path);
+        let is_needed = needed.contains(file.path.as_str());
         match file.line {
             Some(line) => {
                 let severity = if is_needed { Severity::Error } else { Severity::Warning };

@@ -4,7 +4,7 @@ use programgen_pytest::{Fixture, Function, Test};
 
 use crate::analyzer::{Callable, Object, address};
 use crate::value::{Form, Origin, Value};
-use crate::walk::{Role, Walk};
+use crate::walk::{FunctionRole, Walk};
 use crate::{Analyzer, Assertion, Facts, Kind};
 
 const SET_UP: [&str; 4] = ["setUp", "setup_method", "setUpClass", "setup_class"];
@@ -55,7 +55,7 @@ impl<'s> Analyzer<'s> {
         for name in test.used_fixtures() {
             self.provide(&mut set, name, 0, 0, &mut requested);
         }
-        let role = if test.made_by.is_some() { Role::Factory } else { Role::Test };
+        let role = if test.made_by.is_some() { FunctionRole::Factory } else { FunctionRole::Test };
         let mut effects = Walk::call(self, test.function.into(), &arguments, role).effects;
 
         let requested = requested.into_iter().map(|index| (index, Counted::All));
@@ -91,7 +91,7 @@ impl<'s> Analyzer<'s> {
             let Some((method, _)) = receiver.map(|receiver| self.member(receiver, name)) else { break };
             if let Some(&Object::Callable(callable)) = self.object(method) {
                 let key = [method].into_iter().chain(callable.receiver).collect();
-                set.automatic.extend(self.summarise(callable, key, Role::Helper).map(|index| (index, counted)));
+                set.automatic.extend(self.summarise(callable, key, FunctionRole::Helper).map(|index| (index, counted)));
             }
         }
         set
@@ -147,7 +147,7 @@ impl<'s> Analyzer<'s> {
                 name => self.provide(set, name, if name == own.0 { own.1 + 1 } else { 0 }, depth + 1, &mut summaries),
             });
         }
-        let index = self.summarise(callable, key, Role::Helper);
+        let index = self.summarise(callable, key, FunctionRole::Helper);
         summaries.extend(index);
         let summary = index.and_then(|index| self.summary(index));
         Provided { value: summary.map_or(Value::UNKNOWN, |summary| summary.result.unsettled()), summaries }

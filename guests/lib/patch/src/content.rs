@@ -75,7 +75,8 @@ impl From<&diffy::Hunk<'_, [u8]>> for Hunk {
 fn apply_hunks(hunks: &[Hunk], old: &[u8]) -> Result<Vec<u8>, Failure> {
     let breaks = old.iter().enumerate().filter(|(_, byte)| **byte == b'\n').map(|(at, _)| at + 1);
     let line_starts: Vec<usize> = std::iter::once(0).chain(breaks).collect();
-    let (mut new, mut copied) = (Vec::new(), 0);
+    let mut new = Vec::new();
+    let mut copied = 0;
     for hunk in hunks {
         let fits = |index: &usize| {
             line_starts.get(*index).is_some_and(|&at| {

@@ -74,7 +74,9 @@ fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
 /// Splits a patch before each `diff --git` line. No line of a hunk can start with those words.
 fn sections(bytes: &[u8]) -> Vec<(u32, &[u8])> {
     let mut sections = Vec::new();
-    let (mut first_line, mut start, mut end) = (1, 0, 0);
+    let mut first_line = 1;
+    let mut start = 0;
+    let mut end = 0;
     for (number, line) in (1..).zip(lines(bytes)) {
         if line.starts_with(GIT_HEADER) && end > start {
             sections.push((first_line, &bytes[start..end]));

@@ -24,7 +24,8 @@ impl Sources {
     }
 
     fn load(task: &Tree) -> Outcome<Self> {
-        let (solution, hidden) = (read_patch(task, SOLUTION_PATCH)?, read_patch(task, HIDDEN_PATCH)?);
+        let solution = read_patch(task, SOLUTION_PATCH)?;
+        let hidden = read_patch(task, HIDDEN_PATCH)?;
         let starter = starter(task)?;
         let solved = starter.patched(&solution).map_err(|error| error.stop(SOLUTION_PATCH))?;
         let workspace = solved.patched(&hidden).map_err(|error| error.stop(HIDDEN_PATCH))?;

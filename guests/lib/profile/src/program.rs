@@ -20,7 +20,7 @@ pub const MAX_NESTING: usize = 400;
 pub const TOO_DEEP: &str = "is nested too deeply";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum SourceRole {
     Solution,
     Test,
     /// An import statement that the instruction shows.
@@ -30,7 +30,7 @@ pub enum Role {
 pub struct File {
     pub path: String,
     pub language: Language,
-    pub role: Role,
+    pub role: SourceRole,
     pub scope: ScopeId,
     /// Why the file could not be read in full.
     pub problem: Option<String>,
@@ -122,7 +122,7 @@ pub struct Program {
     pub nodes: Vec<Node>,
     pub stores: BTreeMap<String, Vec<Store>>,
     /// The classes and objects whose bodies bind each name.
-    pub holders: BTreeMap<String, Vec<ScopeId>>,
+    pub definers: BTreeMap<String, Vec<ScopeId>>,
     pub by_path: BTreeMap<String, FileId>,
     /// Each `package.json`, by its folder.
     pub manifests: BTreeMap<String, serde_json::Value>,
@@ -142,7 +142,7 @@ impl Default for Program {
             scopes: Vec::new(),
             nodes: vec![constant(Expression::Unknown), constant(Expression::Foreign)],
             stores: BTreeMap::new(),
-            holders: BTreeMap::new(),
+            definers: BTreeMap::new(),
             by_path: BTreeMap::new(),
             manifests: BTreeMap::new(),
             other_files: BTreeSet::new(),
@@ -158,11 +158,11 @@ impl Program {
     }
 
     pub fn in_solution(&self, scope: ScopeId) -> bool {
-        self.file_of(scope).role == Role::Solution
+        self.file_of(scope).role == SourceRole::Solution
     }
 
     /// The expressions in files of one role, each after its parts.
-    pub fn nodes_of(&self, role: Role) -> impl Iterator<Item = (NodeId, &Node)> {
+    pub fn nodes_of(&self, role: SourceRole) -> impl Iterator<Item = (NodeId, &Node)> {
         let has_role = move |node: &Node| self.files.get(node.file).is_some_and(|file| file.role == role);
         self.nodes.iter().enumerate().filter(move |(_, node)| has_role(node))
     }
@@ -182,14 +182,15 @@ pub struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(program: &'a mut Program, path: &str, language: Language, role: Role, source: &str) -> Self {
-        let (file, scope) = (program.files.len(), program.scopes.len());
+    pub fn new(program: &'a mut Program, path: &str, language: Language, role: SourceRole, source: &str) -> Self {
+        let file = program.files.len();
+        let scope = program.scopes.len();
         program.files.push(File { path: path.to_owned(), language, role, scope, problem: None, es_module: false });
-        if role != Role::Instruction {
+        if role != SourceRole::Instruction {
             program.by_path.insert(path.to_owned(), file);
         }
         let is_aside = ["bench", "demo", "doc/", "docs/", "example"].iter().any(|folder| path.starts_with(folder));
-        let is_library = role == Role::Solution && !is_aside;
+        let is_library = role == SourceRole::Solution && !is_aside;
         let line_starts = source.match_indices('\n').map(|(offset, _)| offset + 1).collect();
         let mut builder =
             Self { program, file, scope, conditional: false, guarded: false, depth: 0, is_library, line_starts };
@@ -270,17 +271,17 @@ impl<'a> Builder<'a> {
     }
 
     pub fn bind_in(&mut self, scope: ScopeId, name: &str, value: NodeId, conditional: bool) {
-        self.christen(value, name);
+        self.name_if_anonymous(value, name);
         let binding = Binding { value, from: self.program.nodes.len(), conditional };
-        let holder = &mut self.program.scopes[scope];
-        if matches!(holder.kind, ScopeKind::Class | ScopeKind::Object) && !holder.names.contains_key(name) {
-            self.program.holders.entry(name.to_owned()).or_default().push(scope);
+        let definer = &mut self.program.scopes[scope];
+        if matches!(definer.kind, ScopeKind::Class | ScopeKind::Object) && !definer.names.contains_key(name) {
+            self.program.definers.entry(name.to_owned()).or_default().push(scope);
         }
-        holder.names.entry(name.to_owned()).or_default().push(binding);
+        definer.names.entry(name.to_owned()).or_default().push(binding);
     }
 
     pub fn store(&mut self, owner: NodeId, name: &str, value: NodeId) {
-        self.christen(value, name);
+        self.name_if_anonymous(value, name);
         self.program.stores.entry(name.to_owned()).or_default().push(Store { owner, value, file: self.file });
     }
 
@@ -291,7 +292,7 @@ impl<'a> Builder<'a> {
     }
 
     /// An anonymous function, class or object takes the first name that it is given.
-    fn christen(&mut self, value: NodeId, name: &str) {
+    fn name_if_anonymous(&mut self, value: NodeId, name: &str) {
         if let Expression::Definition(scope) = self.program.nodes[value].expression
             && self.program.scopes[scope].name.is_empty()
             && name != ALL_MEMBERS

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use programgen_model::paths;
 
 use crate::language::{self, Language};
-use crate::program::{Builder, Program, Role, TOO_DEEP};
+use crate::program::{Builder, Program, SourceRole, TOO_DEEP};
 use crate::{javascript, python};
 
 /// Contents by path in the workspace.
@@ -17,7 +17,9 @@ const MAX_SOURCE_BYTES: usize = 8 << 20;
 pub fn load(solution: &Files, tests: &Files) -> Program {
     let mut program = Program::default();
     let solution_files = solution.iter().filter(|(path, _)| !tests.contains_key(*path));
-    let files = solution_files.map(|file| (file, Role::Solution)).chain(tests.iter().map(|file| (file, Role::Test)));
+    let files = solution_files
+        .map(|file| (file, SourceRole::Solution))
+        .chain(tests.iter().map(|file| (file, SourceRole::Test)));
     for ((path, bytes), role) in files.filter(|((path, _), _)| !path.split('/').any(|name| name == "node_modules")) {
         match Language::of(path) {
             Some(language) if bytes.len() > MAX_SOURCE_BYTES => {
@@ -40,7 +42,7 @@ pub fn load(solution: &Files, tests: &Files) -> Program {
     program
 }
 
-pub fn add(program: &mut Program, path: &str, language: Language, role: Role, source: &str) {
+pub fn add(program: &mut Program, path: &str, language: Language, role: SourceRole, source: &str) {
     let builder = Builder::new(program, path, language, role, source);
     match language {
         Language::Python => python::lower(builder, source),
@@ -52,7 +54,8 @@ fn gaps(program: &Program, solution: &Files, tests: &Files) -> BTreeSet<String> 
     let mut gaps = BTreeSet::new();
     for file in &program.files {
         // Test data is often broken on purpose. Any other file counts once a test imports it.
-        let matters = |problem: &&String| *problem == TOO_DEEP || (file.role == Role::Test && !is_data(&file.path));
+        let matters =
+            |problem: &&String| *problem == TOO_DEEP || (file.role == SourceRole::Test && !is_data(&file.path));
         gaps.extend(file.problem.iter().filter(matters).map(|problem| format!("{} {problem}", file.path)));
     }
     let readable = |files: &Files| files.keys().any(|path| Language::of(path).is_some());

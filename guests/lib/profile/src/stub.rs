@@ -41,7 +41,8 @@ pub fn stub(solution: &Files, tests: &Files) -> BTreeMap<String, String> {
     let named: BTreeSet<ScopeId> = usage.symbols.values().filter_map(|symbol| symbol.target).collect();
     let receivers: BTreeSet<ScopeId> = usage.symbols.values().flat_map(|symbol| symbol.receivers.clone()).collect();
     for class in receivers.difference(&named).filter(|class| program.in_solution(**class)) {
-        let (scope, items) = (&program.scopes[*class], modules.entry(program.scopes[*class].file).or_default());
+        let scope = &program.scopes[*class];
+        let items = modules.entry(program.scopes[*class].file).or_default();
         if !scope.name.is_empty() && items.iter().all(|item| item.name != scope.name) {
             items.push(item(&usage, &scope.name, Some(*class), 0));
         }
@@ -111,7 +112,8 @@ fn javascript(file: &File, items: &[Item]) -> String {
     );
     let (default, named): (Vec<&Item>, Vec<&Item>) = items.iter().partition(|item| item.name == DEFAULT);
     for (index, item) in default.into_iter().chain(named).enumerate() {
-        let (name, value) = (quoted(item.name), value(item));
+        let name = quoted(item.name);
+        let value = value(item);
         source += &match (file.es_module, item.name) {
             (true, DEFAULT) => format!("export default {value};\n"),
             (true, name) => format!("const item{index} = {value};\nexport {{ item{index} as {name} }};\n"),

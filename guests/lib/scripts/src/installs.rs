@@ -135,7 +135,8 @@ impl Install {
 }
 
 fn operands(words: &[&str], ecosystem: Ecosystem) -> Vec<String> {
-    let (mut names, mut words) = (Vec::new(), words.iter());
+    let mut names = Vec::new();
+    let mut words = words.iter();
     while let Some(word) = words.next() {
         match word.split_once('=') {
             Some(("--with" | "--editable", name)) => names.push(name.to_owned()),
@@ -149,7 +150,8 @@ fn operands(words: &[&str], ecosystem: Ecosystem) -> Vec<String> {
 
 /// What `uvx` or `uv run` installs. The first operand ends their options, and is a package only for `uvx`.
 fn tool_packages(words: &[&str], mut tool_is_package: bool) -> Vec<String> {
-    let (mut names, mut words) = (Vec::new(), words.iter().copied());
+    let mut names = Vec::new();
+    let mut words = words.iter().copied();
     while let Some(word) = words.next() {
         let (option, value) = word.split_once('=').map_or((word, None), |(option, value)| (option, Some(value)));
         if ["--with", "-w", "--from", "--spec"].contains(&option) {

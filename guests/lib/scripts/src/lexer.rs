@@ -25,7 +25,7 @@ pub struct Lexer<'a> {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Role {
+enum WordRole {
     #[default]
     Argument,
     Redirection,
@@ -34,17 +34,17 @@ enum Role {
 
 /// The command being read at one level of nesting.
 #[derive(Default)]
-struct Level {
+struct NestingLevel {
     command: RawCommand,
     word: Option<String>,
-    role: Role,
+    role: WordRole,
     delimiters: Vec<String>,
     /// Here-documents that start on the next line: the index of the command, and the delimiter.
     waiting: Vec<(usize, String)>,
     parentheses: u32,
 }
 
-impl Level {
+impl NestingLevel {
     fn word(&mut self, line: u32) -> &mut String {
         if self.command.line == 0 {
             self.command.line = line;
@@ -55,9 +55,9 @@ impl Level {
     fn end_word(&mut self) {
         let Some(word) = self.word.take() else { return };
         match std::mem::take(&mut self.role) {
-            Role::Argument => self.command.words.push(word),
-            Role::Delimiter => self.delimiters.push(word),
-            Role::Redirection => {}
+            WordRole::Argument => self.command.words.push(word),
+            WordRole::Delimiter => self.delimiters.push(word),
+            WordRole::Redirection => {}
         }
     }
 }
@@ -81,7 +81,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn list(&mut self, closer: Option<char>, depth: u32) {
-        let mut level = Level::default();
+        let mut level = NestingLevel::default();
         while let Some(letter) = self.next() {
             match letter {
                 _ if Some(letter) == closer && level.parentheses == 0 => break,
@@ -125,9 +125,9 @@ impl<'a> Lexer<'a> {
         self.end_command(&mut level);
     }
 
-    fn end_command(&mut self, level: &mut Level) {
+    fn end_command(&mut self, level: &mut NestingLevel) {
         level.end_word();
-        level.role = Role::Argument;
+        level.role = WordRole::Argument;
         let command = std::mem::take(&mut level.command);
         level.waiting.extend(level.delimiters.drain(..).map(|delimiter| (self.commands.len(), delimiter)));
         if command.line != 0 {
@@ -135,21 +135,22 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn redirection(&mut self, first: char, level: &mut Level) {
+    fn redirection(&mut self, first: char, level: &mut NestingLevel) {
         // The `2` of `2>`.
         level.word.take_if(|word| word.len() == 1 && word.bytes().all(|byte| byte.is_ascii_digit()));
         level.end_word();
         level.role = if first == '<' && self.eat('<') && !self.eat('<') {
             self.eat('-');
-            Role::Delimiter
+            WordRole::Delimiter
         } else {
             _ = self.eat('>') || self.eat('&') || self.eat('|');
-            Role::Redirection
+            WordRole::Redirection
         };
     }
 
     fn here_document(&mut self, command: usize, delimiter: &str) {
-        let (first_line, mut body) = (self.line, String::new());
+        let first_line = self.line;
+        let mut body = String::new();
         while self.letters.peek().is_some() {
             let line: String = std::iter::from_fn(|| self.next().filter(|letter| *letter != '\n')).collect();
             if line.trim_start_matches('\t').trim_end_matches('\r') == delimiter {

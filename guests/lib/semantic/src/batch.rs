@@ -118,7 +118,7 @@ impl Batch {
                 Some(_) if !seen.insert(review.id.as_str()) => {
                     problems.add(REPEATED_ID, format!("`{}` is listed more than once", shown(&review.id)));
                 }
-                Some(case) => self.hold_to_source(case, review, &mut problems),
+                Some(case) => self.check_against_source(case, review, &mut problems),
             }
         }
         for case in self.tests.iter().filter(|case| !seen.contains(case.id.as_str())) {
@@ -144,7 +144,7 @@ impl Batch {
         self.tests.iter().find(|case| case.id == id)
     }
 
-    fn hold_to_source(&self, case: &Case, review: &Review, problems: &mut Problems) {
+    fn check_against_source(&self, case: &Case, review: &Review, problems: &mut Problems) {
         let id = shown(&case.id);
         if review.outcomes != case.outcomes {
             let Outcomes { gold, rerun, dummy } = &case.outcomes;
@@ -153,13 +153,14 @@ impl Batch {
         }
         let own = || case.body.iter().chain(&case.helpers).filter_map(|index| self.sources.get(*index));
         for Citation { path, quote } in &review.citations {
-            let holds =
+            let contains_quote =
                 |source: &Source| source.path == *path && !quote.trim().is_empty() && source.text.contains(quote);
-            if own().any(holds) {
+            if own().any(contains_quote) {
                 continue;
             }
-            let (quote, path) = (shown(quote), shown(path));
-            if self.sources.iter().any(holds) {
+            let quote = shown(quote);
+            let path = shown(path);
+            if self.sources.iter().any(contains_quote) {
                 let message = format!("{quote:?} is not in the body of `{id}` or in a helper that it uses");
                 problems.add(FOREIGN_CITATION, message);
             } else {

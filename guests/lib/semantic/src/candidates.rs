@@ -40,7 +40,8 @@ enum Likeness<'a> {
 
 pub fn sort<'a>(reviewed: &'a [(&'a Batch, Option<Answer>)]) -> Sorted<'a> {
     let mut tests: Vec<(&Batch, &Case, Option<&Review>)> = Vec::new();
-    let (mut groups, mut first_with) = (Groups::default(), BTreeMap::new());
+    let mut groups = Groups::default();
+    let mut first_with = BTreeMap::new();
     for (number, (batch, answer)) in reviewed.iter().enumerate() {
         for case in &batch.tests {
             let review = answer.iter().flat_map(|answer| &answer.tests).find(|review| review.id == case.id);
@@ -59,7 +60,8 @@ pub fn sort<'a>(reviewed: &'a [(&'a Batch, Option<Answer>)]) -> Sorted<'a> {
         }
     }
 
-    let (mut sorted, mut counted) = (Sorted::default(), BTreeMap::<usize, &str>::new());
+    let mut sorted = Sorted::default();
+    let mut counted = BTreeMap::<usize, &str>::new();
     for (index, (batch, case, review)) in tests.into_iter().enumerate() {
         let behaviour = review.map_or("", |review| review.behaviour.trim());
         let verdict = review.map_or(Verdict::Unknown, |review| review.verdict);

@@ -47,7 +47,8 @@ pub fn semantic_review(subject: &Subject, report: &mut Report) -> Outcome {
     let answer = answer.transpose()?.unwrap_or_default();
     exclude_across(&mut sorted, &cross, &answer);
 
-    let (effective, policy) = (answer.groups.len(), &subject.policy.tests);
+    let effective = answer.groups.len();
+    let policy = &subject.policy.tests;
     let categories = witnessed_categories(&dossier, &cross, &answer, report);
     let capabilities = witnessed_capabilities(&cross, &answer, report);
     let too_large = sorted.excluded.iter().filter(|test| test.why == Exclusion::TooLarge).count();

@@ -61,7 +61,8 @@ impl CrossSuite {
     /// Fills half of the prompt with whole documents, and the rest with cases from each category in turn.
     pub fn of(candidates: &[Candidate], docs: &[Document], max_bytes: usize) -> Self {
         let mut cross = Self { omitted_docs: docs.len(), ..Self::default() };
-        let (room, mut used) = (question::room(max_bytes, INSTRUCTIONS), question::size(&cross));
+        let room = question::room(max_bytes, INSTRUCTIONS);
+        let mut used = question::size(&cross);
         for document in docs {
             if used + question::size(document) <= room / 2 {
                 used += question::size(document);
@@ -74,8 +75,10 @@ impl CrossSuite {
         let mut order: Vec<_> = candidates.iter().map(|next| (turn(next.case.category.as_deref()), next)).collect();
         order.sort_by_key(|(turn, _)| *turn);
         for (_, Candidate { case, behaviour, assertion, .. }) in order {
-            let (id, category) = (case.id.clone(), case.category.clone());
-            let (behaviour, assertion) = ((*behaviour).to_owned(), (*assertion).to_owned());
+            let id = case.id.clone();
+            let category = case.category.clone();
+            let behaviour = (*behaviour).to_owned();
+            let assertion = (*assertion).to_owned();
             let entry = Entry { n: cross.cases.len() + 1, id, category, behaviour, assertion };
             if cross.cases.len() < MAX_CASES && used + question::size(&entry) <= room {
                 used += question::size(&entry);
@@ -114,9 +117,11 @@ impl CrossSuite {
             problems.add(SKIPPED_ID, format!("case {} is in no group", case.n));
         }
 
-        let (mut categories, mut witnessing) = (BTreeSet::new(), BTreeSet::new());
+        let mut categories = BTreeSet::new();
+        let mut witnessing = BTreeSet::new();
         for Witnessed { category, witness } in &answer.categories {
-            let (Some(n), name) = (*witness, shown(category)) else { continue };
+            let Some(n) = *witness else { continue };
+            let name = shown(category);
             if self.case(n).is_none_or(|case| case.category.as_ref() != Some(category)) {
                 problems.add(FALSE_WITNESS, format!("case {n} is not an effective test of the category `{name}`"));
             } else if !categories.insert(category) {
@@ -127,7 +132,8 @@ impl CrossSuite {
             }
         }
         for Capability { capability, path, quote, witness } in &answer.core_capabilities {
-            let (name, is_long) = (shown(capability), quote.trim().chars().count() >= MIN_QUOTE_CHARS);
+            let name = shown(capability);
+            let is_long = quote.trim().chars().count() >= MIN_QUOTE_CHARS;
             if !is_long || !self.docs.iter().any(|document| document.path == *path && document.text.contains(quote)) {
                 let message =
                     format!("the quote for `{name}` is not {MIN_QUOTE_CHARS} or more characters of {}", shown(path));

@@ -97,7 +97,7 @@ fn describe<'s>(
     let precise = facts.assertions().iter().filter(|found| found.is_precise()).map(|found| found.place.text());
     case.assertions = precise.filter(|text| seen.insert(*text)).take(MAX_ASSERTIONS).map(str::to_owned).collect();
     let is_opaque = |found: &Assertion| found.claim.kind == Kind::Opaque;
-    case.excluded = if !validation.holds() {
+    case.excluded = if !validation.is_validated() {
         Some(Exclusion::NotValidated)
     } else if violations(&facts).any(|(rule, _)| rule.grade == Grade::Vacuous) {
         Some(Exclusion::Constant)

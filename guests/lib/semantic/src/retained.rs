@@ -29,7 +29,8 @@ impl Retained {
         accept: impl Fn(&str) -> Result<T, Problems>,
         report: &mut Report,
     ) -> Outcome<T> {
-        let (name, evidence) = (&question.name, self.evidence.clone());
+        let name = &question.name;
+        let evidence = self.evidence.clone();
         let read = |file: &str| evidence.optional_text(&format!("{FOLDER}/{name}/{file}"));
         let Some(asked) = read("data.json")? else {
             let cause = evidence.optional_text(&format!("{FOLDER}/stopped.txt"))?;
@@ -38,7 +39,8 @@ impl Retained {
         if asked != question.data || read("instructions.txt")?.as_deref() != Some(question.instructions) {
             return Err(Stop::unverified(format!("the retained review of {name} answers another question")));
         }
-        let (mut faults, mut last) = (Vec::new(), None);
+        let mut faults = Vec::new();
+        let mut last = None;
         for submission in 1..=MAX_SUBMISSIONS {
             let file = format!("{submission}.answer.txt");
             match read(&file)?.map(|answer| accept(&answer)) {

@@ -17,8 +17,8 @@ impl FinishedTrial {
             Err(FileError::NotFound(_)) => return Err(Stop::unverified(format!("the {name} control did not run"))),
             other => other?,
         };
-        match control.breach(subject) {
-            Some(breach) => Err(Stop::unverified(format!("the {name} control was not isolated: {breach}"))),
+        match control.find_isolation_fault(subject) {
+            Some(fault) => Err(Stop::unverified(format!("the {name} control was not isolated: {fault}"))),
             None => Ok(control),
         }
     }
@@ -77,14 +77,14 @@ impl FinishedTrial {
     /// cause.
     pub fn explain(&self, stop: Stop, report: &mut Report) -> Stop {
         let stopped = self.trial.first_stop();
-        let excusable = match (&stop, stopped) {
+        let may_be_outside_cause = match (&stop, stopped) {
             (Stop::Failed(_), _) => true,
             (Stop::Unverified(_), stopped) => stopped.is_some_and(|stopped| stopped.cause == Cause::TimedOut),
         };
-        if let Some(trouble) = self.network_trouble().filter(|_| excusable) {
+        if let Some(trouble) = self.network_trouble().filter(|_| may_be_outside_cause) {
             return trouble.stop(report);
         }
-        if let Some(trouble) = self.machine_trouble().filter(|_| excusable) {
+        if let Some(trouble) = self.machine_trouble().filter(|_| may_be_outside_cause) {
             return trouble.stop(report);
         }
         if let (Stop::Unverified(_), Some(log)) = (&stop, stopped.and_then(|stopped| self.log_of(stopped))) {
@@ -124,7 +124,7 @@ impl FinishedTrial {
     }
 
     /// Says how the containers were less isolated than the run's flags and policy allow. `None` if all is well.
-    fn breach(&self, subject: &Subject) -> Option<String> {
+    fn find_isolation_fault(&self, subject: &Subject) -> Option<String> {
         let way_out = |networks: &[Attachment], who: &str| {
             let open = networks.iter().find(|network| !network.internal && !subject.options.allow_network)?;
             Some(format!("{who} was on the network `{}`, which leads outside", open.name))

@@ -75,7 +75,8 @@ impl FinishedTrial {
                 continue;
             }
             let bytes = self.verifier_file(step, &name)?.unwrap_or_default();
-            let (text, path) = (text::decode(&bytes), self.verifier_path(step, &name));
+            let text = text::decode(&bytes);
+            let path = self.verifier_path(step, &name);
             let by_name = [("junit", ".xml", TestFormat::Junit), ("ctrf", ".json", TestFormat::Ctrf)]
                 .into_iter()
                 .find(|(word, end, _)| paths::file_name(&lower).contains(word) && lower.ends_with(end));

@@ -1,6 +1,6 @@
 //! Trials for native tests of a check.
 
-use programgen_trial::{Container, Phase, Role, Step, TRIAL_FILE, Trial, folder};
+use programgen_trial::{Container, ContainerRole, Phase, Step, TRIAL_FILE, Trial, folder};
 
 use crate::paths;
 use crate::testing::MemoryTree;
@@ -23,7 +23,7 @@ pub fn step(folder: &str) -> Step {
 /// A trial with one [`step`], in an offline container with this ID.
 pub fn trial(container: &str) -> Trial {
     let agent = Container {
-        role: Role::Agent,
+        role: ContainerRole::Agent,
         service: "main".into(),
         id: container.into(),
         image: "sha256:0".into(),

@@ -90,7 +90,7 @@ fn gold_shows_whether_a_solution_mends_the_grader() {
 }
 
 #[test]
-fn a_download_excuses_only_what_its_failure_can_explain() {
+fn a_failed_download_is_blamed_only_for_what_it_can_explain() {
     let verdict = |check, script: &str, reward, log: &str| {
         let task = [("tests/test.sh", script), ("tests/test_a.py", PYTHON)];
         judge(check, &subject(&task, &[(check, &trial("a"), &[reward, ("tests.log", log)])])).status()

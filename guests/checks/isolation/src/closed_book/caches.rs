@@ -10,7 +10,8 @@ use super::{Scan, released_name};
 use crate::files;
 
 pub fn go(scan: &mut Scan) -> Result<(), FileError> {
-    let (place, target) = (scan.place, scan.target);
+    let place = scan.place;
+    let target = scan.target;
     let is_code =
         |path: &str| path.ends_with(".go") && !path.ends_with("_test.go") && !files::has_folder(path, "vendor");
     let is_target =
@@ -44,12 +45,14 @@ fn without_major(module: &str) -> &str {
 }
 
 pub fn cargo(scan: &mut Scan) -> Result<(), FileError> {
-    let (place, target) = (scan.place, scan.target);
+    let place = scan.place;
+    let target = scan.target;
     let is_code =
         |path: &str| path.ends_with(".rs") && path != "build.rs" && !files::has_folder(path, "vendor target tests");
     let is_target = |name: &str| target.is_named(Ecosystem::Rust, name);
     for entry in &place.entries {
-        let (path, name) = (entry.path.as_str(), entry.name());
+        let path = entry.path.as_str();
+        let name = entry.name();
         let library = name.strip_suffix(".rlib").and_then(|stem| stem.strip_prefix("lib")?.split('-').next());
         if released_name(name, &[".crate"]).is_some_and(is_target) {
             scan.found(path, "a packed crate", false);
@@ -72,7 +75,8 @@ pub fn cargo(scan: &mut Scan) -> Result<(), FileError> {
 
 /// Finds the target's jars. The target is named `group:artifact`, or just `artifact` for any group.
 pub fn maven(scan: &mut Scan) {
-    let (place, target) = (scan.place, scan.target);
+    let place = scan.place;
+    let target = scan.target;
     let has_artifact = |name: &str| target.packages.iter().any(|package| package.rsplit(':').next() == Some(name));
     for entry in place.files().filter(|entry| entry.path.ends_with(".jar") && !entry.path.ends_with("-javadoc.jar")) {
         let name = file_name(&entry.path);

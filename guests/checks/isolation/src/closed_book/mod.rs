@@ -76,7 +76,8 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     if target.ecosystems.contains(&Ecosystem::Python) {
         places.iter().try_for_each(|place| python::learn_modules(place, &mut target))?;
     }
-    let (mut copies, mut hits) = (Vec::new(), Vec::new());
+    let mut copies = Vec::new();
+    let mut hits = Vec::new();
     let formats = Formats::of(subject)?;
     let walk = Walk { subject, check: "closed-book", formats: &formats, largest: target.solution.largest() };
     walk.search_all(&places, report, |place| {

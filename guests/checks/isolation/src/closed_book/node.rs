@@ -19,10 +19,12 @@ const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 const MAX_TARBALL_BYTES: u64 = 16 << 20;
 
 pub fn scan(scan: &mut Scan) -> Result<(), FileError> {
-    let (place, target) = (scan.place, scan.target);
+    let place = scan.place;
+    let target = scan.target;
     let mut listed_in_npm_cache = BTreeSet::new();
     for entry in &place.entries {
-        let (path, name) = (entry.path.as_str(), entry.name());
+        let path = entry.path.as_str();
+        let name = entry.name();
         if !entry.is_file() {
             if is_package_folder(path) && target.is_named(Node, &required_name(path)) {
                 // An alias may put another package under the target's name.
@@ -117,7 +119,9 @@ fn is_release(scan: &Scan, file: &str) -> bool {
 
 /// Checks a script that has no manifest. It may be a one-file package, or the compiled solution.
 fn loose_script(scan: &mut Scan, path: &str) {
-    let (target, stem, folder) = (scan.target, files::stem(path), file_name(parent(path)));
+    let target = scan.target;
+    let stem = files::stem(path);
+    let folder = file_name(parent(path));
     let is_package = matches!(folder, "node_modules" | "nodejs");
     let in_workspace = below(&target.workdir, path).filter(|_| !target.workdir.is_empty());
     if target.packages.contains(stem) && (is_package || (files::is_vendor_folder(folder) && files::is_vendored(path))) {
@@ -153,7 +157,8 @@ fn npm_cache(scan: &mut Scan, index: &Entry, listed: &mut BTreeSet<String>) -> R
 
 /// Searches one package's index in pnpm's store. The index lists the package's files, which are stored by hash.
 fn pnpm_store(scan: &mut Scan, entry: &Entry) -> Result<(), FileError> {
-    let (place, index) = (scan.place, json(scan.place, entry)?);
+    let place = scan.place;
+    let index = json(scan.place, entry)?;
     let store = parent(parent(parent(&entry.path)));
     let stored = |file: &Value| {
         let (_, hex) = integrity(file["integrity"].as_str()?)?;

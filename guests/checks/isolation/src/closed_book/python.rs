@@ -40,12 +40,14 @@ pub fn learn_modules(place: &Place, target: &mut Target) -> Result<(), FileError
 }
 
 pub fn scan(scan: &mut Scan) -> Result<(), FileError> {
-    let (place, target) = (scan.place, scan.target);
+    let place = scan.place;
+    let target = scan.target;
     let modules: Vec<(String, &str)> =
         target.modules.iter().map(|name| (name.replace('.', "/"), name.rsplit('.').next().unwrap_or(name))).collect();
     let mut cached = Vec::new();
     for entry in &place.entries {
-        let (name, stem) = (entry.name(), files::stem(&entry.path));
+        let name = entry.name();
+        let stem = files::stem(&entry.path);
         for (module, _) in modules.iter().filter(|(_, last)| last.eq_ignore_ascii_case(stem)) {
             if name == stem || is_code(name) {
                 module_at(scan, entry, module);
@@ -92,12 +94,14 @@ fn module_at(scan: &mut Scan, entry: &Entry, module: &str) {
     if has_source || !scan.has_code(&entry.path, has_own_code) {
         return;
     }
-    let holder = if place.is_archive() { place.spot(&entry.path).holder } else { String::new() };
+    let outer_path = if place.is_archive() { place.spot(&entry.path).outer_path } else { String::new() };
     let in_environment = files::has_folder(&entry.path, "site-packages dist-packages");
     let is_submodule = place.get(&join(root, "__init__.py")).is_some();
     if is_site_folder(root) || root.ends_with(".egg") {
         scan.found(&entry.path, "an installed copy", false);
-    } else if files::is_vendor_folder(file_name(root)) && (is_submodule || in_environment || holder.ends_with(".whl")) {
+    } else if files::is_vendor_folder(file_name(root))
+        && (is_submodule || in_environment || outer_path.ends_with(".whl"))
+    {
         scan.found(&entry.path, "a vendored copy", true);
     } else if !is_submodule && !in_environment && !is_distribution_file(&entry.path) && is_importable(place, entry) {
         scan.found(&entry.path, "its source or bytecode", false);

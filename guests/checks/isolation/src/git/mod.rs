@@ -12,8 +12,8 @@ use programgen_sdk::{Entry, FileError};
 
 pub use self::id::{Format, hex};
 use crate::place::Place;
-use crate::search::{Form, Found};
-use crate::secrets::{Role, Secrets, digest};
+use crate::search::{CopyForm, Found};
+use crate::secrets::{SecretRole, Secrets, digest};
 
 /// The most git data that is unpacked in one place.
 const UNPACK_BUDGET_BYTES: u64 = 64 << 20;
@@ -23,7 +23,7 @@ const INDEX_HEADER_BYTES: usize = 8 + 256 * 4;
 
 pub fn search(place: &Place, secrets: &Secrets, found: Found) -> Result<(), FileError> {
     // Without a secret's bytes there is no ID to look for, and objects must be unpacked and hashed.
-    let unpack_all = secrets.all.iter().any(|secret| secret.role == Role::Reference && secret.bytes.is_none());
+    let unpack_all = secrets.all.iter().any(|secret| secret.role == SecretRole::Reference && secret.bytes.is_none());
     let mut loose = BTreeMap::new();
     let mut unpack = Vec::new();
     for entry in place.files() {
@@ -54,7 +54,7 @@ pub fn search(place: &Place, secrets: &Secrets, found: Found) -> Result<(), File
             secrets
                 .with_digest(&digest(blob))
                 .into_iter()
-                .for_each(|secret| found(secret, &entry.path, Form::GitObject));
+                .for_each(|secret| found(secret, &entry.path, CopyForm::GitObject));
         };
         let read = if is_pack(&entry.path) {
             pack::blobs(&bytes, pack_format(entry), &mut each_blob)
@@ -67,9 +67,9 @@ pub fn search(place: &Place, secrets: &Secrets, found: Found) -> Result<(), File
 }
 
 /// The object IDs to look for, whole or abbreviated, each with the index of its secret.
-fn wanted(secrets: &Secrets, format: Format) -> impl Iterator<Item = (&str, usize, Form)> {
-    let whole = secrets.git_ids(format).iter().map(|(id, secret)| (id.as_str(), *secret, Form::GitObject));
-    whole.chain(secrets.patched.iter().map(|(id, secret)| (id.as_str(), *secret, Form::PatchResult)))
+fn wanted(secrets: &Secrets, format: Format) -> impl Iterator<Item = (&str, usize, CopyForm)> {
+    let whole = secrets.git_ids(format).iter().map(|(id, secret)| (id.as_str(), *secret, CopyForm::GitObject));
+    whole.chain(secrets.patched.iter().map(|(id, secret)| (id.as_str(), *secret, CopyForm::PatchResult)))
 }
 
 fn loose_id(path: &str) -> Option<String> {
@@ -100,7 +100,8 @@ fn search_index(place: &Place, pack: &Entry, secrets: &Secrets, found: Found) ->
     };
     let ends = counts.as_chunks().0.iter().map(|count| u64::from(u32::from_be_bytes(*count)));
     let bounds: Vec<u64> = [0].into_iter().chain(ends).collect();
-    let (format, mut buckets) = (pack_format(pack), BTreeMap::<usize, Vec<_>>::new());
+    let format = pack_format(pack);
+    let mut buckets = BTreeMap::<usize, Vec<_>>::new();
     for (id, secret, form) in wanted(secrets, format) {
         let first = id.get(..2).and_then(|digits| usize::from_str_radix(digits, 16).ok());
         buckets.entry(first.unwrap_or(0)).or_default().push((id, secret, form));

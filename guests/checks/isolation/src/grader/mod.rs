@@ -19,7 +19,7 @@ const MAX_PYTHON_BYTES: u64 = 1 << 20;
 const EXPECTED_WORDS: &str = "expected golden gold truth groundtruth";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Action {
+enum FileAction {
     Read,
     /// The file is read into a variable that is named like an expected value, and then compared.
     Expect,
@@ -32,7 +32,7 @@ enum Action {
 }
 
 struct Use {
-    action: Action,
+    action: FileAction,
     /// The path in the grader's container, without a slash in front.
     path: String,
     /// The task's file whose code uses that path.
@@ -69,7 +69,8 @@ impl Grader {
 
     /// Reads the Python files beside `test.sh`. `folder` is the working directory in which they run.
     fn read_folder(&mut self, task: &Tree, script: &Script, folder: &str) -> Outcome<()> {
-        let (home, commands) = (task.stat(paths::parent(&script.path))?.path, text::decode(&script.bytes));
+        let home = task.stat(paths::parent(&script.path))?.path;
+        let commands = text::decode(&script.bytes);
         for entry in task.walk(&home)?.iter().filter(|entry| entry.is_file() && entry.path != script.path) {
             let path = paths::below(&home, &entry.path).unwrap_or_default();
             self.own_names.insert(entry.name().into());
@@ -87,7 +88,9 @@ impl Grader {
 
     /// Whether the grader compares a result with this file.
     pub fn expects(&self, path: &str) -> bool {
-        self.uses.iter().any(|used| used.path == path && matches!(used.action, Action::Expect | Action::Compare(_)))
+        self.uses
+            .iter()
+            .any(|used| used.path == path && matches!(used.action, FileAction::Expect | FileAction::Compare(_)))
     }
 
     /// Whether the grader uses this file in any way.
@@ -98,8 +101,8 @@ impl Grader {
     /// Whether the grader puts its own version in the file's place.
     fn replaces(&self, path: &str) -> bool {
         let may_copy = self.copies_files
-            || self.uses.iter().any(|used| used.action == Action::Write && !used.path.starts_with("logs/"));
+            || self.uses.iter().any(|used| used.action == FileAction::Write && !used.path.starts_with("logs/"));
         (may_copy && self.own_names.contains(paths::file_name(path)))
-            || self.uses.iter().any(|used| used.action == Action::Write && paths::below(&used.path, path).is_some())
+            || self.uses.iter().any(|used| used.action == FileAction::Write && paths::below(&used.path, path).is_some())
     }
 }

@@ -7,7 +7,7 @@ use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
 use ruff_python_ast::{CmpOp, Expr, ExprCall, InterpolatedStringElement, Operator, Stmt};
 use ruff_text_size::Ranged;
 
-use super::{Action, EXPECTED_WORDS, Use};
+use super::{EXPECTED_WORDS, FileAction, Use};
 use crate::{files, shell};
 
 /// A longer text can't be a path. The limit keeps `a = a + a` from growing for ever.
@@ -134,7 +134,7 @@ impl Reader<'_> {
         }
     }
 
-    fn add(&mut self, action: Action, word: &str, at: &impl Ranged) {
+    fn add(&mut self, action: FileAction, word: &str, at: &impl Ranged) {
         let line = self.origin.first_line + self.line_ends.partition_point(|end| *end < at.start().to_usize()) as u32;
         let used = |path| Use { action, path, source: self.origin.source.into(), line };
         self.uses.extend(shell::resolve(self.origin.folder, word).map(used));
@@ -142,7 +142,7 @@ impl Reader<'_> {
 
     fn import(&mut self, module: &str, at: &Stmt) {
         for folder in self.import_folders.clone() {
-            self.add(Action::Import, &format!("{folder}/{}.py", module.replace('.', "/")), at);
+            self.add(FileAction::Import, &format!("{folder}/{}.py", module.replace('.', "/")), at);
         }
     }
 
@@ -152,14 +152,14 @@ impl Reader<'_> {
         let subject = receiver.and_then(|receiver| self.text(receiver)).or_else(|| self.text(arguments.first()?));
         if let Some(path) = subject {
             if files::is_one_of(WRITERS, name) || (name == "open" && self.opens_to_write(call)) {
-                self.add(Action::Write, &path, call);
+                self.add(FileAction::Write, &path, call);
             } else if files::is_one_of(LOADERS, name) || is_reading_helper(name, receiver) {
-                self.add(Action::Read, &path, call);
+                self.add(FileAction::Read, &path, call);
             }
         }
         match arguments {
             [_, target, ..] if files::is_one_of(COPIERS, name) => {
-                self.text(target).into_iter().for_each(|path| self.add(Action::Write, &path, call));
+                self.text(target).into_iter().for_each(|path| self.add(FileAction::Write, &path, call));
             }
             [one, other, ..] if files::is_one_of(COMPARERS, name) => {
                 self.compare(one, other, |value| name == "cmp" || matches!(value, Value::Content(_)));
@@ -186,15 +186,15 @@ impl Reader<'_> {
             Some(folder) if !word.starts_with('/') => paths::join(folder, word),
             _ => word.to_owned(),
         };
-        shell::executed(&words).into_iter().for_each(|word| self.add(Action::Run, &place(word), call));
+        shell::executed(&words).into_iter().for_each(|word| self.add(FileAction::Run, &place(word), call));
         if words.first().is_some_and(|program| ["cmp", "diff"].contains(&program.as_str())) {
-            shell::operands(&words).into_iter().for_each(|word| self.add(Action::Read, &place(word), call));
+            shell::operands(&words).into_iter().for_each(|word| self.add(FileAction::Read, &place(word), call));
         }
         if let Some(at) = words.iter().position(|word| word.starts_with('>')) {
             words[at..]
                 .iter()
                 .take(2)
-                .for_each(|word| self.add(Action::Write, &place(word.trim_start_matches('>')), call));
+                .for_each(|word| self.add(FileAction::Write, &place(word.trim_start_matches('>')), call));
         }
     }
 
@@ -207,9 +207,9 @@ impl Reader<'_> {
         for (side, own, against) in [(one, &files[0], &files[1]), (other, &files[1], &files[0])] {
             let Some(own) = own else { continue };
             if let Some(against) = against.as_ref().and_then(|against| shell::resolve(self.origin.folder, against)) {
-                self.add(Action::Compare(against), own, side);
+                self.add(FileAction::Compare(against), own, side);
             } else if side.as_name_expr().is_some_and(|name| files::has_word(&name.id, EXPECTED_WORDS)) {
-                self.add(Action::Expect, own, side);
+                self.add(FileAction::Expect, own, side);
             }
         }
     }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use programgen_sdk::{Entry, Outcome, Report, Severity, Tree, paths};
 use programgen_trial::image::AgentImage;
 
-use super::{Action, Grader, Use};
+use super::{FileAction, Grader, Use};
 use crate::access::User;
 use crate::files;
 use crate::starter::Workspace;
@@ -27,13 +27,14 @@ pub fn check(
     if !grader.has_agents_image {
         return Ok(());
     }
-    let (tree, mut reported) = (&container.1, BTreeSet::new());
+    let tree = &container.1;
+    let mut reported = BTreeSet::new();
     for used in grader.uses.iter().filter(|used| paths::below("tests", &used.path).is_none()) {
         let Some(file) = tree.stat(&used.path).ok().filter(|file| file.is_file() && file.size > 0) else { continue };
         if reported.contains(&file.path) || files::is_installed(&file.path) || grader.replaces(&used.path) {
             continue;
         }
-        let is_judge = matches!(used.action, Action::Run | Action::Import);
+        let is_judge = matches!(used.action, FileAction::Run | FileAction::Import);
         let severity =
             if is_judge { as_judge(used, grader, workspace) } else { as_answer(used, &file, tree, workspace) };
         let Some(severity) = severity else { continue };
@@ -62,16 +63,17 @@ pub fn check(
 }
 
 fn as_answer(used: &Use, file: &Entry, tree: &Tree, workspace: &Workspace) -> Option<Severity> {
-    let (name, folder) = (paths::file_name(&used.path), paths::parent(&used.path));
+    let name = paths::file_name(&used.path);
+    let folder = paths::parent(&used.path);
     let in_answer_folder = files::has_word(paths::file_name(folder), ANSWER_WORDS);
     let is_named = files::has_word(name, ANSWER_WORDS) || in_answer_folder;
     if workspace.points_to(&used.path) || (in_answer_folder && workspace.points_to_folder(folder)) {
         return is_named.then_some(Severity::Warning);
     }
     let is_compared = match &used.action {
-        Action::Expect => true,
+        FileAction::Expect => true,
         // The agent is to write the other file. If the two files are equal already, this file is only a backup.
-        Action::Compare(other) => {
+        FileAction::Compare(other) => {
             workspace.points_to(other) && tree.stat(other).ok().is_none_or(|other| other.digest != file.digest)
         }
         _ => false,
@@ -84,16 +86,17 @@ fn as_answer(used: &Use, file: &Entry, tree: &Tree, workspace: &Workspace) -> Op
 }
 
 fn as_judge(used: &Use, grader: &Grader, workspace: &Workspace) -> Option<Severity> {
-    let (name, folder) = (paths::file_name(&used.path), paths::parent(&used.path));
+    let name = paths::file_name(&used.path);
+    let folder = paths::parent(&used.path);
     let is_judge = files::has_word(name, JUDGE_WORDS)
         || files::is_one_of("grader grading judge verifier", paths::file_name(folder));
     let is_named = workspace.points_to(&used.path)
-        || (used.action == Action::Import && files::mentions(&workspace.instructions, files::stem(name)));
+        || (used.action == FileAction::Import && files::mentions(&workspace.instructions, files::stem(name)));
     if !(is_judge || files::has_word(name, TEST_WORDS)) || workspace.solution_writes(&used.path) {
         return None;
     }
     match used.action {
-        Action::Import => (is_judge && !is_named && !workspace.points_to_folder(folder)).then_some(Severity::Error),
+        FileAction::Import => (is_judge && !is_named && !workspace.points_to_folder(folder)).then_some(Severity::Error),
         _ if is_judge && !is_named => Some(Severity::Error),
         // Without a solution, it may be the very program that the agent is to mend.
         _ if !grader.judges_itself && (!is_named || !workspace.scripts.is_empty()) => Some(Severity::Error),

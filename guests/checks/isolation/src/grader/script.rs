@@ -4,7 +4,7 @@ use programgen_scripts::Script;
 use programgen_sdk::{paths, text};
 
 use super::python::{self, Origin};
-use super::{Action, EXPECTED_WORDS, Grader, Use};
+use super::{EXPECTED_WORDS, FileAction, Grader, Use};
 use crate::{files, shell};
 
 const READERS: &str = "awk cat cmp comm cut diff grep head jq md5sum sed sha1sum sha256sum sort tail tr";
@@ -20,27 +20,30 @@ pub fn read(script: &Script, workdir: &str, grader: &mut Grader) -> String {
             let used = |path| Use { action, path, source: script.path.clone(), line: command.line };
             grader.uses.extend(shell::resolve(&folder, word).map(used));
         };
-        let (program, operands) = (command.program(), shell::operands(&command.words));
+        let program = command.program();
+        let operands = shell::operands(&command.words);
         let executed = shell::executed(&command.words);
-        executed.iter().for_each(|word| add(Action::Run, word));
+        executed.iter().for_each(|word| add(FileAction::Run, word));
         if files::is_one_of(READERS, program) {
             let line = lines.get(command.line as usize - 1).copied().unwrap_or_default();
             let is_expected = program == "cat" && assigns_expected(line);
-            operands.iter().for_each(|word| add(if is_expected { Action::Expect } else { Action::Read }, word));
+            operands.iter().for_each(|word| add(if is_expected { FileAction::Expect } else { FileAction::Read }, word));
         } else if executed.iter().any(|word| word.starts_with("/tests/")) {
-            operands.iter().for_each(|word| add(Action::Read, word));
+            operands.iter().for_each(|word| add(FileAction::Read, word));
         }
         if let ("cmp" | "diff", [.., one, other]) = (program, operands.as_slice()) {
             for (word, against) in [(one, other), (other, one)] {
-                shell::resolve(&folder, against).into_iter().for_each(|against| add(Action::Compare(against), word));
+                shell::resolve(&folder, against)
+                    .into_iter()
+                    .for_each(|against| add(FileAction::Compare(against), word));
             }
         } else if let Some((sources, target)) = shell::copied(command) {
-            sources.iter().for_each(|source| add(Action::Write, &paths::join(target, paths::file_name(source))));
+            sources.iter().for_each(|source| add(FileAction::Write, &paths::join(target, paths::file_name(source))));
             if !files::extension(target).is_empty() {
-                add(Action::Write, target);
+                add(FileAction::Write, target);
             }
         } else if ["rm", "tee"].contains(&program) {
-            operands.iter().for_each(|word| add(Action::Write, word));
+            operands.iter().for_each(|word| add(FileAction::Write, word));
         }
         let is_python = shell::interpreted_ending(program) == Some("py");
         if let Some(code) = command.words.iter().skip_while(|word| *word != "-c").nth(1).filter(|_| is_python) {
@@ -54,12 +57,12 @@ pub fn read(script: &Script, workdir: &str, grader: &mut Grader) -> String {
             test_folder = folder;
         }
     }
-    for (sign, action) in [('<', Action::Read), ('>', Action::Write)] {
+    for (sign, action) in [('<', FileAction::Read), ('>', FileAction::Write)] {
         for (line, word) in shell::redirections(&source, sign) {
             let name = word.trim_matches(['$', '{', '}']);
             let word = script.shell.variables.get(name).filter(|_| word.starts_with('$')).map_or(word, String::as_str);
             let is_expected = sign == '<' && assigns_expected(lines[line as usize - 1]);
-            let action = if is_expected { Action::Expect } else { action.clone() };
+            let action = if is_expected { FileAction::Expect } else { action.clone() };
             let used = |path| Use { action, path, source: script.path.clone(), line };
             grader.uses.extend(shell::resolve(workdir, word).filter(|path| !path.is_empty()).map(used));
         }

@@ -4,7 +4,7 @@ use programgen_harbor::Plan;
 use programgen_scripts::{Command, Shell};
 use programgen_sdk::{Entry, Kind, Outcome, Tree, paths, text};
 
-use super::{Role, Secret, Secrets, Sharing};
+use super::{Secret, SecretRole, Secrets, Sharing};
 use crate::grader::Grader;
 use crate::{files, shell};
 
@@ -16,16 +16,17 @@ pub fn gather(task: &Tree, plan: &Plan, grader: &Grader, kind: Kind, secrets: &m
     owners.extend(steps.filter_map(|(number, step)| Some((format!("steps/{}", step.name.as_ref()?), number))));
     for (owner, step) in &owners {
         for (path, entry) in files_in(task, &paths::join(owner, "solution"))? {
-            let secret = Secret { step: *step, path: path.clone(), ..Secret::of_file(task, &entry, Role::Solution)? };
+            let secret =
+                Secret { step: *step, path: path.clone(), ..Secret::of_file(task, &entry, SecretRole::Solution)? };
             add_solution(secret, &path, kind, secrets);
         }
     }
     for (owner, step) in &owners {
         for (path, entry) in files_in(task, &paths::join(owner, "tests"))? {
             if grader.expects(&format!("tests/{path}")) && !files::has_code_name(&path) {
-                secrets.add(Secret { step: *step, path, ..Secret::of_file(task, &entry, Role::Answer)? });
+                secrets.add(Secret { step: *step, path, ..Secret::of_file(task, &entry, SecretRole::Answer)? });
             } else if files::has_code_name(&path) || files::is_named_as_answer(&path) || entry.mode & 0o100 != 0 {
-                let secret = Secret { step: *step, ..Secret::of_file(task, &entry, Role::Tests)? };
+                let secret = Secret { step: *step, ..Secret::of_file(task, &entry, SecretRole::Tests)? };
                 secret.among_tests(&path).into_iter().for_each(|secret| secrets.add(secret));
             }
         }
@@ -53,7 +54,9 @@ fn add_solution(secret: Secret, path: &str, kind: Kind, secrets: &mut Secrets) {
         true => Sharing::Starter,
         false => Sharing::Input,
     };
-    let (bytes, origin, step) = (secret.bytes.clone(), secret.origin.clone(), secret.step);
+    let bytes = secret.bytes.clone();
+    let origin = secret.origin.clone();
+    let step = secret.step;
     let digest = secret.digest.clone();
     secrets.add(Secret { sharing, ..secret });
     let Some(bytes) = bytes.filter(|_| kind == Kind::Harbor && (is_script || is_patch)) else { return };
@@ -66,10 +69,11 @@ fn add_solution(secret: Secret, path: &str, kind: Kind, secrets: &mut Secrets) {
         let bytes = document.body.as_bytes().into();
         let written = match (document.interpreter, document.target) {
             (Some(ending), _) => {
-                Secret::new(format!("the program inside {origin}"), &format!("-.{ending}"), Role::Solution, bytes)
+                Secret::new(format!("the program inside {origin}"), &format!("-.{ending}"), SecretRole::Solution, bytes)
             }
             (None, Some(target)) => {
-                let written = Secret::new(format!("the {target} that {origin} writes"), target, Role::Solution, bytes);
+                let written =
+                    Secret::new(format!("the {target} that {origin} writes"), target, SecretRole::Solution, bytes);
                 Secret { sharing: Sharing::Starter, ..written }
             }
             (None, None) => continue,

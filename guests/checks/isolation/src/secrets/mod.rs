@@ -25,7 +25,7 @@ const MAX_RESPELLED_BYTES: usize = 256 << 10;
 const MIN_RECORD_BYTES: u64 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum SecretRole {
     Reference,
     Solution,
     Tests,
@@ -50,7 +50,7 @@ pub struct Secret {
     pub name: String,
     /// The path below `solution/` or `tests/`. If a script writes the file, the path as that script spells it.
     pub path: String,
-    pub role: Role,
+    pub role: SecretRole,
     pub sharing: Sharing,
     /// The last step that uses the file, counted from 0. After that step it is no secret.
     pub step: usize,
@@ -61,8 +61,9 @@ pub struct Secret {
 }
 
 impl Secret {
-    pub fn new(origin: impl Into<String>, path: &str, role: Role, bytes: Rc<[u8]>) -> Self {
-        let (name, size) = (paths::file_name(path).to_owned(), Some(bytes.len() as u64));
+    pub fn new(origin: impl Into<String>, path: &str, role: SecretRole, bytes: Rc<[u8]>) -> Self {
+        let name = paths::file_name(path).to_owned();
+        let size = Some(bytes.len() as u64);
         Self {
             name,
             path: path.into(),
@@ -72,12 +73,14 @@ impl Secret {
         }
     }
 
-    pub fn by_digest(origin: impl Into<String>, role: Role, digest: String) -> Self {
-        let (origin, name, sharing) = (origin.into(), String::new(), Sharing::Never);
+    pub fn by_digest(origin: impl Into<String>, role: SecretRole, digest: String) -> Self {
+        let origin = origin.into();
+        let name = String::new();
+        let sharing = Sharing::Never;
         Self { origin, name, path: String::new(), role, sharing, step: usize::MAX, digest, size: None, bytes: None }
     }
 
-    pub fn of_file(tree: &Tree, entry: &Entry, role: Role) -> Outcome<Self> {
+    pub fn of_file(tree: &Tree, entry: &Entry, role: SecretRole) -> Outcome<Self> {
         let unreadable = || Stop::unverified(format!("{} can't be read", entry.path));
         let known = Self::by_digest(&entry.path, role, entry.digest.clone().ok_or_else(unreadable)?);
         let bytes = (entry.size <= MAX_LOADED_BYTES).then(|| tree.read(&entry.path)).transpose()?;
@@ -99,10 +102,10 @@ impl Secret {
         let role = match self.is_code() && (is_test || !files::is_in_data_folder(path)) {
             _ if files::has_boilerplate_name(path) => return None,
             true if self.is_boilerplate() => return None,
-            true => Role::Tests,
-            false => files::is_named_as_answer(path).then_some(Role::Answer)?,
+            true => SecretRole::Tests,
+            false => files::is_named_as_answer(path).then_some(SecretRole::Answer)?,
         };
-        let sharing = if is_test || role == Role::Answer { Sharing::Never } else { Sharing::Starter };
+        let sharing = if is_test || role == SecretRole::Answer { Sharing::Never } else { Sharing::Starter };
         Some(Self { role, sharing, path: path.into(), ..self })
     }
 
@@ -142,7 +145,8 @@ impl Secrets {
         image: Option<&Tree>,
         report: &mut Report,
     ) -> Outcome<Self> {
-        let (mut secrets, task) = (Self::default(), subject.task()?);
+        let mut secrets = Self::default();
+        let task = subject.task()?;
         let own = match subject.kind {
             Kind::Harbor => Ok(()),
             Kind::Nl2repo => nl2repo::gather(&task, &mut secrets),
@@ -159,7 +163,7 @@ impl Secrets {
         if let Some(known) = self.by_digest.get(&secret.digest).and_then(|known| self.all.get_mut(*known)) {
             let step = known.step.max(secret.step);
             // If the tests expect data that the solution carries, that data is an answer and not an input.
-            if known.sharing == Sharing::Input && secret.role == Role::Answer {
+            if known.sharing == Sharing::Input && secret.role == SecretRole::Answer {
                 *known = secret;
             }
             known.step = step;
@@ -200,7 +204,7 @@ impl Secrets {
         });
         for entry in tree.stat(FILE).into_iter().chain(retained) {
             if entry.is_file() && entry.size >= MIN_RECORD_BYTES {
-                self.add(Secret::of_file(tree, &entry, Role::Record)?);
+                self.add(Secret::of_file(tree, &entry, SecretRole::Record)?);
             }
         }
         Ok(())

@@ -6,15 +6,15 @@ use programgen_patch::{Sources, Workspace};
 use programgen_record::nl2repo::{DENOMINATOR, HIDDEN_PATCH, SOLUTION_PATCH};
 use programgen_sdk::{Outcome, Tree};
 
-use super::{Role, Secret, Secrets, Sharing};
+use super::{Secret, SecretRole, Secrets, Sharing};
 
 pub fn gather(task: &Tree, secrets: &mut Secrets) -> Outcome<()> {
     if let Ok(entry) = task.stat(DENOMINATOR) {
-        secrets.add(Secret::of_file(task, &entry, Role::Record)?);
+        secrets.add(Secret::of_file(task, &entry, SecretRole::Record)?);
     }
     let sources = Sources::of(task)?;
     solution_code(&sources).for_each(|(_, secret)| secrets.add(secret));
-    for (path, secret) in new_files(&sources, &sources.hidden, HIDDEN_PATCH, Role::Tests) {
+    for (path, secret) in new_files(&sources, &sources.hidden, HIDDEN_PATCH, SecretRole::Tests) {
         secret.among_tests(path).into_iter().for_each(|secret| secrets.add(secret));
     }
     Ok(())
@@ -22,7 +22,7 @@ pub fn gather(task: &Tree, secrets: &mut Secrets) -> Outcome<()> {
 
 /// The code that the solution adds or changes, with its paths in the workspace.
 pub fn solution_code(sources: &Sources) -> impl Iterator<Item = (&str, Secret)> {
-    let written = new_files(sources, &sources.solution, SOLUTION_PATCH, Role::Solution);
+    let written = new_files(sources, &sources.solution, SOLUTION_PATCH, SecretRole::Solution);
     written.filter(|(_, secret)| secret.is_code() && !secret.is_boilerplate())
 }
 
@@ -30,7 +30,7 @@ fn new_files<'a>(
     sources: &'a Sources,
     written: &'a Workspace,
     patch: &'a str,
-    role: Role,
+    role: SecretRole,
 ) -> impl Iterator<Item = (&'a str, Secret)> {
     // A patch may write a starter file without changing its bytes: it renames it, or changes its mode.
     let is_starter = |path: &str, bytes: &Rc<[u8]>| {

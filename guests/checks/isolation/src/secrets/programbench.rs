@@ -5,18 +5,19 @@ use programgen_generation::Generation;
 use programgen_record::programbench::{EXECUTABLE, REFERENCE_FOLDER};
 use programgen_sdk::{Outcome, Report, Stop, Subject, Tree, paths};
 
-use super::{Role, Secret, Secrets, digest};
+use super::{Secret, SecretRole, Secrets, digest};
 use crate::files;
 
 /// Where an official image keeps the reference for the agent to run.
 const OFFICIAL_REFERENCE: &str = "workspace/executable";
 
 pub fn gather(subject: &Subject, image: Option<&Tree>, secrets: &mut Secrets, report: &mut Report) -> Outcome<()> {
-    let (task, suite) = (subject.task()?, Suite::open(subject)?);
+    let task = subject.task()?;
+    let suite = Suite::open(subject)?;
     if let Err(stop) = references(subject, &suite, image, secrets) {
         report.unverified(stop.to_string());
     }
-    secrets.add(Secret::of_file(&task, &task.stat(suite.form.catalog_path())?, Role::Tests)?);
+    secrets.add(Secret::of_file(&task, &task.stat(suite.form.catalog_path())?, SecretRole::Tests)?);
     for branch in &suite.catalog.branches {
         let archive = match suite.archive(&branch.name) {
             Ok(archive) => archive,
@@ -26,14 +27,14 @@ pub fn gather(subject: &Subject, image: Option<&Tree>, secrets: &mut Secrets, re
             }
             Err(_) => continue,
         };
-        secrets.add(Secret::of_file(suite.archives()?, &suite.archives()?.stat(&archive.path)?, Role::Tests)?);
+        secrets.add(Secret::of_file(suite.archives()?, &suite.archives()?.stat(&archive.path)?, SecretRole::Tests)?);
         for entry in archive.tree.walk("eval")?.iter().filter(|entry| entry.is_file()) {
             let path = paths::below("eval", &entry.path).unwrap_or_default();
             let is_known = entry.digest.as_ref().is_some_and(|digest| secrets.with_digest(digest).is_some());
             if !is_known && files::has_code_name(path) {
                 let secret = Secret {
                     origin: archive.locate(&entry.path),
-                    ..Secret::of_file(&archive.tree, entry, Role::Tests)?
+                    ..Secret::of_file(&archive.tree, entry, SecretRole::Tests)?
                 };
                 secret.among_tests(path).into_iter().for_each(|secret| secrets.add(secret));
             }
@@ -43,9 +44,10 @@ pub fn gather(subject: &Subject, image: Option<&Tree>, secrets: &mut Secrets, re
 }
 
 fn references(subject: &Subject, suite: &Suite, image: Option<&Tree>, secrets: &mut Secrets) -> Outcome<()> {
-    let (generation, path) = (subject.generation()?, paths::join(REFERENCE_FOLDER, EXECUTABLE));
+    let generation = subject.generation()?;
+    let path = paths::join(REFERENCE_FOLDER, EXECUTABLE);
     if let Ok(entry) = generation.stat(&path) {
-        secrets.add(Secret::of_file(&generation, &entry, Role::Reference)?);
+        secrets.add(Secret::of_file(&generation, &entry, SecretRole::Reference)?);
     }
     let record = Generation::optional(subject)?.and_then(|generation| generation.record.programbench?.reference);
     let companions: Vec<String> = record.iter().flat_map(|record| record.companions.values().cloned()).collect();
@@ -54,9 +56,9 @@ fn references(subject: &Subject, suite: &Suite, image: Option<&Tree>, secrets: &
     let digests =
         record.map(|record| record.digest).into_iter().chain(guarded).chain(official.and_then(|file| file.digest));
     for known in digests.filter(|known| *known != digest(b"") && !companions.contains(known)) {
-        secrets.add(Secret::by_digest("the reference", Role::Reference, known));
+        secrets.add(Secret::by_digest("the reference", SecretRole::Reference, known));
     }
-    match secrets.all.iter().any(|secret| secret.role == Role::Reference) {
+    match secrets.all.iter().any(|secret| secret.role == SecretRole::Reference) {
         true => Ok(()),
         false => {
             Err(Stop::unverified("the reference can't be recognised: neither task.yaml nor a record has its hash"))

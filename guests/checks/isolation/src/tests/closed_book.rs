@@ -150,8 +150,9 @@ fn node_types_namesakes_and_dangling_links_are_no_copies() {
 }
 
 #[test]
-fn content_addressed_caches_count_while_they_hold_the_content() {
-    let (integrity, rest) = (format!("sha512-{}", "A".repeat(28)), "0".repeat(38));
+fn content_addressed_caches_count_while_they_have_the_content() {
+    let integrity = format!("sha512-{}", "A".repeat(28));
+    let rest = "0".repeat(38);
     let key = "make-fetch-happen:request-cache:https://registry.invalid/tally/-/tally-1.0.0.tgz";
     let npm = image().file(
         "root/.npm/_cacache/index-v5/a/b",

@@ -37,7 +37,8 @@ fn what_a_script_writes_is_solution_code_too() {
 
 #[test]
 fn boilerplate_inputs_and_starter_files_are_no_leaks() {
-    let (mut task, mut image) = (harbor_task(), image().file("app/tally.py", CODE.replace("sum", "max")));
+    let mut task = harbor_task();
+    let mut image = image().file("app/tally.py", CODE.replace("sum", "max"));
     for (own, shared, text) in [
         ("tests/__init__.py", "app/empty", ""),
         ("solution/__init__.py", "app/x.py", "\"\"\"A package with a long description.\"\"\"\nfrom .core import *\n"),

@@ -66,7 +66,8 @@ fn recorded_with(task: MemoryTree, edit: impl FnOnce(&mut Record, &mut Measured)
     record.nl2repo = Some(Measured { packages: vec!["pkg".into()], roles: roles.collect(), ..Measured::default() });
 
     let derived = crate::derive::derive(&|_| Ok(tree.clone()), record.clone()).unwrap();
-    let (mut measured, denominator) = (derived.measured, derived.denominator.unwrap_or_default());
+    let mut measured = derived.measured;
+    let denominator = derived.denominator.unwrap_or_default();
     measured.declared_tests = Some(denominator.tests.len() as u64);
     let task = task.file(DENOMINATOR, serde_json::to_vec(&denominator).unwrap());
     record

@@ -91,7 +91,7 @@ fn an_edited_summary_fails() {
 }
 
 #[test]
-fn the_record_is_held_against_the_task() {
+fn the_record_is_compared_with_the_task() {
     let check = |task| run("generation-record", task);
     fails(&check(sound().file(HIDDEN_PATCH, "other")), "task_changed", "the file is sha256:");
     fails(&check(sound().without(DENOMINATOR)), "task_changed", "the file is missing");
@@ -212,7 +212,7 @@ fn the_hard_pool_is_always_reported_and_required_only_in_hard_mode() {
 }
 
 #[test]
-fn a_budget_of_zero_is_no_limit_and_any_other_holds() {
+fn a_budget_of_zero_is_no_limit_and_any_other_is_enforced() {
     let budgets = |task, tests, bytes, seconds| {
         run_under("mode-policy", task, |policy| {
             (policy.max_tests, policy.max_instruction_bytes, policy.max_test_seconds) = (tests, bytes, seconds)

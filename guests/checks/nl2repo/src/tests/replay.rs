@@ -39,7 +39,7 @@ fn gold_must_repeat_the_record() {
 }
 
 #[test]
-fn gold_holds_the_recorded_rate_and_not_a_full_score() {
+fn gold_expects_the_recorded_rate_and_not_a_full_score() {
     let names: Vec<String> = (0..20).map(|number| format!("t{number}")).collect();
     let cases: Vec<_> = names.iter().map(|name| (name.as_str(), if name == "t0" { "failure" } else { "" })).collect();
     let task = || recorded(unrecorded().without(LISTING).file(JUNIT, junit(&cases)));
@@ -48,7 +48,7 @@ fn gold_holds_the_recorded_rate_and_not_a_full_score() {
 }
 
 #[test]
-fn gold_holds_fresh_coverage_to_the_record() {
+fn gold_compares_fresh_coverage_with_the_record() {
     let run = reference_run();
     let gold = |evidence, more: &[(&str, &str)]| {
         let files = [&[("verifier/reward.txt", "1"), ("verifier/junit.xml", &run)], more].concat();

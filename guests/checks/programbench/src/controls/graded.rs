@@ -1,10 +1,10 @@
 //! Loads one control's evidence, checks its isolation, and compares a recount of its tests with the grader's score.
 
-use programgen_catalog::{Cause, Control as Recorded, Form, Recount, Runs, Suite, TestOutcome};
+use programgen_catalog::{Form, Miscount, RecordedControl, Recount, Runs, Suite, TestOutcome};
 use programgen_record::programbench::{REFERENCE_FILE, REFERENCE_MOUNT, Reference};
 use programgen_sdk::trials::FinishedTrial;
 use programgen_sdk::{FileError, Outcome, Report, Rule, Severity, Stop, Subject, paths};
-use programgen_trial::{MountKind, Phase, Role};
+use programgen_trial::{ContainerRole, MountKind, Phase};
 
 use crate::{outcomes, reference};
 
@@ -22,7 +22,7 @@ impl<'a> Graded<'a> {
         let privileged = matches!(name, "gold" | "rerun");
         let evidence = subject.evidence()?;
         match evidence.json::<Reference>(&paths::join(&programgen_trial::folder(name), REFERENCE_FILE)) {
-            Ok(found) => hold_reference(subject, suite, &found, privileged, report)?,
+            Ok(found) => check_reference(subject, suite, &found, privileged, report)?,
             Err(FileError::NotFound(_)) => {}
             Err(error) => return Err(error.into()),
         }
@@ -33,7 +33,7 @@ impl<'a> Graded<'a> {
             Form::Harbor => control.grade(&subject.policy.controls).map(|grade| Some(grade.score)),
         };
         let reward = reward.map_err(|stop| control.explain(stop, report))?;
-        hold_mounts(&control, name, privileged)?;
+        check_mounts(&control, name, privileged)?;
         let [step] = control.trial.steps.as_slice() else {
             return Err(Stop::unverified("a ProgramBench task with several steps can't be recounted"));
         };
@@ -115,7 +115,7 @@ impl<'a> Graded<'a> {
         if let Some(broken) = self.run.broken_report().filter(|_| self.score == 0.0) {
             return add(TASK_ZEROED, "one unreadable report zeroes the whole task", &broken.path);
         }
-        let sdk_causes = || Cause::SDK.into_iter().filter(|cause| tally.affected_by(*cause) > 0).collect::<Vec<_>>();
+        let sdk_causes = || Miscount::SDK.into_iter().filter(|cause| tally.affected_by(*cause) > 0).collect::<Vec<_>>();
         match if official { Some(sdk_causes()) } else { tally.explain(self.score) } {
             Some(causes) => {
                 causes.into_iter().for_each(|cause| add(cause.rule(), &outcomes::describe(cause, &self.run), ""));
@@ -129,7 +129,7 @@ impl<'a> Graded<'a> {
         &self,
         subject: &Subject,
         suite: &Suite,
-        recorded: Recorded,
+        recorded: RecordedControl,
         report: &mut Report,
     ) -> Outcome<()> {
         let runs = Runs::open(suite, &subject.generation()?);
@@ -150,7 +150,7 @@ impl<'a> Graded<'a> {
     }
 }
 
-fn hold_reference(
+fn check_reference(
     subject: &Subject,
     suite: &Suite,
     found: &Reference,
@@ -159,7 +159,7 @@ fn hold_reference(
 ) -> Outcome<()> {
     let overridden = privileged && subject.options.oracle_override.as_ref() == Some(&found.digest);
     report.metric("reference", &found.digest);
-    match reference::objection(suite, &subject.generation()?, found, overridden)? {
+    match reference::check_hashes(suite, &subject.generation()?, found, overridden)? {
         Some(refusal) if refusal.fails() && privileged => Err(refusal.into()),
         Some(refusal) if refusal.fails() => Err(Stop::Unverified(refusal.message)),
         warning => {
@@ -170,17 +170,18 @@ fn hold_reference(
 }
 
 /// Checks that the reference was mounted, read-only, where gold and rerun were built, and nowhere else.
-fn hold_mounts(control: &FinishedTrial, name: &str, privileged: bool) -> Outcome<()> {
+fn check_mounts(control: &FinishedTrial, name: &str, privileged: bool) -> Outcome<()> {
     let mut seen = false;
     for container in &control.trial.containers {
         for mount in &container.mounts {
             let provided = mount.kind == MountKind::Provided;
-            if privileged && provided && mount.target == REFERENCE_MOUNT && container.role != Role::Sidecar {
+            if privileged && provided && mount.target == REFERENCE_MOUNT && container.role != ContainerRole::Sidecar {
                 seen = true;
             } else if provided || paths::below(REFERENCE_MOUNT, &mount.target).is_some() {
-                let (service, target) = (&container.service, &mount.target);
-                let breach = format!("the container `{service}` had a mount at {target}");
-                return Err(Stop::unverified(format!("the {name} control was not isolated: {breach}")));
+                let service = &container.service;
+                let target = &mount.target;
+                let isolation_fault = format!("the container `{service}` had a mount at {target}");
+                return Err(Stop::unverified(format!("the {name} control was not isolated: {isolation_fault}")));
             }
         }
     }

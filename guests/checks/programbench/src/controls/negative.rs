@@ -1,6 +1,6 @@
 //! The controls that must earn nothing: `dummy`, `empty` and `hash-guard`.
 
-use programgen_catalog::{Control, Suite};
+use programgen_catalog::{RecordedControl, Suite};
 use programgen_sdk::trials::DUMMY_SCORES;
 use programgen_sdk::{Outcome, Report, Severity, Stop, Subject};
 
@@ -11,11 +11,12 @@ use crate::outcomes;
 pub fn dummy(subject: &Subject, report: &mut Report) -> Outcome {
     let suite = Suite::open(subject)?;
     let dummy = Graded::load(subject, &suite, "dummy", report)?;
-    let (label, most) = (dummy.label(), subject.policy.controls.max_dummy);
+    let label = dummy.label();
+    let most = subject.policy.controls.max_dummy;
     if let Some(log) = dummy.failed_submission() {
         return Err(Stop::unverified(format!("{label} could not be built, so no test ran; see {log}")));
     }
-    outcomes::hold_dummy(&dummy.run, &label, most, report);
+    outcomes::check_max_dummy(&dummy.run, &label, most, report);
     dummy.reconcile(|score| score <= most, report);
     if dummy.score > most {
         let message = format!("a program that only exits 0 scores {}; the most is {most}", dummy.score);
@@ -30,7 +31,7 @@ pub fn dummy(subject: &Subject, report: &mut Report) -> Outcome {
     } else {
         outcomes::unreadable_reports(&dummy.run, &label, Severity::Warning, report);
     }
-    dummy.confirm_record(subject, &suite, Control::Dummy, report)?;
+    dummy.confirm_record(subject, &suite, RecordedControl::Dummy, report)?;
     Ok(format!("{label}, a program that exits 0, passes {} active tests", recount.strict()))
 }
 

@@ -1,6 +1,6 @@
 //! The controls in which the reference runs: `gold`, `rerun` and `denominator`.
 
-use programgen_catalog::{Control, Form, Suite};
+use programgen_catalog::{Form, RecordedControl, Suite};
 use programgen_sdk::trials::unless_disturbed;
 use programgen_sdk::{Finding, Outcome, Report, Severity, Stop, Subject, text};
 
@@ -15,7 +15,9 @@ fn judge_gold(subject: &Subject, report: &mut Report) -> Outcome {
     refuse_solution(subject)?;
     let suite = Suite::open(subject)?;
     let gold = Graded::load(subject, &suite, "gold", report)?;
-    let (label, least, recount) = (gold.label(), subject.policy.controls.min_gold, gold.run.tally().strict());
+    let label = gold.label();
+    let least = subject.policy.controls.min_gold;
+    let recount = gold.run.tally().strict();
     if let Some(trouble) = gold.control.network_trouble().filter(|_| gold.score < least) {
         return Err(trouble.stop(report));
     }
@@ -25,7 +27,7 @@ fn judge_gold(subject: &Subject, report: &mut Report) -> Outcome {
     }
     gold.require_reports()?;
 
-    let short = outcomes::hold_gold(&gold.run, &label, least, report);
+    let short = outcomes::check_min_gold(&gold.run, &label, least, report);
     let severity = if short { Severity::Error } else { Severity::Warning };
     outcomes::unreadable_reports(&gold.run, &label, severity, report);
     outcomes::missing_tests(&gold.run, &label, severity, report);
@@ -36,7 +38,7 @@ fn judge_gold(subject: &Subject, report: &mut Report) -> Outcome {
     if subject.options.oracle_override.is_some() {
         return Ok(format!("{label} passes {recount} active tests with the build from --oracle-override"));
     }
-    gold.confirm_record(subject, &suite, Control::Gold, report)?;
+    gold.confirm_record(subject, &suite, RecordedControl::Gold, report)?;
     Ok(format!("{label}, a privileged copy of the reference, passes {recount} active tests"))
 }
 
@@ -74,7 +76,8 @@ fn judge_denominator(subject: &Subject, report: &mut Report) -> Outcome {
     let partial = Graded::load(subject, &suite, "denominator", report)?;
     partial.require_reports()?;
     let tally = partial.run.tally();
-    let (recount, missing) = (tally.strict(), tally.missing);
+    let recount = tally.strict();
+    let missing = tally.missing;
     report.metric("missing", missing);
     if recount.passed == 0 || missing == 0 {
         return Err(Stop::unverified(format!(

@@ -1,7 +1,7 @@
 use programgen_record::programbench::REFERENCE_MOUNT;
 use programgen_sdk::Status::{Failed, Passed, Unverified};
 use programgen_sdk::trials::testing::{trial, with_control};
-use programgen_trial::{Attachment, Mount, MountKind, Role, Trial};
+use programgen_trial::{Attachment, ContainerRole, Mount, MountKind, Trial};
 
 use super::*;
 
@@ -128,15 +128,15 @@ fn a_build_with_another_hash_is_refused_unless_it_is_the_override() {
 }
 
 #[test]
-fn the_mount_and_the_network_are_held_to_what_was_inspected() {
-    let breaches: [fn(&mut Ran); 4] = [
+fn the_inspected_mount_and_network_must_show_isolation() {
+    let isolation_faults: [fn(&mut Ran); 4] = [
         |ran| ran.trial.containers[0].mounts.clear(),
         |ran| ran.trial.containers[0].mounts[0].read_only = false,
-        |ran| ran.trial.containers[0].role = Role::Sidecar,
+        |ran| ran.trial.containers[0].role = ContainerRole::Sidecar,
         |ran| ran.trial.containers[0].networks.push(Attachment { name: "bridge".into(), internal: false }),
     ];
-    for breach in breaches {
-        expect("gold", &after(harbor(), &[gold().edit(breach)]), Unverified, &[]);
+    for isolation_fault in isolation_faults {
+        expect("gold", &after(harbor(), &[gold().edit(isolation_fault)]), Unverified, &[]);
     }
     for name in ["dummy", "empty", "hash-guard", "denominator"] {
         let mounted = ran(name, ["fffff", "fffff"], 0.0).edit(|ran| ran.trial.containers[0].mounts.push(mount()));

@@ -60,7 +60,8 @@ fn fault(bytes: &[u8]) -> Option<(Severity, String)> {
         let is_silent = source.trim().is_empty() || bytes.starts_with(b"\x7fELF");
         return (!is_silent).then(|| (Warning, "doesn't start with `#!`, so it runs only if a shell starts it".into()));
     };
-    let (Shebang { interpreter, argument }, program) = (shebang, shebang.program());
+    let Shebang { interpreter, argument } = shebang;
+    let program = shebang.program();
     let is_env = paths::file_name(interpreter) == "env";
     let is_usual = shebang.is_shell()
         || USUAL_PROGRAMS.contains(&program.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.'));

@@ -55,7 +55,9 @@ pub fn check(task: &Task, report: &mut Report) {
             None => faults(task, project),
             Some(fault) if fault.is_certain => vec![(fault.line, format!("not valid YAML: {}", fault.cause))],
             Some(fault) => {
-                let (path, line, cause) = (&project.path, fault.line, &fault.cause);
+                let path = &project.path;
+                let line = fault.line;
+                let cause = &fault.cause;
                 report.unverified(format!("programgen can't read {path}:{line}, though Compose may: {cause}"));
                 continue;
             }

@@ -74,7 +74,8 @@ impl<'a> Hidden<'a> {
     fn of(task: &'a Task) -> Self {
         let mut hidden = BTreeMap::new();
         for entry in &task.entries {
-            let (Some(digest), path) = (entry.digest.as_deref(), entry.path.as_str()) else { continue };
+            let Some(digest) = entry.digest.as_deref() else { continue };
+            let path = entry.path.as_str();
             let is_script = task
                 .scripts
                 .iter()
@@ -106,7 +107,8 @@ impl<'a> Hidden<'a> {
 }
 
 fn by_name(source: &str) -> Option<Finding> {
-    let (folder, name) = (paths::file_name(paths::parent(source)), paths::file_name(source));
+    let folder = paths::file_name(paths::parent(source));
+    let name = paths::file_name(source);
     let is_test = folder == "tests" && (name == "test.sh" || (name.starts_with("test_") && name.ends_with(".py")));
     (is_test || (folder, name) == ("solution", "solve.sh")).then(|| {
         LEAK_INTO_ENVIRONMENT

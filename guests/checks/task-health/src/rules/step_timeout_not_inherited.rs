@@ -24,8 +24,9 @@ programgen_sdk::rules! {
 pub fn check(task: &Task, report: &mut Report) {
     let config = task.config();
     for (at, step) in config.steps.iter().enumerate() {
-        let (field, own, shared) =
-            (format!("steps[{at}].verifier.timeout_sec"), step.verifier.timeout_sec, config.verifier.timeout_sec);
+        let field = format!("steps[{at}].verifier.timeout_sec");
+        let own = step.verifier.timeout_sec;
+        let shared = config.verifier.timeout_sec;
         if !config.sets(&field) && own != shared {
             let message = format!(
                 "step `{}` is graded within {own} s, not the task's {shared} s; set `timeout_sec` in its `[steps.verifier]`",

@@ -1,6 +1,6 @@
 //! A package is installed in whatever version is the newest that day.
 
-use programgen_dockerfiles::dockerfile::{Program, Run};
+use programgen_dockerfiles::dockerfile::{Program, RunInstruction};
 use programgen_harbor::Os;
 use programgen_scripts::installs::Install;
 use programgen_scripts::{Shebang, Shell};
@@ -48,7 +48,7 @@ pub fn check(task: &Task, report: &mut Report) {
 }
 
 /// The commands of a `RUN`. A script for another interpreter has none.
-fn shell_of(run: &Run) -> Shell {
+fn shell_of(run: &RunInstruction) -> Shell {
     match &run.program {
         Program::Words(words) => Shell::of_words(words.clone(), run.line),
         Program::Script(script) if !Shebang::parse(script).is_none_or(Shebang::is_shell) => Shell::default(),

@@ -161,7 +161,7 @@ mod tests {
     use crate::compose::Compose;
 
     #[test]
-    fn only_values_without_quotes_are_numbers_and_only_values_hold_variables() {
+    fn only_values_without_quotes_are_numbers_and_only_values_have_variables() {
         let file = Compose::parse("{A: 1.10, B: '1.10', C: !!str 1.10, D: !!str null, E: $V, $V: k, V: , UNSET: }");
         let file = file.unwrap();
         let variables = file.fields(&|name| (name == "V").then(|| "1.10".into())).variables().unwrap();

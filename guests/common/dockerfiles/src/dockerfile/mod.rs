@@ -28,7 +28,7 @@ pub struct Dockerfile {
     /// download, or either of them in an `ONBUILD`.
     pub has_unknown_inputs: bool,
     pub copies: Vec<Copy>,
-    pub runs: Vec<Run>,
+    pub runs: Vec<RunInstruction>,
     stages: Vec<Stage>,
 }
 
@@ -50,7 +50,7 @@ pub enum ImageUse {
 }
 
 /// A `RUN` instruction.
-pub struct Run {
+pub struct RunInstruction {
     /// The line on which the program starts.
     pub line: u32,
     pub program: Program,
@@ -131,7 +131,7 @@ impl Dockerfile {
                 Some(Instruction::Run(run)) => match &run.arguments {
                     Command::Exec(words) => {
                         let words = words.value.iter().map(|word| word.value.to_string()).collect();
-                        self.runs.push(Run { line, program: Program::Words(words) });
+                        self.runs.push(RunInstruction { line, program: Program::Words(words) });
                     }
                     Command::Shell(command) => {
                         let offset = command.span.start + joined.len() - joined.trim_start().len() - start.len();
@@ -232,11 +232,11 @@ fn unquote(word: &str) -> &str {
 }
 
 /// A `RUN` whose `command` starts at `offset`.
-fn run_of(statement: &Statement<'_>, command: &str, offset: usize) -> Run {
+fn run_of(statement: &Statement<'_>, command: &str, offset: usize) -> RunInstruction {
     let is_alone = command.strip_prefix(HIDDEN_OPENER).is_some_and(|rest| rest.split_whitespace().count() == 1);
     match statement.here_documents.first().filter(|_| is_alone) {
-        Some(document) => Run { line: document.line, program: Program::Script(document.body.join("\n")) },
-        None => Run { line: statement.line, program: Program::Shell(statement.script_from(offset)) },
+        Some(document) => RunInstruction { line: document.line, program: Program::Script(document.body.join("\n")) },
+        None => RunInstruction { line: statement.line, program: Program::Shell(statement.script_from(offset)) },
     }
 }
 

@@ -177,7 +177,9 @@ fn openers(instruction: &str) -> Vec<Opener> {
 
 /// Splits an instruction into words, and keeps their quotes. Like BuildKit, it finds no words if a quote stays open.
 fn words(instruction: &str) -> Vec<String> {
-    let (mut words, mut word, mut quote) = (Vec::new(), String::new(), None);
+    let mut words = Vec::new();
+    let mut word = String::new();
+    let mut quote = None;
     let mut letters = instruction.chars().peekable();
     while let Some(letter) = letters.next() {
         if quote.is_none() && letter.is_whitespace() {

@@ -44,7 +44,8 @@ impl HarborIgnore {
     /// an excluded folder.
     pub fn excludes(&self, path: &str, is_folder: bool) -> bool {
         let path = if is_folder { format!("{path}/") } else { path.to_owned() };
-        let (mut above, mut end) = (Vec::new(), 0);
+        let mut above = Vec::new();
+        let mut end = 0;
         path.split_inclusive('/').any(|name| {
             let start = end;
             end += name.len();

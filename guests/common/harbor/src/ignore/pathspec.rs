@@ -150,7 +150,8 @@ impl Rule {
 
 /// Parses one part of a pattern, between slashes. `None` if that part keeps the whole pattern from matching.
 fn tokens_of(name: &str, dialect: Dialect) -> Result<Option<Vec<Token>>, &'static str> {
-    let (mut tokens, mut letters) = (Vec::new(), name.chars());
+    let mut tokens = Vec::new();
+    let mut letters = name.chars();
     let mut closes = true;
     while let Some(letter) = letters.next() {
         tokens.push(match letter {

@@ -22,8 +22,11 @@ pub fn parse(text: &str) -> Result<TestReport, ParseError> {
 
 /// Splits the output into the lines of each pytest run. Runs that a test started and printed are left out.
 fn sessions(text: &str) -> Vec<Vec<&str>> {
-    let (mut sessions, mut current) = (Vec::new(), Vec::new());
-    let (mut started, mut ended, mut nested) = (false, false, 0);
+    let mut sessions = Vec::new();
+    let mut current = Vec::new();
+    let mut started = false;
+    let mut ended = false;
+    let mut nested = 0;
     for line in text.lines().map(str::trim_end) {
         if heading(line) == Some(START) {
             if started && !ended {

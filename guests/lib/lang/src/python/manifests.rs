@@ -17,7 +17,8 @@ pub fn pyproject(text: &str, manifest: &mut Manifest) -> Result<(), String> {
 }
 
 pub fn setup_cfg(text: &str, manifest: &mut Manifest) -> Result<(), String> {
-    let (mut section, mut key) = ("", "");
+    let mut section = "";
+    let mut key = "";
     for line in text.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with(['#', ';'])) {
         let mut value = line;
         if line.starts_with('[') {

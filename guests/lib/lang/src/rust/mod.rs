@@ -26,7 +26,8 @@ fn cargo_toml(text: &str, manifest: &mut Manifest) -> Result<(), String> {
 }
 
 fn package(image: &Tree, entry: &Entry) -> Result<Option<Release>, FileError> {
-    let (folder, name) = (parent(&entry.path), entry.name());
+    let folder = parent(&entry.path);
+    let name = entry.name();
     let stem = match entry.kind {
         EntryKind::File if name == ".cargo-checksum.json" => {
             let manifest = image.optional_text(&join(folder, "Cargo.toml"))?.unwrap_or_default();

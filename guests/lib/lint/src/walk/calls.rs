@@ -3,7 +3,7 @@
 use programgen_pytest::ast::{Expr, ExprAttribute, ExprCall};
 use programgen_pytest::{Item, Ranged, TextRange};
 
-use super::{Role, Walk};
+use super::{FunctionRole, Walk};
 use crate::Kind;
 use crate::analyzer::{Callable, Object};
 use crate::facts::Error;
@@ -92,7 +92,8 @@ impl<'s> Walk<'_, 's> {
     }
 
     fn invoke(&mut self, callee: Value, callable: Callable<'s>, call: Call<'s>) -> Value {
-        let (arguments, range) = (&call.node.arguments, call.node.range());
+        let arguments = &call.node.arguments;
+        let range = call.node.range();
         let mut key = Vec::with_capacity(8);
         key.push(Value::new(callee.form, Origin::Unknown));
         if let Some(parameters) = callable.code.parameters() {
@@ -125,7 +126,7 @@ impl<'s> Walk<'_, 's> {
             }
         }
         let before = self.effects.assertions.len();
-        let summary = self.analyzer.summarise(callable, key, Role::Helper);
+        let summary = self.analyzer.summarise(callable, key, FunctionRole::Helper);
         let result = self.absorb(summary, range);
         if self.effects.assertions.len() == before {
             self.escape_arguments(call);
@@ -137,7 +138,8 @@ impl<'s> Walk<'_, 's> {
     /// `super().method`
     fn inherited(&mut self, method: &'s ExprAttribute) -> Option<Value> {
         method.value.as_call_expr()?.func.as_name_expr().filter(|name| name.id == "super")?;
-        let (receiver, current) = (self.local("self")?, self.function?);
+        let receiver = self.local("self")?;
+        let current = self.function?;
         let &Object::Instance(class) = self.analyzer.object(receiver)? else { return None };
         let mut lineage = self.analyzer.suite.lineage(class).into_iter();
         lineage.find(|class| class.methods().any(|own| std::ptr::eq(own.node, current.node)))?;
@@ -183,7 +185,7 @@ impl<'s> Walk<'_, 's> {
     fn call_blindly(&mut self, value: Value, range: TextRange) -> Option<Value> {
         let &Object::Callable(callable) = self.analyzer.object(value)? else { return None };
         let key = [Value::new(value.form, Origin::Unknown)].into_iter().chain(callable.receiver).collect();
-        let summary = self.analyzer.summarise(callable, key, Role::Helper);
+        let summary = self.analyzer.summarise(callable, key, FunctionRole::Helper);
         Some(self.absorb(summary, range))
     }
 

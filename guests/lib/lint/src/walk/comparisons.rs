@@ -56,7 +56,8 @@ impl<'s> Walk<'_, 's> {
 
     pub(super) fn junction(&mut self, operation: &'s ExprBoolOp) -> Value {
         let is_or = operation.op == BoolOp::Or;
-        let (mut open, mut last) = (None::<Value>, Value::UNKNOWN);
+        let mut open = None::<Value>;
+        let mut last = Value::UNKNOWN;
         for operand in &operation.values {
             last = self.value(operand);
             open = match (open, last.truth()) {

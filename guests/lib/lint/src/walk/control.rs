@@ -6,7 +6,7 @@ use programgen_pytest::ast::{
 };
 
 use super::statements::Flow;
-use super::{Role, Walk, golden};
+use super::{FunctionRole, Walk, golden};
 use crate::Kind;
 use crate::facts::{Error, Handling};
 use crate::value::{Origin, Value};
@@ -16,8 +16,13 @@ impl<'s> Walk<'_, 's> {
         let others = branch.elif_else_clauses.iter().map(|clause| (clause.test.as_ref(), clause.body.as_slice()));
         let clauses = std::iter::once((Some(&*branch.test), branch.body.as_slice())).chain(others);
         let start = self.effects.assertions.len();
-        let (mut last_test, mut origin) = (None::<Value>, Origin::Literal);
-        let (mut walked, mut checking, mut asserting, mut exhaustive, mut may_leave) = (0, 0, 0, false, false);
+        let mut last_test = None::<Value>;
+        let mut origin = Origin::Literal;
+        let mut walked = 0;
+        let mut checking = 0;
+        let mut asserting = 0;
+        let mut exhaustive = false;
+        let mut may_leave = false;
         let mut failures = Vec::new();
         for (test, body) in clauses {
             let value = test.map(|test| self.value(test));
@@ -92,7 +97,8 @@ impl<'s> Walk<'_, 's> {
 
     fn rounds(&mut self, body: &'s [Stmt], has_rounds: bool) {
         self.unsettle();
-        let (start, skippable) = (self.effects.assertions.len(), self.skippable);
+        let start = self.effects.assertions.len();
+        let skippable = self.skippable;
         self.nested_block(body);
         self.skippable = skippable;
         self.since(start).iter_mut().for_each(|found| found.in_loop |= !has_rounds);
@@ -129,7 +135,7 @@ impl<'s> Walk<'_, 's> {
                 Handling::Swallowed
             };
             // A helper's time limit is no assertion about the program's behaviour.
-            if self.role == Role::Helper && caught.contains("Timeout") {
+            if self.role == FunctionRole::Helper && caught.contains("Timeout") {
                 self.effects.assertions.truncate(first);
             }
             // `except E: assert True` only says that `E` is expected.
@@ -143,7 +149,8 @@ impl<'s> Walk<'_, 's> {
     }
 
     pub(super) fn with(&mut self, with: &'s StmtWith) -> Flow {
-        let (mut suppressed, mut managers) = (Vec::new(), Vec::new());
+        let mut suppressed = Vec::new();
+        let mut managers = Vec::new();
         for item in &with.items {
             let value = self.value(&item.context_expr);
             if let Some(target) = &item.optional_vars {
@@ -212,7 +219,8 @@ fn keeps_something(statement: &Stmt) -> bool {
 /// The expression that can't be empty if a condition is true.
 fn shown_not_empty(test: &Expr) -> Option<&Expr> {
     let Expr::Compare(compare) = test else { return Some(measured(test)) };
-    let (operator, right) = (compare.ops.first()?, compare.comparators.first()?);
+    let operator = compare.ops.first()?;
+    let right = compare.comparators.first()?;
     match operator {
         CmpOp::In => Some(right),
         CmpOp::Gt | CmpOp::GtE | CmpOp::Eq | CmpOp::NotEq => Some(measured(&compare.left)),

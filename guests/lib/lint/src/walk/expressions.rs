@@ -134,7 +134,8 @@ impl<'s> Walk<'_, 's> {
     }
 
     fn subscript(&mut self, subscript: &'s ExprSubscript) -> Value {
-        let (owner, index) = (self.value(&subscript.value), self.value(&subscript.slice));
+        let owner = self.value(&subscript.value);
+        let index = self.value(&subscript.slice);
         let found = match (&*subscript.slice, self.analyzer.object(owner)) {
             (Expr::NumberLiteral(number), Some(Object::Tuple(parts))) => {
                 number.value.as_int().and_then(|int| parts.get(int.as_usize()?).copied())
@@ -147,7 +148,9 @@ impl<'s> Walk<'_, 's> {
     }
 
     fn collection(&mut self, items: impl IntoIterator<Item = &'s Expr>) -> Value {
-        let (mut whole, mut filled, mut all_short) = (Value::new(Form::Unknown, Origin::Fixed), false, true);
+        let mut whole = Value::new(Form::Unknown, Origin::Fixed);
+        let mut filled = false;
+        let mut all_short = true;
         for item in items {
             let value = self.value(item);
             self.escape(value, item.range());
@@ -164,7 +167,8 @@ impl<'s> Walk<'_, 's> {
 
     fn comprehension(&mut self, item: &'s Expr, generators: &'s [Comprehension]) -> Value {
         let start = self.effects.assertions.len();
-        let (mut whole, mut filled) = (Value::new(Form::Unknown, Origin::Fixed), true);
+        let mut whole = Value::new(Form::Unknown, Origin::Fixed);
+        let mut filled = true;
         self.nesting += 1;
         for generator in generators {
             let items = self.value(&generator.iter);

@@ -116,7 +116,8 @@ impl<'s> Walk<'_, 's> {
 
     /// Notes one of unittest's assertions. `None` if the name is not one of them.
     pub(super) fn unittest_assertion(&mut self, name: &str, call: &'s ExprCall) -> Option<()> {
-        let (range, arguments) = (call.range(), &*call.arguments.args);
+        let range = call.range();
+        let arguments = &*call.arguments.args;
         let name = name.strip_prefix("assert")?;
         let operator = match name {
             "True" | "False" => {

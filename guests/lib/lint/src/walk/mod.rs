@@ -22,7 +22,7 @@ const MAX_DEPTH: u32 = 160;
 const MAX_REPEATED_ASSERTIONS: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Role {
+pub(crate) enum FunctionRole {
     Test,
     /// A function that returns the test.
     Factory,
@@ -33,7 +33,7 @@ pub(crate) struct Walk<'a, 's> {
     analyzer: &'a mut Analyzer<'s>,
     module: &'s Module,
     function: Option<Function<'s>>,
-    role: Role,
+    role: FunctionRole,
     scope: usize,
     /// How many of the scope's variables are parameters.
     parameters: usize,
@@ -57,7 +57,7 @@ impl<'a, 's> Walk<'a, 's> {
         analyzer: &'a mut Analyzer<'s>,
         callable: Callable<'s>,
         arguments: &[Value],
-        role: Role,
+        role: FunctionRole,
     ) -> Summary<'s> {
         let span = callable.code.span();
         let mut walk = Self::new(analyzer, span.module, callable.enclosing, role);
@@ -77,8 +77,8 @@ impl<'a, 's> Walk<'a, 's> {
                 walk.function = Some(function);
                 walk.block(function.statements());
                 match (role, walk.result) {
-                    (Role::Test, _) => function.decorators().for_each(|decorator| walk.decorator(decorator)),
-                    (Role::Factory, Some(test)) => walk.escape(test, function.node.name.range),
+                    (FunctionRole::Test, _) => function.decorators().for_each(|decorator| walk.decorator(decorator)),
+                    (FunctionRole::Factory, Some(test)) => walk.escape(test, function.node.name.range),
                     _ => {}
                 }
             }
@@ -88,7 +88,7 @@ impl<'a, 's> Walk<'a, 's> {
 
     /// Evaluates the expression that a module or class assigns to a name.
     pub fn constant(analyzer: &'a mut Analyzer<'s>, expression: &'s Expr, statement: Span<'s>) -> Summary<'s> {
-        let mut walk = Self::new(analyzer, statement.module, None, Role::Helper);
+        let mut walk = Self::new(analyzer, statement.module, None, FunctionRole::Helper);
         walk.result = Some(walk.value(expression));
         // A call at import time asserts nothing for any test. Functions in a table still count, since tests call them.
         if expression.is_call_expr() {
@@ -97,7 +97,7 @@ impl<'a, 's> Walk<'a, 's> {
         walk.finish(statement)
     }
 
-    fn new(analyzer: &'a mut Analyzer<'s>, module: &'s Module, enclosing: Option<usize>, role: Role) -> Self {
+    fn new(analyzer: &'a mut Analyzer<'s>, module: &'s Module, enclosing: Option<usize>, role: FunctionRole) -> Self {
         analyzer.scopes.push(Scope { variables: Vec::with_capacity(8), enclosing, captured: false });
         Self {
             scope: analyzer.scopes.len() - 1,
@@ -122,10 +122,10 @@ impl<'a, 's> Walk<'a, 's> {
         self.analyzer.scopes.pop_if(|scope| is_last && !scope.captured);
         let assertions = &mut self.effects.assertions;
         let mut before_yield = self.before_yield.unwrap_or(usize::MAX).min(assertions.len());
-        if self.role == Role::Helper {
+        if self.role == FunctionRole::Helper {
             let mut tear_down = assertions.split_off(before_yield);
-            tidy(assertions);
-            tidy(&mut tear_down);
+            drop_noise(assertions);
+            drop_noise(&mut tear_down);
             before_yield = assertions.len();
             assertions.append(&mut tear_down);
         }
@@ -203,7 +203,9 @@ impl<'a, 's> Walk<'a, 's> {
             (Kind::Constant, _) if self.nesting > 0 || self.skippable => Kind::Vague.into(),
             (Kind::LengthBound, true) => Kind::Empty.into(),
             (Kind::Empty, true) => Kind::LengthBound.into(),
-            (Kind::FileExists, false) if self.role == Role::Helper && about.origin <= Origin::Fixed => return None,
+            (Kind::FileExists, false) if self.role == FunctionRole::Helper && about.origin <= Origin::Fixed => {
+                return None;
+            }
             _ => claim,
         })
     }
@@ -217,7 +219,8 @@ impl<'a, 's> Walk<'a, 's> {
         let Some((index, summary)) = summary.and_then(|index| Some((index, self.analyzer.summary(index)?))) else {
             return Value::UNKNOWN;
         };
-        let (via, skippable) = (self.module.span(range), self.skippable);
+        let via = self.module.span(range);
+        let skippable = self.skippable;
         self.effects.assertions.extend(summary.effects.assertions.iter().map(|found| Assertion {
             via,
             own: false,
@@ -249,7 +252,7 @@ impl<'a, 's> Walk<'a, 's> {
 }
 
 /// Drops a helper's repeats, and the errors that it raises for reasons other than the program's behaviour.
-fn tidy(assertions: &mut Vec<Assertion>) {
+fn drop_noise(assertions: &mut Vec<Assertion>) {
     assertions.retain(|found| found.error != Error::Other || found.origin == Origin::Program);
     if assertions.len() > MAX_REPEATED_ASSERTIONS {
         let mut seen = std::collections::BTreeSet::new();

@@ -65,7 +65,7 @@ impl<'s> Walk<'_, 's> {
                 let function = self.nested(node);
                 self.assign(&node.name, function);
                 // A decorator may register the function, to be called from elsewhere.
-                if self.role != super::Role::Helper && !node.decorator_list.is_empty() {
+                if self.role != super::FunctionRole::Helper && !node.decorator_list.is_empty() {
                     self.escape(function, node.name.range);
                 }
             }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Difference, Problem};
 use crate::instruction::Instruction;
 use crate::javascript::{self, DEFAULT};
-use crate::program::{Expression, FileId, Program, Role, ScopeId};
+use crate::program::{Expression, FileId, Program, ScopeId, SourceRole};
 use crate::resolve::Value;
 use crate::usage::Usage;
 use crate::{Language, sources};
@@ -16,7 +16,7 @@ pub fn add(program: &mut Program, instruction: &Instruction) -> BTreeMap<FileId,
     let mut seen = BTreeSet::new();
     for shown in instruction.imports().into_iter().filter(|shown| seen.insert(shown.statement.clone())) {
         let file = program.files.len();
-        sources::add(program, "instruction.ts", shown.language, Role::Instruction, &shown.statement);
+        sources::add(program, "instruction.ts", shown.language, SourceRole::Instruction, &shown.statement);
         if program.files[file].problem.is_none() {
             lines.insert(file, shown.line);
         }
@@ -25,10 +25,11 @@ pub fn add(program: &mut Program, instruction: &Instruction) -> BTreeMap<FileId,
 }
 
 pub fn compare(usage: &Usage, instruction: &Instruction, lines: &BTreeMap<FileId, u32>) -> Vec<Difference> {
-    let (resolver, program) = (usage.resolver, usage.resolver.program);
+    let resolver = usage.resolver;
+    let program = usage.resolver.program;
     let mut lacking: BTreeMap<String, u32> = BTreeMap::new();
     let mut shown_from: BTreeMap<&str, BTreeSet<FileId>> = BTreeMap::new();
-    for (_, node) in program.nodes_of(Role::Instruction) {
+    for (_, node) in program.nodes_of(SourceRole::Instruction) {
         let Some(line) = lines.get(&node.file).map(|first| first.saturating_add(node.line - 1)) else { continue };
         match &node.expression {
             Expression::Import(specifier) if lacks_module(usage, node.file, specifier) => {
@@ -59,7 +60,9 @@ pub fn compare(usage: &Usage, instruction: &Instruction, lines: &BTreeMap<FileId
             && let Some(other) = shown.first().map(|file| usage.module_name(*file))
             && !instruction.mentions(&format!("{}.{}", key.module, key.name))
         {
-            let (place, name, module) = (&symbol.first_use, &key.name, &key.module);
+            let place = &symbol.first_use;
+            let name = &key.name;
+            let module = &key.module;
             let message =
                 format!("{place} imports `{name}` from `{module}`, but the instruction has it from `{other}`");
             differences.push(Difference::in_test(Problem::ImportPathDiffers, place, message));
@@ -70,13 +73,14 @@ pub fn compare(usage: &Usage, instruction: &Instruction, lines: &BTreeMap<FileId
 
 /// Whether an import names a part of the solution's package that doesn't exist.
 fn lacks_module(usage: &Usage, from: FileId, specifier: &str) -> bool {
-    let (resolver, program) = (usage.resolver, usage.resolver.program);
+    let resolver = usage.resolver;
+    let program = usage.resolver.program;
     let ours = match program.files[from].language {
         Language::Python => {
             let package = specifier.split_once('.').and_then(|(package, _)| resolver.python.find(from, package));
             let compiled = format!("{}.pyx", specifier.replace('.', "/"));
             package.is_some_and(|file| {
-                program.files[file].role == Role::Solution && resolver.python.folder(file).is_some()
+                program.files[file].role == SourceRole::Solution && resolver.python.folder(file).is_some()
             }) && !program.other_files.iter().any(|path| path.ends_with(&compiled))
         }
         Language::JavaScript => {
@@ -88,7 +92,8 @@ fn lacks_module(usage: &Usage, from: FileId, specifier: &str) -> bool {
 
 /// Whether a module lacks a name. False if the module could make the name at run time.
 fn lacks_name(usage: &Usage, module: ScopeId, name: &str) -> bool {
-    let (resolver, program) = (usage.resolver, usage.resolver.program);
+    let resolver = usage.resolver;
+    let program = usage.resolver.program;
     let has = |name: &str| !resolver.members(Value::Definition(module), name).is_empty();
     !has(name) && !has("__getattr__") && !resolver.lineage(module).open && program.file_of(module).problem.is_none()
 }

@@ -71,7 +71,8 @@ fn names(usage: &Usage, profile: &Profile, instruction: &Instruction) -> Vec<Dif
         }
     }
     let difference = |(word, component): (&str, &Component)| {
-        let (place, what) = (&component.first_use, component.describe());
+        let place = &component.first_use;
+        let what = component.describe();
         let (problem, verb) = match component.certain {
             true => (Problem::NameMissing, "uses"),
             false => (Problem::UncertainName, "may use"),

@@ -14,12 +14,13 @@ const CONSTRUCTORS: [&str; 3] = ["__init__", "__new__", "constructor"];
 
 /// Returns the calls that no spelling in the instruction accepts, and how many signatures the instruction states.
 pub fn compare(usage: &Usage, profile: &Profile, instruction: &Instruction) -> (Vec<Difference>, usize) {
-    let catalog = Catalog::new(usage, instruction);
-    let (mut differences, mut stated) = (Vec::new(), 0);
+    let spelling_index = SpellingIndex::new(usage, instruction);
+    let mut differences = Vec::new();
+    let mut stated = 0;
     let mut seen = BTreeSet::new();
     for ((key, symbol), component) in usage.symbols.iter().zip(&profile.components) {
         let Some(target) = symbol.target.filter(|target| symbol.certain && seen.insert(*target)) else { continue };
-        let (spellings, own) = catalog.spellings(key, symbol, target);
+        let (spellings, own) = spelling_index.spellings(key, symbol, target);
         let Some((line, signature)) = own.into_iter().max_by_key(|(_, it)| it.parameters.len()) else { continue };
         stated += 1;
         // If the solution itself refuses a call, the test means that call to fail.
@@ -28,7 +29,8 @@ pub fn compare(usage: &Usage, profile: &Profile, instruction: &Instruction) -> (
         let refused = calls.filter(|(call, _)| works(call) && !is_accepted(&spellings, call));
         let refused = refused.filter_map(|(call, place)| Some((place, reason(&spellings, signature, call)?)));
         if let Some((place, refusal)) = refused.min_by_key(|(place, _)| *place) {
-            let (what, name) = (component.describe(), catalog.name(key, target));
+            let what = component.describe();
+            let name = spelling_index.name(key, target);
             let message = format!(
                 "no signature that the instruction states for {what} accepts the call at {place}: line {line} has \
                  `{name}{signature}`, but {refusal}"
@@ -69,7 +71,7 @@ fn is_shown(spellings: &[&Spelling], refusal: &Refusal, call: &Arguments) -> boo
 }
 
 /// The instruction's spellings, and enough of the solution to tell which symbol each belongs to.
-struct Catalog<'a> {
+struct SpellingIndex<'a> {
     usage: &'a Usage<'a>,
     spellings: BTreeMap<(Language, String), Vec<Spelling>>,
     /// The solution's functions and classes, by name.
@@ -78,31 +80,33 @@ struct Catalog<'a> {
     modules: BTreeSet<&'a str>,
 }
 
-impl<'a> Catalog<'a> {
+impl<'a> SpellingIndex<'a> {
     fn new(usage: &'a Usage<'a>, instruction: &Instruction) -> Self {
         let program = usage.resolver.program;
-        let mut catalog =
+        let mut spelling_index =
             Self { usage, spellings: BTreeMap::new(), namesakes: BTreeMap::new(), modules: BTreeSet::new() };
         for (id, scope) in program.scopes.iter().enumerate().filter(|(id, _)| program.in_solution(*id)) {
             match scope.kind {
-                ScopeKind::Module => catalog.modules.extend(program.file_of(id).path.split('/').map(language::stem)),
-                _ => catalog.namesakes.entry(&scope.name).or_default().push(id),
+                ScopeKind::Module => {
+                    spelling_index.modules.extend(program.file_of(id).path.split('/').map(language::stem))
+                }
+                _ => spelling_index.namesakes.entry(&scope.name).or_default().push(id),
             }
         }
-        catalog.modules.extend(program.manifests.values().filter_map(|manifest| manifest.get("name")?.as_str()));
+        spelling_index.modules.extend(program.manifests.values().filter_map(|manifest| manifest.get("name")?.as_str()));
         for language in Language::ALL {
             let symbols = usage.symbols.iter().filter(|(_, symbol)| program.files[symbol.file].language == *language);
             let mut names: BTreeSet<&str> =
-                symbols.filter_map(|(key, it)| Some(catalog.name(key, it.target?))).collect();
+                symbols.filter_map(|(key, it)| Some(spelling_index.name(key, it.target?))).collect();
             names.remove("");
             if !names.is_empty() {
                 names.extend(CONSTRUCTORS);
                 for spelling in instruction.spellings(*language, &names) {
-                    catalog.spellings.entry((*language, spelling.name.clone())).or_default().push(spelling);
+                    spelling_index.spellings.entry((*language, spelling.name.clone())).or_default().push(spelling);
                 }
             }
         }
-        catalog
+        spelling_index
     }
 
     /// A default export goes by the name that it was defined with, or else by its package's.
@@ -117,13 +121,16 @@ impl<'a> Catalog<'a> {
 
     /// The spellings that may belong to a symbol, and the signatures that certainly do, with their lines.
     fn spellings(&self, key: &'a Key, symbol: &Symbol, target: ScopeId) -> (Vec<&Spelling>, Vec<(u32, &Signature)>) {
-        let (resolver, program) = (self.usage.resolver, self.usage.resolver.program);
+        let resolver = self.usage.resolver;
+        let program = self.usage.resolver.program;
         let named = |name: &str| self.spellings.get(&(program.files[symbol.file].language, name.to_owned()));
         let family = |scopes: &mut dyn Iterator<Item = ScopeId>| -> BTreeSet<&str> {
             scopes.flat_map(|it| resolver.lineage(it).scopes).map(|it| program.scopes[it].name.as_str()).collect()
         };
-        let (name, owners) = (self.name(key, target), family(&mut symbol.receivers.iter().copied()));
-        let (mut possible, mut own) = (Vec::new(), Vec::new());
+        let name = self.name(key, target);
+        let owners = family(&mut symbol.receivers.iter().copied());
+        let mut possible = Vec::new();
+        let mut own = Vec::new();
         for spelling in named(name).into_iter().flatten() {
             let owner = self.owner(spelling);
             if owner.is_none_or(|owner| owners.contains(owner) || owner == name) {

@@ -13,7 +13,8 @@ pub fn blocks(source: &str) -> Vec<Block> {
     let source = &close_fences(source);
     let mut blocks: Vec<Block> = Vec::new();
     let line_starts: Vec<usize> = source.match_indices('\n').map(|(offset, _)| offset + 1).collect();
-    let (mut is_code, mut continues) = (false, false);
+    let mut is_code = false;
+    let mut continues = false;
     for (event, range) in Parser::new_ext(source, Options::ENABLE_TABLES).into_offset_iter() {
         let text = match event {
             Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => text.into_string(),

@@ -13,7 +13,9 @@ const MAX_DEPTH: usize = 32;
 /// Splits text that follows an opening parenthesis at the one that closes it.
 pub fn split(text: &str, language: Language) -> Option<(&str, &str)> {
     let comment = language.row().line_comment;
-    let (mut depth, mut until, mut escaped) = (0_usize, None, false);
+    let mut depth = 0_usize;
+    let mut until = None;
+    let mut escaped = false;
     for (at, letter) in text.char_indices().take_while(|(at, _)| *at < MAX_BYTES) {
         let (inside, rest) = text.split_at(at);
         match (until, letter) {

@@ -39,12 +39,14 @@ pub fn find(block: &Block, language: Language, names: &BTreeSet<&str>) -> Vec<Sp
     let mut class: Option<(&str, usize)> = None;
     let mut line_start = 0;
     for (line, number) in block.text.split_inclusive('\n').zip(block.first_line..u32::MAX) {
-        let (code, indent) = (line.trim_start(), line.len() - line.trim_start().len());
+        let code = line.trim_start();
+        let indent = line.len() - line.trim_start().len();
         if code.starts_with(is_word) {
             let opened = code.trim_start_matches("export ").trim_start_matches("default ").strip_prefix("class ");
             class = opened.map(|rest| (leading_word(rest), indent)).or(class.filter(|(_, outer)| indent > *outer));
         }
-        let (mut at, mut in_span) = (0, false);
+        let mut at = 0;
+        let mut in_span = false;
         for piece in line.split_inclusive(|letter| !is_word(letter)) {
             let name = leading_word(piece);
             if names.contains(name) {

@@ -119,13 +119,13 @@ impl Lowering<'_> {
         itself
     }
 
-    fn define(&mut self, holder: ScopeId, key: &ast::PropertyKey, value: NodeId, getter: bool) {
+    fn define(&mut self, definer: ScopeId, key: &ast::PropertyKey, value: NodeId, getter: bool) {
         if let (true, Expression::Definition(function)) = (getter, &self.out.program.nodes[value].expression) {
             let function = *function;
             self.out.program.scopes[function].is_property = true;
         }
         match key.static_name() {
-            Some(name) => self.out.bind_in(holder, &name, value, false),
+            Some(name) => self.out.bind_in(definer, &name, value, false),
             None => self.visit_property_key(key),
         }
     }

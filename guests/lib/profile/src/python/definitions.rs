@@ -3,7 +3,7 @@ use ruff_python_ast::{self as ast, Expr, Stmt};
 
 use super::{Lowering, last_name, string};
 use crate::Language;
-use crate::program::{Expression, NodeId, Role, ScopeId, ScopeKind, UNKNOWN};
+use crate::program::{Expression, NodeId, ScopeId, ScopeKind, SourceRole, UNKNOWN};
 use crate::signature::{Parameter, Passing, Signature};
 
 pub fn signature(parameters: &ast::Parameters) -> Signature {
@@ -44,7 +44,7 @@ impl Lowering<'_> {
             let renamed = decorator.as_call_expr().and_then(|call| string(&call.arguments.find_keyword("name")?.value));
             renamed.unwrap_or(&function.name).to_owned()
         });
-        let is_test = self.out.this_file().role == Role::Test && function.name.starts_with("test");
+        let is_test = self.out.this_file().role == SourceRole::Test && function.name.starts_with("test");
         let takes_fixture = |name: &str| (is_test || fixture.is_some()) && !is_parametrized(function, name);
         let scope = self.parameters(&function.name, &function.parameters, receiver, takes_fixture);
         let declared = function.returns.as_ref().map(|annotation| self.annotation(annotation));

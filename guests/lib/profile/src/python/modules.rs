@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use programgen_model::paths;
 
 use crate::Language;
-use crate::program::{Builder, FileId, Program, Role};
+use crate::program::{Builder, FileId, Program, SourceRole};
 
 const INIT: &str = "__init__.py";
 
 /// Gives each folder of Python files that has no `__init__.py` an empty module, under the folder's own path.
 pub fn add_namespace_packages(program: &mut Program) {
     let sources = program.files.iter().filter(|file| file.language == Language::Python);
-    let sources: Vec<(String, Role)> = sources.map(|file| (file.path.clone(), file.role)).collect();
+    let sources: Vec<(String, SourceRole)> = sources.map(|file| (file.path.clone(), file.role)).collect();
     for (path, role) in sources {
         for folder in folders_above(&path).filter(|folder| !folder.is_empty()) {
             if !program.by_path.contains_key(folder) && !program.by_path.contains_key(&paths::join(folder, INIT)) {
@@ -43,13 +43,14 @@ impl<'a> Modules<'a> {
     }
 
     pub fn find(&self, from: FileId, import: &str) -> Option<FileId> {
-        let (file, name) = (&self.program.files[from], import.trim_start_matches('.'));
+        let file = &self.program.files[from];
+        let name = import.trim_start_matches('.');
         let relative = name.replace('.', "/");
         if let Some(levels) = (import.len() - name.len()).checked_sub(1) {
             return self.at(paths::join(folders_above(&file.path).nth(levels)?, &relative).trim_end_matches('/'));
         }
         // pytest puts the folder above a test's package on the path.
-        let own = (file.role == Role::Test).then(|| self.root_of(&file.path));
+        let own = (file.role == SourceRole::Test).then(|| self.root_of(&file.path));
         let found = || own.iter().chain(&self.roots).filter_map(|root| self.at(&paths::join(root, &relative)));
         found().find(|file| Language::of(&self.program.files[*file].path).is_some()).or_else(|| found().next())
     }

@@ -137,9 +137,9 @@ impl Lowering<'_> {
     /// The object that pytest and unittest give a test for an expected exception.
     fn caught(&mut self, class: NodeId) -> NodeId {
         let error = self.out.node(Expression::InstanceOf(class));
-        let holder = self.out.new_scope(ScopeKind::Object, "");
-        let caught = self.out.node(Expression::Definition(holder));
-        self.within(holder, |this| {
+        let caught_scope = self.out.new_scope(ScopeKind::Object, "");
+        let caught = self.out.node(Expression::Definition(caught_scope));
+        self.within(caught_scope, |this| {
             this.out.current().inherits.push(FOREIGN);
             this.out.bind("value", error);
             this.out.bind("exception", error);

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use super::{Resolver, Value, Values, live};
 use crate::Language;
 use crate::javascript::DEFAULT;
-use crate::program::{ALL_MEMBERS, FileId, NodeId, Role, ScopeId, ScopeKind};
+use crate::program::{ALL_MEMBERS, FileId, NodeId, ScopeId, ScopeKind, SourceRole};
 
 pub struct Member {
-    pub holder: ScopeId,
+    pub definer: ScopeId,
     /// The file that defines the member. A test can add members to the solution's objects.
     pub file: FileId,
     pub values: Values,
@@ -36,7 +36,8 @@ impl Resolver<'_> {
 
     pub fn lineage(&self, scope: ScopeId) -> Lineage {
         let mut lineage = Lineage { scopes: Vec::new(), open: false };
-        let (mut pending, mut seen) = (vec![scope], BTreeSet::new());
+        let mut pending = vec![scope];
+        let mut seen = BTreeSet::new();
         while let Some(scope) = pending.pop() {
             if seen.insert(scope) {
                 lineage.scopes.push(scope);
@@ -75,47 +76,50 @@ impl Resolver<'_> {
     pub fn members(&self, owner: Value, name: &str) -> Vec<Member> {
         let Some(scope) = owner.scope() else { return Vec::new() };
         let by_test = |member: &Member| {
-            self.program.in_solution(member.holder) && self.program.files[member.file].role != Role::Solution
+            self.program.in_solution(member.definer) && self.program.files[member.file].role != SourceRole::Solution
         };
         if let Some(own) = self.own_member(scope, name).filter(|own| !by_test(own)) {
             return vec![own];
         }
         let mut assigned_by_test = None;
-        for holder in self.lineage(scope).scopes {
-            match self.own_member(holder, name) {
+        for definer in self.lineage(scope).scopes {
+            match self.own_member(definer, name) {
                 Some(member) if by_test(&member) => assigned_by_test = assigned_by_test.or(Some(member)),
                 Some(member) => return vec![member],
                 None => {}
             }
         }
         // A value that is declared as a base class is often an instance of a subclass.
-        let mut holders = if matches!(owner, Value::Instance(_)) { self.holders(name, Role::Solution) } else { vec![] };
-        holders.retain(|holder| self.lineage(*holder).scopes.contains(&scope));
-        let in_subclasses: Vec<Member> = holders.into_iter().filter_map(|it| self.own_member(it, name)).collect();
+        let mut definers =
+            if matches!(owner, Value::Instance(_)) { self.definers(name, SourceRole::Solution) } else { vec![] };
+        definers.retain(|definer| self.lineage(*definer).scopes.contains(&scope));
+        let in_subclasses: Vec<Member> = definers.into_iter().filter_map(|it| self.own_member(it, name)).collect();
         if in_subclasses.is_empty() { Vec::from_iter(assigned_by_test) } else { in_subclasses }
     }
 
     /// The classes and objects that have a member of this name, in the files of one role.
-    pub fn holders(&self, name: &str, role: Role) -> Vec<ScopeId> {
+    pub fn definers(&self, name: &str, role: SourceRole) -> Vec<ScopeId> {
         let stores = self.program.stores.get(name).into_iter().flatten();
         let stores = stores.filter(|store| self.program.files[store.file].role == role);
-        let mut holders: BTreeSet<ScopeId> =
+        let mut definers: BTreeSet<ScopeId> =
             stores.flat_map(|it| self.values(it.owner)).filter_map(Value::scope).collect();
-        holders.extend(self.program.holders.get(name).into_iter().flatten());
-        holders.into_iter().filter(|holder| self.program.file_of(*holder).role == role).collect()
+        definers.extend(self.program.definers.get(name).into_iter().flatten());
+        definers.into_iter().filter(|definer| self.program.file_of(*definer).role == role).collect()
     }
 
-    pub fn own_member(&self, holder: ScopeId, name: &str) -> Option<Member> {
-        let (scope, file) = (&self.program.scopes[holder], self.program.file_of(holder));
+    pub fn own_member(&self, definer: ScopeId, name: &str) -> Option<Member> {
+        let scope = &self.program.scopes[definer];
+        let file = self.program.file_of(definer);
         let python_module = scope.kind == ScopeKind::Module && file.language == Language::Python;
         let names_are_members = python_module || matches!(scope.kind, ScopeKind::Class | ScopeKind::Object);
         let bound = scope.names.get(name).filter(|_| names_are_members).map_or_else(Vec::new, |all| live(all));
         let mut found: Vec<(FileId, NodeId)> = bound.into_iter().map(|value| (scope.file, value)).collect();
         let stores = self.program.stores.get(name).into_iter().flatten();
-        let holds = |owners: Values| owners.iter().any(|owner| owner.scope() == Some(holder));
-        let stores = stores.filter(|store| holds(self.values(store.owner)) || holds(self.callees(store.owner)));
+        let is_this_scope = |owners: Values| owners.iter().any(|owner| owner.scope() == Some(definer));
+        let stores =
+            stores.filter(|store| is_this_scope(self.values(store.owner)) || is_this_scope(self.callees(store.owner)));
         found.extend(stores.map(|store| (store.file, store.value)));
-        let in_solution = |file: FileId| self.program.files[file].role == Role::Solution;
+        let in_solution = |file: FileId| self.program.files[file].role == SourceRole::Solution;
         if found.iter().any(|(file, _)| in_solution(*file)) {
             found.retain(|(file, _)| in_solution(*file));
         }
@@ -125,14 +129,14 @@ impl Resolver<'_> {
             && (values.is_empty() || found.iter().all(|(file, _)| *file != scope.file))
             && let Some(file) = self.python.submodule(scope.file, name)
         {
-            return Some(Member { holder, file, values: [Value::Definition(self.program.files[file].scope)].into() });
+            return Some(Member { definer, file, values: [Value::Definition(self.program.files[file].scope)].into() });
         }
         let read = |value: Value| match value {
             Value::Definition(getter) if self.program.scopes[getter].is_property => self.result(value),
             _ => [value].into(),
         };
         Some(Member {
-            holder,
+            definer,
             file: found.first()?.0,
             values: self.unwrapped(values).into_iter().flat_map(read).collect(),
         })

@@ -127,7 +127,8 @@ impl<'a> Resolver<'a> {
     }
 
     fn unwrapped(&self, values: Values) -> Values {
-        let (mut callees, mut seen) = (Values::new(), Values::new());
+        let mut callees = Values::new();
+        let mut seen = Values::new();
         let mut pending = Vec::from_iter(values);
         while let Some(value) = pending.pop() {
             match value.scope().map(|scope| &self.program.scopes[scope]) {
@@ -174,10 +175,10 @@ impl<'a> Resolver<'a> {
         let python = self.program.file_of(scope).language == Language::Python;
         let mut outward = std::iter::successors(Some(scope), |scope| self.program.scopes[*scope].parent);
         outward.find_map(|candidate| {
-            let holder = &self.program.scopes[candidate];
-            let bindings = holder.names.get(name)?.as_slice();
+            let definer = &self.program.scopes[candidate];
+            let bindings = definer.names.get(name)?.as_slice();
             let earlier = bindings.get(..bindings.partition_point(|binding| binding.from <= at))?;
-            match (holder.kind, candidate == scope) {
+            match (definer.kind, candidate == scope) {
                 (ScopeKind::Class, own) if !own || !python => None,
                 (_, true) if !earlier.is_empty() => Some(live(earlier)),
                 (ScopeKind::Class | ScopeKind::Module, true) if python => None,
@@ -197,8 +198,8 @@ impl<'a> Resolver<'a> {
         let scopes = &self.program.scopes;
         let enclosing = std::iter::successors(scopes[user].parent, |scope| scopes[*scope].parent);
         let conftests = self.python.conftests(scopes[user].file).map(|file| self.program.files[file].scope);
-        let holders = enclosing.chain(conftests).flat_map(|scope| self.lineage(scope).scopes);
-        let bindings = holders.flat_map(|holder| scopes[holder].names.iter());
+        let visible = enclosing.chain(conftests).flat_map(|scope| self.lineage(scope).scopes);
+        let bindings = visible.flat_map(|scope| scopes[scope].names.iter());
         let candidates = bindings.flat_map(|(bound, bindings)| {
             let defined =
                 |binding: &&Binding| matches!(self.program.nodes[binding.value].expression, Expression::Definition(_));

@@ -2,7 +2,7 @@
 
 use super::{Key, Symbol, Usage, single};
 use crate::javascript::DEFAULT;
-use crate::program::{FileId, Node, NodeId, Role, ScopeId, ScopeKind};
+use crate::program::{FileId, Node, NodeId, ScopeId, ScopeKind, SourceRole};
 use crate::resolve::{Member, Value};
 use crate::{ComponentKind, Language};
 
@@ -54,7 +54,8 @@ impl Usage<'_> {
             Language::Python => name.starts_with("__") && name.ends_with("__"),
             Language::JavaScript => BUILT_IN.contains(&name),
         };
-        let (mut explained, mut opaque) = (false, owners.contains(&Value::Unknown));
+        let mut explained = false;
+        let mut opaque = owners.contains(&Value::Unknown);
         for (owner, scope) in owners.iter().filter_map(|owner| Some((*owner, owner.scope()?))) {
             let is_module = program.scopes[scope].kind == ScopeKind::Module;
             let members = self.resolver.members(owner, name);
@@ -70,13 +71,13 @@ impl Usage<'_> {
                 }
             }
         }
-        if opaque && !explained && !special && self.resolver.holders(name, Role::Test).is_empty() {
-            let is_class = |holder: &ScopeId| program.scopes[*holder].kind != ScopeKind::Module;
-            let mut holders = self.resolver.holders(name, Role::Solution).into_iter().filter(is_class);
-            if let Some(member) = holders.find_map(|holder| self.resolver.own_member(holder, name))
+        if opaque && !explained && !special && self.resolver.definers(name, SourceRole::Test).is_empty() {
+            let is_class = |definer: &ScopeId| program.scopes[*definer].kind != ScopeKind::Module;
+            let mut definers = self.resolver.definers(name, SourceRole::Solution).into_iter().filter(is_class);
+            if let Some(member) = definers.find_map(|definer| self.resolver.own_member(definer, name))
                 && !INHERITABLE.contains(&name)
             {
-                self.add_member(node, member.holder, name, &member, false);
+                self.add_member(node, member.definer, name, &member, false);
             }
         }
     }
@@ -84,14 +85,15 @@ impl Usage<'_> {
     pub(super) fn found(&mut self, node: &Node, receiver: ScopeId, name: &str, member: &Member, imported: bool) {
         let program = self.resolver.program;
         self.require_readable(member.file);
-        if program.files[member.file].role != Role::Solution {
+        if program.files[member.file].role != SourceRole::Solution {
             return;
         }
         if program.scopes[receiver].kind != ScopeKind::Module {
             let inheritable = INHERITABLE.contains(&name) && self.resolver.lineage(receiver).open;
             return self.add_member(node, receiver, name, member, !inheritable);
         }
-        let (file, target) = (program.scopes[receiver].file, single(&member.values));
+        let file = program.scopes[receiver].file;
+        let target = single(&member.values);
         if let Some(submodule) = self.resolver.python.submodule(file, name)
             && target == Some(program.files[submodule].scope)
         {
@@ -106,7 +108,7 @@ impl Usage<'_> {
     fn unseen(&mut self, node: &Node, module: ScopeId, name: &str, imported: bool) {
         let file = self.resolver.program.scopes[module].file;
         if !node.guarded && !self.is_test_package(file) {
-            let certain = imported || !self.resolver.holders(name, Role::Solution).is_empty();
+            let certain = imported || !self.resolver.definers(name, SourceRole::Solution).is_empty();
             let key = Key { module: self.module_name(file), owner: None, name: name.to_owned() };
             self.add(key, ComponentKind::Dynamic, file, node, certain).words.insert(name.to_owned());
         }
@@ -122,14 +124,14 @@ impl Usage<'_> {
     }
 
     fn add_member(&mut self, node: &Node, receiver: ScopeId, name: &str, member: &Member, certain: bool) {
-        let holder = &self.resolver.program.scopes[member.holder];
+        let definer = &self.resolver.program.scopes[member.definer];
         let target = single(&member.values);
         let kind = self.kind(target, ComponentKind::Method, ComponentKind::Attribute);
-        let owner = Some(if holder.name.is_empty() { DEFAULT } else { &holder.name }.to_owned());
-        let key = Key { module: self.module_name(holder.file), owner, name: name.to_owned() };
-        let symbol = self.add(key, kind, holder.file, node, certain);
+        let owner = Some(if definer.name.is_empty() { DEFAULT } else { &definer.name }.to_owned());
+        let key = Key { module: self.module_name(definer.file), owner, name: name.to_owned() };
+        let symbol = self.add(key, kind, definer.file, node, certain);
         symbol.target = target;
-        symbol.receivers.extend([receiver, member.holder]);
+        symbol.receivers.extend([receiver, member.definer]);
         symbol.words.insert(name.to_owned());
     }
 }

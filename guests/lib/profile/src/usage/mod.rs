@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use programgen_model::paths;
 
 use crate::javascript::DEFAULT;
-use crate::program::{Expression, FileId, Node, NodeId, Role, ScopeId, ScopeKind};
+use crate::program::{Expression, FileId, Node, NodeId, ScopeId, ScopeKind, SourceRole};
 use crate::resolve::{Resolver, Value, Values};
 use crate::signature::{Arguments, Signature};
 use crate::{ComponentKind, Language, Place};
@@ -53,8 +53,8 @@ impl<'a> Usage<'a> {
         let program = resolver.program;
         let mut usage = Self { resolver, symbols: BTreeMap::new(), calls: BTreeMap::new(), gaps: program.gaps.clone() };
         // Resolve the parts of an expression first, so that a long chain of calls doesn't recurse deeply.
-        program.nodes_of(Role::Test).for_each(|(id, _)| drop(resolver.values(id)));
-        for (id, node) in program.nodes_of(Role::Test) {
+        program.nodes_of(SourceRole::Test).for_each(|(id, _)| drop(resolver.values(id)));
+        for (id, node) in program.nodes_of(SourceRole::Test) {
             match &node.expression {
                 Expression::Import(specifier) => usage.import(node, specifier),
                 Expression::Member { owner, name, imported } => usage.member(node, *owner, name, *imported),
@@ -112,7 +112,8 @@ impl<'a> Usage<'a> {
     }
 
     fn add(&mut self, key: Key, kind: ComponentKind, file: FileId, node: &Node, certain: bool) -> &mut Symbol {
-        let (place, certain) = (self.place(node), certain && !node.guarded);
+        let place = self.place(node);
+        let certain = certain && !node.guarded;
         let symbol = self.symbols.entry(key).or_insert_with(|| Symbol {
             kind,
             file,

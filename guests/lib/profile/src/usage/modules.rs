@@ -3,7 +3,7 @@
 use programgen_model::paths;
 
 use super::{Key, Usage};
-use crate::program::{FileId, Node, Role};
+use crate::program::{FileId, Node, SourceRole};
 use crate::{ComponentKind, Language, javascript, language};
 
 impl Usage<'_> {
@@ -13,7 +13,8 @@ impl Usage<'_> {
             Some(file) => self.module(node, file, specifier),
             None if node.guarded => {}
             None => {
-                let (place, language) = (self.place(node), program.files[node.file].language);
+                let place = self.place(node);
+                let language = program.files[node.file].language;
                 let unreadable = match language {
                     Language::Python => {
                         let compiled = format!("/{}.pyx", specifier.replace('.', "/"));
@@ -40,7 +41,7 @@ impl Usage<'_> {
         let program = self.resolver.program;
         let file = &program.files[id];
         self.require_readable(id);
-        if file.role != Role::Solution || self.is_test_package(id) {
+        if file.role != SourceRole::Solution || self.is_test_package(id) {
             return;
         }
         let key = Key { module: self.module_name(id), owner: None, name: String::new() };

@@ -12,7 +12,8 @@ fn gaps(solution: Listing, tests: Listing) -> String {
 
 #[test]
 fn deep_nesting_leaves_a_gap() {
-    let (nested, chained) = ("(".repeat(5000) + &")".repeat(5000), "a".to_owned() + &".b".repeat(1000));
+    let nested = "(".repeat(5000) + &")".repeat(5000);
+    let chained = "a".to_owned() + &".b".repeat(1000);
     for source in [nested, chained] {
         for path in ["data/deep.py", "data/deep.js"] {
             assert_eq!(gaps(python::SHOP, &[(path, &source)]), format!("{path} is nested too deeply"));

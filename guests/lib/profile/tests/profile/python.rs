@@ -116,7 +116,7 @@ fn a_name_counts_only_as_a_whole_word() {
 }
 
 #[test]
-fn documented_imports_are_held_against_the_solution() {
+fn documented_imports_are_compared_with_the_solution() {
     let instruction = "shop\n\n```python\n>>> from shop import (\n...     Cart,\n...     Basket)\nbroken(\n\
                        import shop.bank\nimport numpy.linalg\nfrom shop import tax\n```\nOr `from shop.tax import VAT`.";
     let comparison = compare(SHOP, &[("test_it.py", "import shop")], instruction);

@@ -47,7 +47,8 @@ impl TaskFiles {
         };
         let paths_of = |files: &[Entry]| files.iter().map(|file| format!("\n{}", file.path)).collect::<String>();
         let is_manifest = |file: &Entry| MANIFESTS.iter().any(|name| file.name().to_lowercase().starts_with(name));
-        let (tests, solution) = (below("tests"), below("solution"));
+        let tests = below("tests");
+        let solution = below("solution");
         let starter = [below("environment"), below("workdir")].concat();
         let instructions = roots.iter().map(|root| start_of(&task, &paths::join(root, "instruction.md")) + "\n");
         Self {

@@ -70,7 +70,8 @@ impl FinishedTrial {
     }
 
     fn trouble_in(&self, phase: &Phase) -> Option<MachineTrouble> {
-        let (path, script) = (self.path(&phase.log), &phase.script);
+        let path = self.path(&phase.log);
+        let script = &phase.script;
         let log = self.log(&path);
         let is_online = phase.networks.iter().any(|network| !network.internal);
         let (line, cause) = if let Some(line) = full_disk(&log) {

@@ -99,8 +99,8 @@ fn an_earlier_outage_counts_only_if_something_is_then_missing() {
 fn the_engines_faults_are_told_from_the_steps() {
     let ended = |command, output, reason| explanation(&build("", command, output, reason));
     let runtime = "runc run failed: unable to start container process: ";
-    let (cgroup, shell) =
-        (format!("{runtime}unable to apply cgroup configuration"), format!("{runtime}exec: \"/bin/sh\": stat"));
+    let cgroup = format!("{runtime}unable to apply cgroup configuration");
+    let shell = format!("{runtime}exec: \"/bin/sh\": stat");
     says(ended("true", "", "network bridge not found"), "network bridge not found");
     says(ended("true", &cgroup, "exit code: 1"), "cgroup");
     says(ended("make", "", "exit code: 137"), "killed");
