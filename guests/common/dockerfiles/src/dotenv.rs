@@ -3,7 +3,12 @@
 //! The crates for this format fill its values from the environment of the process, which a task must never see, and
 //! refuse lines that Compose takes, such as `NAME=two words`.
 
+use std::cell::Cell;
+use std::collections::BTreeMap;
+
 use programgen_model::text::{BadLine, line_at};
+
+use crate::variables::{self, Lookup};
 
 pub const FILE: &str = ".env";
 
@@ -17,6 +22,26 @@ pub fn parse(file: &[u8]) -> Result<Vec<(String, String)>, BadLine> {
         rest = statement(rest, &mut assignments).map_err(|cause| BadLine { line: line(), cause })?.trim_start();
     }
     Ok(assignments)
+}
+
+/// Fills in the references in the assignments from [`parse`]. A reference sees `given` first, and then earlier lines.
+/// An error comes with the name of the variable whose value caused it.
+///
+/// An unset variable is no error, since the file often has unused values and passwords with dollars.
+pub fn expand(
+    assignments: Vec<(String, String)>,
+    given: Lookup,
+) -> Result<BTreeMap<String, String>, (String, variables::Error)> {
+    let substituted = Cell::new(0);
+    let mut expanded = BTreeMap::new();
+    for (name, value) in assignments {
+        let lookup = |name: &str| given(name).or_else(|| expanded.get(name).cloned());
+        match variables::fill_or_empty(&value, &lookup, &substituted) {
+            Ok(value) => expanded.insert(name, value),
+            Err(error) => return Err((name, error)),
+        };
+    }
+    Ok(expanded)
 }
 
 /// Reads one comment or assignment, and returns what follows it.
@@ -80,6 +105,15 @@ fn quoted(text: &str, quote: char) -> Result<(String, &str), &'static str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn all_lines_share_one_limit_on_expansion() {
+        let read = |file: String| expand(parse(file.as_bytes()).unwrap(), &|_| None);
+        let doubled = |times| format!("A=x\n{}", "A=$A$A\n".repeat(times));
+        assert_eq!(read(doubled(19)).unwrap()["A"].len(), 1 << 19);
+        assert_eq!(read(doubled(200)), Err(("A".into(), variables::Error::TooLarge)));
+        assert_eq!(read(doubled(18) + "B=$A\nC=$A\nD=$A"), Err(("D".into(), variables::Error::TooLarge)));
+    }
 
     #[test]
     fn every_spelling_is_read_as_compose_reads_it() {

@@ -1,6 +1,13 @@
 //! Variable references such as `$NAME` and `${NAME:-default}`.
 
+use std::cell::Cell;
+
 const MAX_NESTING: usize = 16;
+/// The limit on the total size of the values that references look up, in one text or in one `.env` file. Without it,
+/// repeated lines of `A=$A$A` would fill any memory.
+pub const MAX_SUBSTITUTED_BYTES: usize = 1 << 20;
+/// [`Error::TooLarge`] in words, to follow "a file" or "a value" in a message.
+pub const TOO_LARGE: &str = "whose variable references expand to more than 1 MiB";
 
 /// Gives a variable's value, or `None` if it is not set.
 pub type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -14,23 +21,30 @@ pub enum Error {
     Required(String),
     /// The text from the start of a reference that is not well formed.
     Malformed(String),
+    /// The references look up more than [`MAX_SUBSTITUTED_BYTES`]. The text may still be valid.
+    TooLarge,
 }
 
 /// Fills in every reference. A variable that is not set is an error.
 pub fn fill(text: &str, lookup: Lookup) -> Result<String, Error> {
-    Filler { lookup, when_unset: WhenUnset::Fail }.fill(text, 0)
+    Filler { lookup, when_unset: WhenUnset::Fail, substituted: &Cell::new(0) }.fill(text, 0)
 }
 
 /// Fills in every reference as Compose does: a variable that is not set stands for empty text.
-pub fn fill_or_empty(text: &str, lookup: Lookup) -> Result<String, Error> {
-    Filler { lookup, when_unset: WhenUnset::Empty }.fill(text, 0)
+///
+/// `substituted` counts the bytes that were looked up, so that several texts can share the limit.
+pub(crate) fn fill_or_empty(text: &str, lookup: Lookup, substituted: &Cell<usize>) -> Result<String, Error> {
+    Filler { lookup, when_unset: WhenUnset::Empty, substituted }.fill(text, 0)
 }
 
 /// Fills in the references whose values are known, and leaves the others as they are written.
 ///
-/// A modifier that Compose doesn't have, such as a Dockerfile's `${NAME%suffix}`, is ignored.
+/// A modifier that Compose doesn't have, such as a Dockerfile's `${NAME%suffix}`, is ignored. A text that
+/// passes [`MAX_SUBSTITUTED_BYTES`] is left as it is written.
 pub fn fill_known(text: &str, lookup: Lookup) -> String {
-    Filler { lookup, when_unset: WhenUnset::Keep }.fill(text, 0).unwrap_or_else(|_| text.to_owned())
+    Filler { lookup, when_unset: WhenUnset::Keep, substituted: &Cell::new(0) }
+        .fill(text, 0)
+        .unwrap_or_else(|_| text.to_owned())
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,6 +57,7 @@ enum WhenUnset {
 struct Filler<'a> {
     lookup: Lookup<'a>,
     when_unset: WhenUnset,
+    substituted: &'a Cell<usize>,
 }
 
 impl Filler<'_> {
@@ -54,6 +69,7 @@ impl Filler<'_> {
             let (value, after) = self.first_reference(reference, depth);
             match value {
                 Ok(value) => filled += &value,
+                Err(Error::TooLarge) => return Err(Error::TooLarge),
                 Err(_) if self.when_unset == WhenUnset::Keep => filled += &reference[..reference.len() - after.len()],
                 Err(error) => return Err(error),
             }
@@ -79,14 +95,14 @@ impl Filler<'_> {
         }
         match split_name(rest) {
             ("", _) => (Ok("$".into()), rest.strip_prefix('$').unwrap_or(rest)),
-            (name, after) => ((self.lookup)(name).map_or_else(|| self.unset(name), Ok), after),
+            (name, after) => (self.value_of(name).and_then(|set| set.map_or_else(|| self.unset(name), Ok)), after),
         }
     }
 
     /// The value of what stands between `${` and `}`. `None` if it is malformed.
     fn braced(&self, inside: &str, depth: usize) -> Result<Option<String>, Error> {
         let (name, modifier) = split_name(inside);
-        let set = (self.lookup)(name);
+        let set = self.value_of(name)?;
         let is_unknown = set.is_none() && self.when_unset == WhenUnset::Keep;
         let (value, modifier) = match modifier.strip_prefix(':') {
             Some(modifier) => (set.filter(|value| !value.is_empty()), modifier),
@@ -102,6 +118,12 @@ impl Filler<'_> {
             }
             _ => return Ok(None),
         }))
+    }
+
+    fn value_of(&self, name: &str) -> Result<Option<String>, Error> {
+        let value = (self.lookup)(name);
+        self.substituted.set(self.substituted.get() + value.as_ref().map_or(0, String::len));
+        if self.substituted.get() > MAX_SUBSTITUTED_BYTES { Err(Error::TooLarge) } else { Ok(value) }
     }
 
     fn unset(&self, name: &str) -> Result<String, Error> {
@@ -150,9 +172,19 @@ mod tests {
     #[test]
     fn the_caller_chooses_what_an_unset_variable_means() {
         assert_eq!(fill("$B", &lookup), Err(Error::Unset("B".into())));
-        assert_eq!(fill_or_empty("a${B}$B", &lookup).unwrap(), "a");
-        assert_eq!(fill_or_empty("${EMPTY:?}", &lookup), Err(Error::Required("EMPTY".into())));
+        assert_eq!(fill_or_empty("a${B}$B", &lookup, &Cell::new(0)).unwrap(), "a");
+        assert_eq!(fill_or_empty("${EMPTY:?}", &lookup, &Cell::new(0)), Err(Error::Required("EMPTY".into())));
         assert_eq!(fill_known("$B/${B:?x}/${B:+x}/${}/${A%x}/$A/${A", &lookup), "$B/${B:?x}/${B:+x}/${}/1/1/${A");
+    }
+
+    #[test]
+    fn references_expand_up_to_the_limit_and_no_further() {
+        let half = |_: &str| Some("x".repeat(MAX_SUBSTITUTED_BYTES / 2));
+        assert_eq!(fill("$A${A}", &half).unwrap().len(), MAX_SUBSTITUTED_BYTES);
+        for text in ["$A$A$A", "${A:+$A$A}", "${A:+}${A:+}${A:+}"] {
+            assert_eq!(fill(text, &half), Err(Error::TooLarge), "{text}");
+            assert_eq!(fill_known(text, &half), text);
+        }
     }
 
     #[test]

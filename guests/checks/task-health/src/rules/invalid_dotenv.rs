@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use programgen_dockerfiles::dotenv;
+use programgen_dockerfiles::{dotenv, variables};
 use programgen_sdk::{Report, paths};
 
 use crate::task::Task;
@@ -31,11 +31,30 @@ programgen_sdk::rules! {
 pub fn check(task: &Task, report: &mut Report) {
     let folders: BTreeSet<_> = task.plan.containers().into_iter().map(|container| &container.folder).collect();
     for path in folders.into_iter().map(|folder| paths::join(folder, dotenv::FILE)) {
-        if let Err(fault) = dotenv::parse(&task.tree.read(&path).unwrap_or_default()) {
-            let message = format!("Compose refuses {path}: {fault}");
-            report.add(INVALID_DOTENV.error(message).in_file(path).at_line(fault.line));
+        match dotenv::parse(&task.tree.read(&path).unwrap_or_default()) {
+            Err(fault) => {
+                let message = format!("Compose refuses {path}: {fault}");
+                report.add(INVALID_DOTENV.error(message).in_file(path).at_line(fault.line));
+            }
+            Ok(assignments) => {
+                if let Err((name, variables::Error::TooLarge)) = dotenv::expand(assignments, &|_| None) {
+                    report.unverified(format!(
+                        "{path}: programgen does not read a file {}; see {name}",
+                        variables::TOO_LARGE
+                    ));
+                }
+            }
         }
     }
+}
+
+#[test]
+fn a_file_that_expands_past_the_limit_is_unverified() {
+    use programgen_sdk::{Kind, Status, Subject};
+    let task = crate::testing::sound().file("environment/.env", format!("A=x\n{}", "A=$A$A\n".repeat(200)));
+    let report = Report::of(crate::task_health, &Subject::new(Kind::Harbor, task));
+    assert_eq!((report.status(), report.rules()), (Status::Unverified, vec![]));
+    assert!(report.gaps[0].contains("more than 1 MiB; see A"), "{:?}", report.gaps);
 }
 
 #[test]
