@@ -81,7 +81,8 @@ pub struct Enumeration {
 }
 
 impl Enumeration {
-    /// Reads pytest's listing, a report of a dry run, a JSON list or one ID a line. IDs are spelled as `run` spells them.
+    /// Reads pytest's listing, a report of a dry run, a JSON list or one ID a line. IDs are spelled as `run` spells
+    /// them.
     pub fn parse(file: &Retained, run: &TestRun) -> Outcome<Self> {
         let text = file.text();
         let mut enumeration = if let Ok(ids) = serde_json::from_str(&text) {

@@ -51,7 +51,7 @@ pub fn compare_with_record(
 }
 
 /// Finds fresh coverage: in gold if the grader measures as it grades, or else in the `coverage` control. `None` if
-/// neither has any.
+/// that control can't run for this task.
 fn fresh_report(subject: &Subject, gold: &FinishedTrial, name: &str, report: &mut Report) -> Outcome<Option<Retained>> {
     if let Some(file) = left_by(gold, name)? {
         return Ok(Some(file));

@@ -1,4 +1,5 @@
-//! Plans two visits to the task's containers. The first finds the reference, and the second runs the probes for its form.
+//! Plans two visits to the task's containers. The first finds the reference, and the second runs the probes for its
+//! form.
 
 use std::collections::BTreeSet;
 

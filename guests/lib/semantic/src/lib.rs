@@ -1,8 +1,8 @@
 //! The semantic review.
 //!
-//! A [`dossier`] splits a task's active tests into [`batch`]es. The accepted answers leave the distinct candidates, which
-//! the [`cross`]-suite review groups again. The host has the questions made and the answers screened through [`tools`];
-//! [`semantic_review`] does all of it again from the evidence, and trusts nothing that the host concluded.
+//! A [`dossier`] splits a task's active tests into [`batch`]es. The accepted answers leave the distinct candidates,
+//! which the [`cross`]-suite review groups again. The host has the questions made and the answers screened through
+//! [`tools`]; [`semantic_review`] does all of it again from the evidence, and trusts nothing that the host concluded.
 
 mod answer;
 mod batch;

@@ -1,4 +1,5 @@
-//! Writes the custom section `programgen:rules` at compile time. `programgen checks pack` moves it into the declaration.
+//! Writes the custom section `programgen:rules` at compile time. `programgen checks pack` moves it into the
+//! declaration.
 //!
 //! Each rule of each check has four fields, each ended by a zero byte: the check's id, the rule's id, `waivable` or
 //! nothing, and the page.

@@ -11,7 +11,8 @@ pub struct FinishedTrial {
 }
 
 impl FinishedTrial {
-    /// The trial with this ID. It is `unverified` if it did not run, or if its containers were not isolated as promised.
+    /// The trial with this ID. It is `unverified` if it did not run, or if its containers were not isolated as
+    /// promised.
     pub fn load(subject: &Subject, name: &str) -> Outcome<Self> {
         let control = match Self::read(subject.evidence()?, &programgen_trial::folder(name)) {
             Err(FileError::NotFound(_)) => return Err(Stop::unverified(format!("the {name} control did not run"))),

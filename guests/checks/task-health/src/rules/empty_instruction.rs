@@ -21,7 +21,7 @@ programgen_sdk::rules! {
     const EMPTY_INSTRUCTION: Rule;
 }
 
-/// An instruction longer than this can't consist of canary lines alone.
+/// An instruction of this size is taken to have more than canary lines.
 const ENOUGH_BYTES: usize = 8192;
 
 pub fn check(task: &Task, report: &mut Report) {
