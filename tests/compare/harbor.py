@@ -9,6 +9,7 @@ import argparse
 import json
 import math
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -53,8 +54,9 @@ def harbor_trials(dataset: Path, agent: str, environment: dict[str, str]) -> dic
     for path in jobs.glob(f"{agent}/*/result.json"):
         result = json.loads(path.read_text())
         name = Path(result["config"]["task"]["path"]).name
-        if result["exception_info"]:
-            print(f"{name:20} {agent:7} Harbor stops with {result['exception_info']['exception_type']}")
+        if error := result["exception_info"]:
+            print(f"{name:20} {agent:7} Harbor stops with {error['exception_type']}")
+            print(f"{name}, {agent}: {error['exception_message']}", file=sys.stderr)
         digest = json.loads(path.with_name("lock.json").read_text())["task"]["digest"]
         trials[name] = (result["verifier_result"] or {}).get("rewards"), digest
     if missing := [task.name for task in dataset.iterdir() if task.name not in trials]:
@@ -96,6 +98,17 @@ def compare(programgen: str, dataset: Path, environment: dict[str, str]) -> bool
     return all(agrees for _, _, agrees, _, _ in rows)
 
 
+def copy_task(task: Path, copy: Path) -> None:
+    """Copies a task, giving each file's time a fraction of a second that other tasks' files don't have.
+
+    When Compose builds, BuildKit reuses any earlier file with the same name, size and time, even from another task.
+    """
+    shutil.copytree(task, copy, symlinks=True)
+    for path in copy.rglob("*"):
+        time = int(path.lstat().st_mtime) * 10**9 + random.randrange(4 * 10**8)
+        os.utime(path, ns=(time, time), follow_symlinks=False)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", type=Path, help="default: every task in fixtures/harbor")
@@ -112,7 +125,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         dataset = Path(folder, "tasks")
         for task in tasks:
-            shutil.copytree(task, dataset / task.resolve().name, symlinks=True)
+            copy_task(task, dataset / task.resolve().name)
         return 0 if compare(arguments.programgen, dataset, harbor_environment(Path(folder))) else 1
 
 
