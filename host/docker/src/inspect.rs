@@ -3,7 +3,7 @@
 use bollard::models::{ContainerInspectResponse, MountPoint};
 use bollard::query_parameters::{LogsOptions, TopOptions};
 use futures_util::TryStreamExt;
-use programgen_trial::{Attachment, Cause, Mount, MountKind, Role};
+use programgen_trial::{Attachment, Cause, ContainerRole, Mount, MountKind};
 
 use crate::capped::Capped;
 use crate::container::idle_command;
@@ -20,7 +20,7 @@ pub struct Process {
 
 impl Container {
     /// Describes the container's image, mounts and networks, for the evidence.
-    pub async fn describe(&self, role: Role, service: &str) -> Result<programgen_trial::Container> {
+    pub async fn describe(&self, role: ContainerRole, service: &str) -> Result<programgen_trial::Container> {
         let seen = self.inspect().await?;
         let networks = self.attachments(&seen).await?;
         let host = seen.host_config.unwrap_or_default();

@@ -12,7 +12,7 @@ use programgen_docker::{
 };
 use programgen_record::programbench::WORKSPACE;
 use programgen_tree::Tree;
-use programgen_trial::{ActionRun, Cause, Network, Phase, Role, Step};
+use programgen_trial::{ActionRun, Cause, ContainerRole, Network, Phase, Step};
 
 use crate::footprint::Tracker;
 use crate::{Action, Agent, Environment, Halted, Provided, Runner, Submission, TrialEvidence, placing};
@@ -127,7 +127,7 @@ impl OfficialRunner {
             spec.mounts.push(VolumeMount { volume, target: target.clone(), read_only: true });
         }
         let container = self.engine.run(spec).await?;
-        let described = container.describe(Role::Agent, "main").await?;
+        let described = container.describe(ContainerRole::Agent, "main").await?;
         let networks = described.networks.clone();
         evidence.trial.containers.push(described);
 
@@ -172,7 +172,7 @@ impl OfficialRunner {
         for (branch, path) in &suite.branches {
             let archive = self.archives.read_at(path, 0, u64::MAX)?;
             let container = self.start_branch(compiled).await?;
-            let described = container.describe(Role::Verifier, branch).await?;
+            let described = container.describe(ContainerRole::Verifier, branch).await?;
             tests.networks.clone_from(&described.networks);
             evidence.trial.containers.push(described);
             container.require(&format!("unpacking {path}"), Exec::new(["tar", "-xzf", "-"]).stdin(archive)).await?;

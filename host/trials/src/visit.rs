@@ -14,7 +14,7 @@ use futures_util::future::try_join_all;
 use programgen_docker::{Container, Exec, Output, Result};
 use programgen_record::programbench::{EXECUTABLE, WORKSPACE};
 use programgen_tree::{Digest, paths};
-use programgen_trial::Role;
+use programgen_trial::ContainerRole;
 use programgen_trial::plan::{Probe, Vantage};
 
 use crate::{Environment, Runner, TrialEvidence};
@@ -76,7 +76,8 @@ impl Visit<'_> {
 
     /// Returns the oracle's form (`service`, `binary` or `none`), and the container that has the reference.
     async fn find<'e>(&mut self, environment: &'e Environment) -> Result<(&'static str, Option<&'e Container>)> {
-        let sidecars = self.evidence.trial.containers.iter().filter(|container| container.role == Role::Sidecar);
+        let sidecars =
+            self.evidence.trial.containers.iter().filter(|container| container.role == ContainerRole::Sidecar);
         let sidecars: Vec<_> = sidecars.filter_map(|container| environment.service(&container.service)).collect();
         for sidecar in &sidecars {
             if self.locate(sidecar, SERVED_REFERENCE).await? {

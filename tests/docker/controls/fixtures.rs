@@ -1,7 +1,7 @@
 //! The bundled Harbor tasks are sound.
 
 use programgen_test_support::{Scratch, Verification, json, needs};
-use programgen_trial::{MountKind, Role};
+use programgen_trial::{ContainerRole, MountKind};
 
 use super::{ALL, gold_trial, of_gold};
 
@@ -35,7 +35,10 @@ fn the_first_example_earns_a_production_certificate() {
 fn a_separate_verifier_grades_the_artifacts_in_its_own_container() {
     let verification = sound("separate-verifier");
     let trial = gold_trial(&verification);
-    assert_eq!(trial.containers.iter().map(|one| one.role).collect::<Vec<_>>(), [Role::Agent, Role::Verifier]);
+    assert_eq!(
+        trial.containers.iter().map(|one| one.role).collect::<Vec<_>>(),
+        [ContainerRole::Agent, ContainerRole::Verifier]
+    );
     assert_eq!(verification.check("dummy")["metrics"]["rewards"], json!({"eligible": 1.0, "reward": 0.0}));
     let dummy = verification.evidence.json("raw/controls/dummy/trial.json");
     assert_eq!(dummy["steps"][0]["missing_artifacts"], json!(["/app/total.txt", "/app/sorted"]));

@@ -1,7 +1,7 @@
 //! Derives a record from raw files. Nothing is run here, so `replay` uses it for historical files too.
 
 use anyhow::Result;
-use programgen_record::nl2repo::{Denominator, Derived, Role};
+use programgen_record::nl2repo::{Denominator, Derived, FileRole};
 use programgen_record::{FOLDER, Record};
 use programgen_tree::{Tree, Trees};
 use serde_json::{Value, json};
@@ -23,12 +23,12 @@ pub fn derive(
 ) -> Result<(Option<Denominator>, Vec<String>)> {
     let trees = Trees::from([("task".into(), Ok(task.clone())), ("generation".into(), Ok(stage.tree()?))]);
     let Derived { mut measured, denominator, mut gaps } = host.tool_blocking(COMPONENT, "derive", record, &trees)?;
-    if measured.role(Role::Profile).is_none() {
+    if measured.role(FileRole::Profile).is_none() {
         match host.tool_blocking::<Value>(PROFILER, "profile", &json!({}), &trees) {
             Ok(profile) => {
                 let path = format!("{FOLDER}/profile.json");
                 stage.write_json(&path, &profile)?;
-                measured.roles.insert(Role::Profile.to_string(), path);
+                measured.roles.insert(FileRole::Profile.to_string(), path);
             }
             Err(error) => gaps.push(format!("there is no profile: {error:#}")),
         }

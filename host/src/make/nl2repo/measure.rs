@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use programgen_docker::Image;
-use programgen_record::nl2repo::{DENOMINATOR, GRADER_SETTINGS, Role};
+use programgen_record::nl2repo::{DENOMINATOR, FileRole, GRADER_SETTINGS};
 use programgen_record::{FOLDER, Record};
 use programgen_tree::{Tree, TreeError, paths};
 use programgen_trial::Stopped;
@@ -16,9 +16,9 @@ pub const INVENTORY: &str = "inventory";
 const TIMING: &str = "timing.json";
 
 /// For each role, the prefixes and suffixes of the file names that graders use for it, best first.
-const FILE_NAMES: &[(Role, &[(&str, &str)])] = &[
+const FILE_NAMES: &[(FileRole, &[(&str, &str)])] = &[
     (
-        Role::Measurement,
+        FileRole::Measurement,
         &[
             ("junit", ".xml"),
             ("ctrf", ".json"),
@@ -28,13 +28,13 @@ const FILE_NAMES: &[(Role, &[(&str, &str)])] = &[
             ("", ".tap"),
         ],
     ),
-    (Role::Enumeration, &[("enumeration", ""), ("collect", ".txt")]),
-    (Role::Coverage, &[("coverage", ".json"), ("coverage", ".xml"), ("", ".lcov"), ("lcov", ".info")]),
-    (Role::Timing, &[(TIMING, "")]),
+    (FileRole::Enumeration, &[("enumeration", ""), ("collect", ".txt")]),
+    (FileRole::Coverage, &[("coverage", ".json"), ("coverage", ".xml"), ("", ".lcov"), ("lcov", ".info")]),
+    (FileRole::Timing, &[(TIMING, "")]),
 ];
 
 /// Guesses from a grader's file names which file plays each role.
-pub fn roles_by_name(files: &[String]) -> impl Iterator<Item = (Role, &String)> {
+pub fn roles_by_name(files: &[String]) -> impl Iterator<Item = (FileRole, &String)> {
     let named = move |(start, end): &(&str, &str)| {
         files.iter().find(|path| paths::file_name(path).starts_with(start) && path.ends_with(end))
     };
@@ -81,7 +81,7 @@ pub fn reference_run(recording: &Recording, stage: &Stage, record: &mut Record) 
     let roles = &mut record.nl2repo.get_or_insert_default().roles;
     roles.extend(roles_by_name(&staged).map(|(role, path)| (role.to_string(), path.clone())));
     if let Some(tests) = step.tests.as_ref().filter(|_| !is_ours) {
-        roles.entry(Role::Measurement.to_string()).or_insert_with(|| format!("{FOLDER}/run/{}", tests.log));
+        roles.entry(FileRole::Measurement.to_string()).or_insert_with(|| format!("{FOLDER}/run/{}", tests.log));
     }
     Ok(image.map_err(Stopped::from)?)
 }
@@ -103,7 +103,7 @@ pub fn final_image(recording: &Recording, image: &Image, stage: &Stage, record: 
         Ok(evidence) => {
             let path = format!("{FOLDER}/final-image.json");
             stage.write(&path, evidence)?;
-            measured.roles.insert(Role::FinalImage.to_string(), path);
+            measured.roles.insert(FileRole::FinalImage.to_string(), path);
             Ok(None)
         }
         Err(error) if measured.known_language().is_none() => Ok(Some(format!("no image inventory: {error:#}"))),

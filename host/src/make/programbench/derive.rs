@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use programgen_evidence::json;
-use programgen_record::programbench::{Control, EXECUTABLE, Measured, REFERENCE_FOLDER, Reference, Run};
+use programgen_record::programbench::{
+    EXECUTABLE, Measured, REFERENCE_FOLDER, RecordedControl, RecordedRun, Reference,
+};
 use programgen_tree::{Tree, paths};
 
 use super::{ARCHIVE_ENDING, ARCHIVE_FOLDER, CATEGORIES, NO_REPORT_ENDING, RUNS_FOLDER};
@@ -13,7 +15,7 @@ use super::{ARCHIVE_ENDING, ARCHIVE_FOLDER, CATEGORIES, NO_REPORT_ENDING, RUNS_F
 ///
 /// The archives' digests are left out, since only the caller knows which archives were run.
 pub fn derive(retained: &Tree) -> Result<Measured> {
-    let runs = Control::ALL.iter().filter_map(|control| Some((*control, run(retained, *control)?)));
+    let runs = RecordedControl::ALL.iter().filter_map(|control| Some((*control, run(retained, *control)?)));
     Ok(Measured {
         reference: reference(retained),
         runs: runs.collect(),
@@ -34,9 +36,12 @@ fn reference(retained: &Tree) -> Option<Reference> {
     Some(Reference { digest: companions.remove(EXECUTABLE)?, companions })
 }
 
-fn run(retained: &Tree, control: Control) -> Option<Run> {
+fn run(retained: &Tree, control: RecordedControl) -> Option<RecordedRun> {
     let folder = format!("{RUNS_FOLDER}/{control}");
-    let mut run = Run { log: Some(format!("{folder}.log")).filter(|log| retained.is_file(log)), ..Run::default() };
+    let mut run = RecordedRun {
+        log: Some(format!("{folder}.log")).filter(|log| retained.is_file(log)),
+        ..RecordedRun::default()
+    };
     for (name, _) in files(retained, &folder).filter(|(name, _)| !name.contains('/')) {
         if let Some(branch) = name.strip_suffix(".xml") {
             run.reports.insert(branch.into(), Some(control.report_path(branch)));

@@ -8,7 +8,7 @@ use programgen_evidence::format::Traits;
 use programgen_evidence::run::Run;
 use programgen_harbor::CONFIG_FILE;
 use programgen_model::{Kind, Level};
-use programgen_record::programbench::{Control, EXECUTABLE, Measured, REFERENCE_FOLDER, REFERENCE_MOUNT};
+use programgen_record::programbench::{EXECUTABLE, Measured, REFERENCE_FOLDER, REFERENCE_MOUNT, RecordedControl};
 use programgen_record::{FILE, Record};
 use programgen_tree::{Tree, Trees, paths};
 use programgen_trial::Stopped;
@@ -61,7 +61,7 @@ pub fn record(recording: &Recording) -> Result<String> {
             Some(map) => stage.write_json(CATEGORIES, &map)?,
             None => {}
         }
-        for (control, evidence) in Control::ALL.iter().zip(measure(recording, &reference)?) {
+        for (control, evidence) in RecordedControl::ALL.iter().zip(measure(recording, &reference)?) {
             retain(stage, *control, &evidence, archives.keys())?;
         }
 
@@ -82,14 +82,14 @@ pub fn record(recording: &Recording) -> Result<String> {
     Ok(format!("{}: {active} active{reasons}", programgen_model::text::count(listed, "test")))
 }
 
-/// Runs one trial for each of [`Control::ALL`].
+/// Runs one trial for each of [`RecordedControl::ALL`].
 fn measure(recording: &Recording, reference: &Tree) -> Result<Vec<TrialEvidence>> {
     let Recording { host, task, settings, .. } = recording;
     let traits = Traits { kind: Kind::Programbench, semantic_review: false, record: None, commit: None };
     let run = Run::new(&task.path.name, &traits, Level::Full, &settings.policy, &settings.options)?;
     let trees = Trees::from([("task".into(), Ok(task.tree().clone()))]);
     let mut trials = Vec::new();
-    for control in Control::ALL {
+    for control in RecordedControl::ALL {
         let planner = Planner::of_control(control.as_str(), Kind::Programbench, &host.registry);
         let planner = planner.with_context(|| format!("this build has no {control} control"))?;
         for planned in planner.call(&run, &[], trees.clone()).make(&host.registry).0? {
@@ -111,7 +111,7 @@ fn measure(recording: &Recording, reference: &Tree) -> Result<Vec<TrialEvidence>
 /// Stages each branch's report, and all that the grader printed as one log.
 fn retain<'a>(
     stage: &Stage,
-    control: Control,
+    control: RecordedControl,
     evidence: &TrialEvidence,
     branches: impl Iterator<Item = &'a String>,
 ) -> Result<()> {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 use programgen_model::Kind;
-use programgen_record::nl2repo::Role;
-use programgen_record::programbench::{Control, EXECUTABLE, REFERENCE_FOLDER};
+use programgen_record::nl2repo::FileRole;
+use programgen_record::programbench::{EXECUTABLE, REFERENCE_FOLDER, RecordedControl};
 use programgen_record::{FOLDER, Record};
 use programgen_tree::paths;
 
@@ -34,7 +34,7 @@ pub fn assign(
         let role = role.to_ascii_lowercase().replace('_', "-");
         let place = match (record.kind, role.as_str()) {
             (_, part) if PARTS.contains(&part) => json_file(part),
-            (Kind::Nl2repo, role) if role.parse::<Role>().is_ok() && !state.is_folder(&path) => {
+            (Kind::Nl2repo, role) if role.parse::<FileRole>().is_ok() && !state.is_folder(&path) => {
                 let usual = format!("{FOLDER}/{role}/{}", paths::file_name(&path));
                 roles.entry(role.to_owned()).or_insert(usual).clone()
             }
@@ -43,7 +43,7 @@ pub fn assign(
             (Kind::Programbench, "companions") => paths::join(REFERENCE_FOLDER, paths::file_name(&path)),
             (Kind::Programbench, "categories") if !state.is_folder(&path) => CATEGORIES.into(),
             (Kind::Programbench, "runs") if state.is_folder(&path) => RUNS_FOLDER.into(),
-            (Kind::Programbench, run) if run.parse::<Control>().is_ok() && state.is_folder(&path) => {
+            (Kind::Programbench, run) if run.parse::<RecordedControl>().is_ok() && state.is_folder(&path) => {
                 paths::join(RUNS_FOLDER, run)
             }
             (kind, _) => bail!("`files.{role}` can't be {path}: the roles of a {kind} task are {}", listing(kind)),
@@ -52,10 +52,10 @@ pub fn assign(
     }
     if record.kind == Kind::Nl2repo && record.files.is_empty() {
         let files: Vec<String> = state.files.keys().cloned().collect();
-        let own_names = [Role::Profile, Role::FinalImage].map(|role| (role, json_file(role.as_str())));
+        let own_names = [FileRole::Profile, FileRole::FinalImage].map(|role| (role, json_file(role.as_str())));
         let own_names = own_names.iter().filter(|(_, path)| files.contains(path)).map(|(role, path)| (*role, path));
         let log =
-            files.iter().filter(|path| paths::file_name(path) == "tests.log").map(|path| (Role::Measurement, path));
+            files.iter().filter(|path| paths::file_name(path) == "tests.log").map(|path| (FileRole::Measurement, path));
         for (role, path) in own_names.chain(roles_by_name(&files)).chain(log) {
             roles.entry(role.to_string()).or_insert_with(|| path.clone());
         }
@@ -75,7 +75,7 @@ fn listing(kind: Kind) -> String {
     let files = |own: Vec<&str>| format!("the files {}", [own, PARTS.to_vec(), vec![RECORD]].concat().join(", "));
     match kind {
         Kind::Harbor => files(Vec::new()),
-        Kind::Nl2repo => files(Role::ALL.iter().map(|role| role.as_str()).collect()),
+        Kind::Nl2repo => files(FileRole::ALL.iter().map(|role| role.as_str()).collect()),
         Kind::Programbench => {
             files(vec!["categories"]) + "; the folders runs, gold, rerun, dummy; and reference, companions"
         }

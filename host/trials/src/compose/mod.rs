@@ -81,19 +81,16 @@ pub(crate) fn interpolate(text: &str, lookup: Lookup) -> Result<String, Failure>
 /// The variables of a `.env` file. No message quotes it, since it may contain secrets.
 pub(crate) fn defaults(file: &str, bytes: &[u8], given: Lookup) -> Result<Variables, Failure> {
     let refused = |fault| Failure::new(Cause::ContainerFailed, format!("Compose refuses {file}: {fault}"));
-    let mut defaults = Variables::new();
-    for (name, value) in dotenv::parse(bytes).map_err(refused)? {
-        // An unset variable is allowed here, since the file often has unused values, and passwords that contain `$`.
-        let value = variables::fill_or_empty(&value, &|name| given(name).or_else(|| defaults.get(name).cloned()));
-        let value = value.map_err(|error| match error {
+    dotenv::expand(dotenv::parse(bytes).map_err(refused)?, given).map_err(|(name, error)| {
+        let failure = match error {
             variables::Error::Malformed(_) => {
                 Failure::invalid(format!("the value of {name} has an invalid variable reference"))
             }
+            variables::Error::TooLarge => Failure::unsupported(format!("a file {}; see {name}", variables::TOO_LARGE)),
             other => refusal::of_variable(other),
-        });
-        defaults.insert(name, value.map_err(|failure| in_file(file, failure))?);
-    }
-    Ok(defaults)
+        };
+        in_file(file, failure)
+    })
 }
 
 fn in_file(file: &str, failure: Failure) -> Failure {

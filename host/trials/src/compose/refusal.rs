@@ -27,6 +27,7 @@ pub(super) fn of_variable(error: variables::Error) -> Failure {
     match error {
         variables::Error::Required(name) => Failure::missing_variables(&[name]),
         variables::Error::Malformed(text) => Failure::invalid(format!("`{text}` is not a valid variable reference")),
+        variables::Error::TooLarge => Failure::unsupported(format!("a value {}", variables::TOO_LARGE)),
         // Compose would use an empty value, but that would silently change the task.
         variables::Error::Unset(name) => {
             let failure = Failure::missing_variables(&[&name]);

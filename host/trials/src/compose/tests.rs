@@ -83,3 +83,10 @@ fn what_cannot_run_is_named() {
         assert!(failure.message.starts_with("compose.yaml: ") && failure.message.contains(words), "{failure}");
     }
 }
+
+#[test]
+fn a_dotenv_file_that_expands_past_the_limit_is_unsupported() {
+    let file = format!("A=x\n{}", "A=$A$A\n".repeat(200));
+    let failure = defaults(".env", file.as_bytes(), &|_| None).unwrap_err();
+    assert!(failure.cause == Cause::Unsupported && failure.message.contains("more than 1 MiB"), "{failure}");
+}

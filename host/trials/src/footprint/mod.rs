@@ -12,7 +12,7 @@ use std::sync::Arc;
 use programgen_docker::{Changed, Container, Failure, Result};
 use programgen_tree::{Content, Entry, Reader, TreeError, encode_name, paths};
 use programgen_trial::footprint::{Change, Footprint, Metadata, PathChange, PathKind};
-use programgen_trial::{Cause, MountKind, Role};
+use programgen_trial::{Cause, ContainerRole, MountKind};
 use tempfile::TempDir;
 
 use self::reading::Reading;
@@ -65,7 +65,7 @@ struct Before {
 
 impl Tracker {
     pub async fn begin(container: &Container) -> Result<Self> {
-        let mounts = container.describe(Role::Agent, "").await?.mounts.into_iter();
+        let mounts = container.describe(ContainerRole::Agent, "").await?.mounts.into_iter();
         let volumes = mounts.filter(|mount| mount.kind == MountKind::Volume).map(|mount| relative(&mount.target));
         let empty = Self { listed: BTreeMap::new(), volumes: volumes.collect(), before: Arc::default() };
         let tracker = Arc::new(empty.with_changes(container).await?);

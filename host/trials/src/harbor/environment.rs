@@ -10,7 +10,7 @@ use programgen_docker::{
 use programgen_dockerfiles::compose::Condition;
 use programgen_harbor::{Healthcheck, MAIN_SERVICE, NetworkMode, duration};
 use programgen_tree::Tree;
-use programgen_trial::{Attachment, Network, Role};
+use programgen_trial::{Attachment, ContainerRole, Network};
 
 use super::project::{Member, Project};
 use super::startup::{self, Clock};
@@ -22,7 +22,7 @@ use crate::snapshots::Snapshot;
 pub struct Environment {
     main: Container,
     sidecars: BTreeMap<String, Container>,
-    role: Role,
+    role: ContainerRole,
     workdir: Option<String>,
     online: bool,
     /// The user that [`Environment::bash`] runs as. `None` means the image's user.
@@ -32,13 +32,13 @@ pub struct Environment {
 impl Environment {
     /// An agent's container that has no sidecars.
     pub(crate) fn alone(main: Container) -> Self {
-        Self { main, sidecars: BTreeMap::new(), role: Role::Agent, workdir: None, online: false, user: None }
+        Self { main, sidecars: BTreeMap::new(), role: ContainerRole::Agent, workdir: None, online: false, user: None }
     }
 
     pub(super) async fn start(
         runner: &HarborRunner,
         container: &programgen_harbor::Container,
-        role: Role,
+        role: ContainerRole,
         mount: Option<&Provided>,
         network: Network,
         from: Option<&Snapshot>,
@@ -106,7 +106,7 @@ impl Environment {
     pub async fn describe(&self) -> Result<Vec<programgen_trial::Container>> {
         let mut described = vec![self.main.describe(self.role, MAIN_SERVICE).await?];
         for (name, sidecar) in &self.sidecars {
-            described.push(sidecar.describe(Role::Sidecar, name).await?);
+            described.push(sidecar.describe(ContainerRole::Sidecar, name).await?);
         }
         Ok(described)
     }
@@ -218,12 +218,15 @@ async fn bring_up(
     runner: &HarborRunner,
     project: &Project,
     specs: Vec<ContainerSpec>,
-    role: Role,
+    role: ContainerRole,
     online: bool,
 ) -> Result<(BTreeMap<String, Container>, Clock)> {
     // A separate verifier has no /logs/agent, and its /logs/artifacts is made when the artifacts are restored.
-    let logs =
-        uploads::open_folders(if role == Role::Agent { &["agent", "artifacts", "verifier"] } else { &["verifier"] });
+    let logs = uploads::open_folders(if role == ContainerRole::Agent {
+        &["agent", "artifacts", "verifier"]
+    } else {
+        &["verifier"]
+    });
     let mut started = BTreeMap::new();
     let mut awaited = BTreeMap::new();
     let mut slowest_start = Duration::ZERO;

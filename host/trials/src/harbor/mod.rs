@@ -16,7 +16,7 @@ use futures_util::future::LocalBoxFuture;
 use programgen_docker::{Bases, Engine, Failure, Result};
 use programgen_harbor::{CONFIG_FILE, Plan, RewardStrategy, TaskConfig, Variables, template};
 use programgen_tree::Tree;
-use programgen_trial::{Network, Role, Strategy};
+use programgen_trial::{ContainerRole, Network, Strategy};
 use tokio::sync::OnceCell;
 
 pub use self::environment::Environment;
@@ -121,7 +121,7 @@ impl HarborRunner {
         from: Option<&Snapshot>,
     ) -> Result<Environment> {
         let container = &self.plan.environment;
-        let mut environment = Environment::start(self, container, Role::Agent, mount, network, from).await?;
+        let mut environment = Environment::start(self, container, ContainerRole::Agent, mount, network, from).await?;
         if from.is_none() {
             environment.check_health(container.config.healthcheck.as_ref()).await?;
         }

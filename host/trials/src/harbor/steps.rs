@@ -6,7 +6,7 @@ use futures_util::future::try_join_all;
 use programgen_docker::{Exec, Failure, Result, timed_out};
 use programgen_harbor::{NetworkMode, StepPlan, duration};
 use programgen_tree::{Entry, Tree, paths};
-use programgen_trial::{Cause, Network, Phase, Role, Step};
+use programgen_trial::{Cause, ContainerRole, Network, Phase, Step};
 
 use super::actions::Solution;
 use super::artifacts::{self, empty_folder, empty_open_folder, quote};
@@ -94,7 +94,8 @@ impl<'a> Steps<'a> {
         let Some(container) = &plan.verifier.separate else { return self.grade(agent).await };
         let network = if self.evidence.trial.network == Network::Online { Network::Online } else { Network::Offline };
         let mount = self.submission.mount.as_ref();
-        let mut verifier = Environment::start(self.runner, container, Role::Verifier, mount, network, None).await?;
+        let mut verifier =
+            Environment::start(self.runner, container, ContainerRole::Verifier, mount, network, None).await?;
         self.evidence.trial.containers.extend(verifier.describe().await?);
         let folders = [VERIFIER_LOGS, artifacts::DEFAULT_FOLDER].map(empty_open_folder);
         verifier.tidy("clearing the verifier's folders", &folders.join(" && ")).await?;
