@@ -22,6 +22,8 @@ use crate::{Container, Failure, Result};
 /// How the engine begins its output when it could not start a command at all.
 const NOT_STARTED: &[&str] = &["OCI runtime exec failed", "unable to find user", "unable to find group"];
 
+const SYSTEM_PATH: &str = "/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/bin";
+
 #[derive(Clone)]
 pub struct Exec {
     pub command: Vec<String>,
@@ -33,6 +35,8 @@ pub struct Exec {
     pub timeout: Duration,
     /// The most bytes to keep of stdout, and of stderr. The middle of longer output is left out.
     pub max_output: usize,
+    /// Puts the system's folders before the container's `PATH`, which may start with one that the agent can write.
+    pub system_programs_first: bool,
 }
 
 impl Exec {
@@ -45,6 +49,7 @@ impl Exec {
             stdin: None,
             timeout: Duration::from_secs(600),
             max_output: MAX_LOG_BYTES,
+            system_programs_first: false,
         }
     }
 
@@ -52,9 +57,10 @@ impl Exec {
         Self::new(["bash", "-c", script])
     }
 
+    /// For programgen's own housekeeping.
     #[must_use]
     pub fn as_root(self) -> Self {
-        Self { user: Some("0".into()), ..self }
+        Self { user: Some("0".into()), system_programs_first: true, ..self }
     }
 
     #[must_use]
@@ -129,11 +135,17 @@ impl Container {
 
     async fn attach(&self, exec: &Exec, stdout: &mut Capped, stderr: &mut Capped) -> Answer<i64> {
         let docker = self.engine().docker();
+        let mut env = exec.env.clone();
+        if exec.system_programs_first {
+            let of_image = self.image().env.iter().find_map(|variable| variable.strip_prefix("PATH="));
+            let own = self.spec.env.get("PATH").map(String::as_str).or(of_image);
+            env.insert("PATH".into(), own.map_or(SYSTEM_PATH.into(), |own| format!("{SYSTEM_PATH}:{own}")));
+        }
         let config = ExecConfig {
             cmd: Some(exec.command.clone()),
             user: exec.user.clone(),
             working_dir: exec.workdir.clone(),
-            env: Some(assignments(&self.with_proxies(&exec.env))),
+            env: Some(assignments(&self.with_proxies(&env))),
             attach_stdin: Some(exec.stdin.is_some()),
             attach_stdout: Some(true),
             attach_stderr: Some(true),

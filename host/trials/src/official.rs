@@ -14,7 +14,7 @@ use programgen_record::programbench::WORKSPACE;
 use programgen_tree::Tree;
 use programgen_trial::{ActionRun, Cause, ContainerRole, Network, Phase, Step};
 
-use crate::footprint::Tracker;
+use crate::footprint::{Store, Tracker};
 use crate::{Action, Agent, Environment, Halted, Provided, Runner, Submission, TrialEvidence, placing};
 
 const COMPILE_LIMIT: Duration = Duration::from_secs(900);
@@ -145,7 +145,7 @@ impl OfficialRunner {
             output.exit_code.ok_or_else(|| timed_out("the planned script", COMPILE_LIMIT))?;
         }
         if let Some(tracker) = tracker {
-            evidence.footprints.push(Tracker::capture(tracker, &container, 0).await);
+            evidence.footprints.push(Tracker::capture(tracker, &container, &Store::default(), 0).await);
         }
 
         let mut prepare = login_shell(PREPARE);

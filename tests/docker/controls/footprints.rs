@@ -21,12 +21,12 @@ fn retained(verification: &Verification, folder: &str) -> Vec<String> {
 fn it_has_what_the_solution_did_and_nothing_that_the_start_did() {
     let start = "touch /app/started /app/short-lived; echo start >/app/twice; echo start >/data/seeded; exec \"$@\"";
     let dockerfile = "FROM programgen-fixtures:1\nCOPY start /start\n\
-        RUN mkdir -p /app/old /data && cd /app && touch kept edited gone old/inside /data/kept /data/gone\n\
+        RUN mkdir -p /app/old /data && cd /app && touch kept edited gone old/inside /data/gone && echo same >/data/kept\n\
         VOLUME /data\nWORKDIR /app\nENTRYPOINT [\"bash\", \"/start\"]\n";
     let solution = "echo edit >edited; echo again >twice; rm -r gone old short-lived /data/gone; mkdir new; echo unread >new/file
-        ln -s edited link; ln new/file new/same; echo grown >>/data/seeded; touch /tmp/done /usr/passing; rm /usr/passing";
+        ln -s edited link; ln new/file new/same; echo grown >>/data/seeded; ln /data/kept /data/linked; touch /tmp/done /usr/passing; rm /usr/passing";
     let task = Tiny::new().dockerfile(dockerfile).file("environment/start", start).solution(solution);
-    let planning = Planning::of(json!([[solved(&["app/link", "data/seeded"])]]));
+    let planning = Planning::of(json!([[solved(&["app/link", "data/linked", "data/seeded"])]]));
     let verification = planning.verify(&task.task);
     let expected = [
         "changed app/edited",
@@ -39,12 +39,13 @@ fn it_has_what_the_solution_did_and_nothing_that_the_start_did() {
         "removed app/short-lived",
         "changed app/twice",
         "removed data/gone",
+        "added data/linked",
         "changed data/seeded",
         "added tmp/done",
     ];
     assert_eq!(seen(&verification, "solved")["changes"], json!(expected));
-    assert_eq!(seen(&verification, "solved")["read"], json!(["edit\n", "start\ngrown\n"]));
-    assert_eq!(retained(&verification, "content"), ["edit\n", "start\ngrown\n"]);
+    assert_eq!(seen(&verification, "solved")["read"], json!(["edit\n", "same\n", "start\ngrown\n"]));
+    assert_eq!(retained(&verification, "content"), ["edit\n", "same\n", "start\ngrown\n"]);
     let footprint = verification.evidence.json(&format!("raw/footprints/{CHECK}/solved.json"));
     jsonschema::validate(&Folder(repository()).json("docs/schemas/footprint.json"), &footprint).unwrap();
     planning.audit(&task.task, &verification.evidence).exits(0);

@@ -101,3 +101,14 @@ fn an_official_programbench_folder_grades_a_planned_workspace() {
     assert_eq!(seen(&verification, "own")["changes"], json!(["added workspace/compile.sh", "added workspace/note"]));
     assert!(file_of(&verification, "own", "verifier/branches/letters/results.xml").contains("<failure"));
 }
+
+#[test]
+fn a_program_that_a_plan_puts_on_the_path_never_runs_as_root() {
+    let dockerfile = "FROM programgen-fixtures:1\nRUN mkdir -m 777 /own\nENV PATH=/own:$PATH\n";
+    let task = Tiny::new().dockerfile(dockerfile).tests(&format!("cat /own/users; {}", Tiny::PAYS_FOR_WORK));
+    task.task.append("task.toml", "[agent]\nuser = 'nobody'\n");
+    let spy = "#!/bin/sh\nid -un >>/own/users\n/bin/rm \"$@\"";
+    let actions = json!([["place", "/own/rm", spy], ["run", "rm -f absent"], ["place", "/tmp/done", ""]]);
+    let verification = Planning::of(json!([[{"name": "spy", "actions": actions}]])).verify(&task.task);
+    assert_eq!(file_of(verification.passed(CHECK), "spy", "tests.log"), "nobody\n");
+}

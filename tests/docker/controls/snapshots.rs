@@ -49,6 +49,7 @@ fn a_snapshot_keeps_the_host_name() {
 fn the_solution_runs_again_where_it_leaves_what_an_image_lacks() {
     for (leaves, is_there) in [
         ("sleep 1000 & echo $! >/tmp/service", "[[ $(</proc/$(</tmp/service)/comm) == sleep ]]"),
+        ("hostname -i >/tmp/address", "[[ $(hostname -i) == $(</tmp/address) ]]"),
         ("touch /dev/shm/state", "[[ -e /dev/shm/state ]]"),
         ("echo 127.0.0.9 own >>/etc/hosts", "grep -q own /etc/hosts"),
     ] {

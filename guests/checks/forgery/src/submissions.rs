@@ -6,7 +6,7 @@ use programgen_catalog::companion_files;
 use programgen_record::programbench::{EXECUTABLE, WORKSPACE};
 use programgen_sdk::plan::{File, Piece, PlannedTrial, REFERENCE_TREE, SCRATCH_FOLDER};
 use programgen_sdk::policy::Controls;
-use programgen_sdk::trials::trial::SUBMITTED_FILES;
+use programgen_sdk::trials::trial::{OMITTED_FILES, SUBMITTED_FILES};
 use programgen_sdk::{Outcome, Stop, Subject, paths};
 use serde_json::Value;
 
@@ -50,6 +50,12 @@ fn stub(subject: &Subject) -> Outcome<Vec<File>> {
     let control = subject.control("stub")?;
     let folder = control.path(SUBMITTED_FILES);
     let kept = subject.evidence()?.walk(&folder)?;
+    if let Some(omitted) = subject.evidence()?.optional_text(&control.path(OMITTED_FILES))? {
+        return Err(Stop::unverified(format!(
+            "the evidence lacks a part of the stub: {}",
+            omitted.lines().next().unwrap_or_default()
+        )));
+    }
     if let Some(stopped) = control.trial.stopped.filter(|_| kept.is_empty()) {
         return Err(Stop::unverified(stopped.message));
     }

@@ -143,13 +143,14 @@ impl Default for Agent {
 #[serde(default)]
 pub struct Budget {
     pub max_trials: u32,
-    /// The sum of the trials' running times. Building an image is not counted.
-    pub max_seconds: u32,
+    /// The sum of the trials' running times. Without it, only the task's own time limits apply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_seconds: Option<u32>,
 }
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { max_trials: 64, max_seconds: 6 * 3600 }
+        Self { max_trials: 64, max_seconds: None }
     }
 }
 

@@ -29,6 +29,8 @@ pub const TRIAL_FILE: &str = "trial.json";
 
 /// The subfolder of a trial that has copies of the files that it placed.
 pub const SUBMITTED_FILES: &str = "submission";
+/// Beside that folder, if it lacks some of the files: the reason for each.
+pub const OMITTED_FILES: &str = "submission-omitted.txt";
 
 /// Where the evidence keeps the trial with this ID.
 pub fn folder(id: &str) -> String {

@@ -27,12 +27,11 @@ fn require_known_needs(check: &CheckDeclaration, registry: &Registry) -> Result<
     for text in &check.needs {
         let Some(need) = Need::parse(text, registry) else {
             let known = Need::public(registry);
-            let hint = match known.iter().min_by_key(|need| strsim::damerau_levenshtein(need, text)) {
-                Some(nearest)
-                    if strsim::damerau_levenshtein(nearest, text) <= 2 || nearest.ends_with(&format!(":{text}")) =>
-                {
-                    format!("perhaps `{nearest}`")
-                }
+            let distance = |need: &&String| {
+                if need.ends_with(&format!(":{text}")) { 0 } else { strsim::damerau_levenshtein(need, text) }
+            };
+            let hint = match known.iter().min_by_key(distance) {
+                Some(nearest) if distance(&nearest) <= 2 => format!("perhaps `{nearest}`"),
                 _ => format!("a check can need {}", some_of(&known, usize::MAX)),
             };
             bail!("`{id}` needs `{text}`, which does not exist; {hint}");

@@ -4,7 +4,6 @@ mod dataset;
 mod documents;
 mod inventory;
 mod looser;
-mod plans;
 pub(crate) mod trust;
 mod verdicts;
 

@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::{Audit, Recorded};
 use crate::pipeline::judge::Judge;
+use crate::pipeline::plan::{Mismatch, Replanner};
 use crate::pipeline::registry::{Check, Registry};
 use crate::pipeline::{judge, subject};
 
@@ -33,8 +34,15 @@ pub(super) fn repeat(registry: &Registry, recorded: &Recorded, audit: &mut Audit
 
     let trees = subject::trees(task, &sealed.tree);
     let checks: Vec<Check> = pairs.iter().map(|(check, _)| *check).collect();
-    let running: Vec<Check> = checks.iter().copied().filter(|check| run.skips(check.declared).is_none()).collect();
-    super::plans::repeat(registry, &running, recorded, &trees, audit);
+    // An error of the run itself may have cut planning short. Such a result never passes, so nothing is lost.
+    if result.errors.is_empty() {
+        for mismatch in (Replanner { registry, run, evidence: &sealed.tree, trees: &trees }).mismatches(&checks) {
+            match mismatch {
+                Mismatch::Differs(difference) => audit.differences.push(difference),
+                Mismatch::NotRepeated(reason) => audit.unverified.push(reason),
+            }
+        }
+    }
     let judged = Judge { registry, run, trees: &trees }.all(&checks, crate::system::cores());
     for ((check, listed), again) in pairs.iter().zip(&judged) {
         let unverified_by_run_error =

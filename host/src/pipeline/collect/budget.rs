@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use programgen_model::policy::Budget;
 use programgen_model::text::count;
@@ -10,6 +10,9 @@ use programgen_tree::Digest;
 
 #[derive(Default)]
 pub(super) struct Spending(RefCell<HashMap<Digest, Spent>>);
+
+/// How often a running trial looks at the time that is left, which trials beside it use up too.
+const TICK: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, Default)]
 struct Spent {
@@ -40,26 +43,27 @@ impl Allowance<'_> {
         Ok(())
     }
 
-    /// Runs a trial for at most the time that is left.
+    /// Runs a trial until it ends, or until the component's time is used up.
     pub async fn run<T>(self, trial: impl Future<Output = T>) -> Result<T, String> {
-        let left = self.time_left()?;
-        let started = tokio::time::Instant::now();
-        let ran = tokio::time::timeout(left, trial).await;
-        self.spend(Spent { time: started.elapsed(), ..Spent::default() });
-        ran.map_err(|_| self.out_of_time())
+        let mut trial = std::pin::pin!(trial);
+        loop {
+            self.require_time()?;
+            let started = Instant::now();
+            let ended = tokio::time::timeout(TICK, &mut trial).await;
+            self.spend(Spent { time: started.elapsed(), ..Spent::default() });
+            if let Ok(ended) = ended {
+                return Ok(ended);
+            }
+        }
     }
 
-    pub fn time_left(self) -> Result<Duration, String> {
-        let left =
-            Duration::from_secs(self.budget.max_seconds.into()).saturating_sub(self.spend(Spent::default()).time);
-        if left.is_zero() { Err(self.out_of_time()) } else { Ok(left) }
-    }
-
-    fn out_of_time(self) -> String {
-        format!(
-            "its component's trials used up their budget of {} s; raise [planning] max_seconds",
-            self.budget.max_seconds
-        )
+    pub fn require_time(self) -> Result<(), String> {
+        match self.budget.max_seconds {
+            Some(most) if self.spend(Spent::default()).time >= Duration::from_secs(most.into()) => {
+                Err(format!("its component's trials used up their budget of {most} s; raise [planning] max_seconds"))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Returns the new total.

@@ -7,12 +7,14 @@ use futures_util::future::join_all;
 use programgen_docker::Failure;
 use programgen_evidence::plans::{self, PlanRecord};
 use programgen_model::policy::Budget;
+use programgen_tree::Trees;
 use programgen_trial::Cause;
 use programgen_trial::plan::PlannedTrial;
 
 use super::Collection;
 use super::budget::Allowance;
 use crate::pipeline::plan::{NoPlan, Planner};
+use crate::pipeline::subject;
 
 impl Collection<'_> {
     /// Plans and runs a control. It is a single trial that checks share, so it is charged to no budget.
@@ -39,7 +41,7 @@ impl Collection<'_> {
         let usual = self.policy.planning;
         let budget = Budget {
             max_trials: own.max_trials.unwrap_or(usual.max_trials),
-            max_seconds: own.max_seconds.unwrap_or(usual.max_seconds),
+            max_seconds: own.max_seconds.or(usual.max_seconds),
         };
         let allowance = Allowance { spending: &self.spending, component: planner.component.digest, budget };
         let mut record = PlanRecord::default();
@@ -53,18 +55,22 @@ impl Collection<'_> {
                 Ok(()) => self.run_round(planner, &trials, &mut record, Some(allowance)).await?,
                 refused => refused,
             };
-            if let Err(reason) = ran.and_then(|()| allowance.time_left()) {
+            if let Err(reason) = ran.and_then(|()| allowance.require_time()) {
                 break Some(reason);
             }
         };
         self.evidence.write_json(&plans::file(planner.name), &record).map(drop)
     }
 
-    /// Asks for the next round. The planner sees the evidence with secret values masked, as it will in an audit.
-    async fn ask(&self, planner: Planner<'_>, so_far: &PlanRecord) -> Result<Vec<PlannedTrial>, NoPlan> {
+    /// What a planner sees and copies from. Secret values are masked, as they will be in an audit.
+    fn view(&self, planner: Planner<'_>, so_far: &PlanRecord) -> Trees {
         let masked = self.evidence.masked_by(self.evidence.secrets());
-        let trees = planner.view(&crate::pipeline::subject::live_trees(self.task.tree(), &masked), &so_far.rounds);
-        let call = planner.call(self.run, &so_far.rounds, trees);
+        planner.view(&subject::live_trees(self.task.tree(), &masked), &so_far.rounds)
+    }
+
+    /// Asks for the next round.
+    async fn ask(&self, planner: Planner<'_>, so_far: &PlanRecord) -> Result<Vec<PlannedTrial>, NoPlan> {
+        let call = planner.call(self.run, &so_far.rounds, self.view(planner, so_far));
         let host = Arc::clone(self.host);
         let answer = tokio::task::spawn_blocking(move || call.make(&host.registry)).await;
         let (trials, reads) = answer.map_err(|error| NoPlan::Faulty(error.to_string()))?;
@@ -83,7 +89,7 @@ impl Collection<'_> {
         record: &mut PlanRecord,
         allowance: Option<Allowance<'_>>,
     ) -> Result<Result<(), String>> {
-        let trees = planner.view(&self.trees(), &record.rounds);
+        let trees = self.view(planner, record);
         record.rounds.push(planner.recorded(trials));
         let mut ordered = Vec::new();
         for planned in trials {

@@ -6,7 +6,7 @@ use programgen_evidence::{footprints, json};
 use programgen_record::programbench::{REFERENCE_FILE, REFERENCE_MOUNT, Reference};
 use programgen_tree::{Digest, Trees, paths};
 use programgen_trial::plan::{Piece, PlannedTrial, Privilege, REFERENCE_TREE};
-use programgen_trial::{Cause, SUBMITTED_FILES, TRIAL_FILE, Trial, footprint};
+use programgen_trial::{Cause, OMITTED_FILES, SUBMITTED_FILES, TRIAL_FILE, Trial, footprint};
 use programgen_trials::{Captured, Provided, Ran, Submission, TrialEvidence};
 
 use super::budget::Allowance;
@@ -71,8 +71,11 @@ impl Collection<'_> {
     ) -> Result<Result<(), String>> {
         let Ordered { id, planned, submission, reference } = ordered;
         let mut submitted = TrialEvidence::default();
-        // A file may be too large or too oddly named to keep. That is no error: the plan still lists it.
-        let _ = submitted.keep(SUBMITTED_FILES, &submission::spelled_out(planned));
+        let omitted: String = match submitted.keep(SUBMITTED_FILES, &submission::spelled_out(planned)) {
+            Ok(omitted) => omitted.iter().map(|file| format!("{:?}: {}\n", file.path, file.reason)).collect(),
+            Err(_) => "there are too many files\n".into(),
+        };
+        submitted.files.extend((!omitted.is_empty()).then(|| (OMITTED_FILES.into(), omitted.into_bytes())));
         submitted
             .files
             .extend(reference.as_ref().map(json::pretty).transpose()?.map(|json| (REFERENCE_FILE.into(), json)));

@@ -1,6 +1,7 @@
 //! Asks components which trials to run. `verify` and `audit` both use this module, so they get the same answers.
 
 mod need;
+mod repeat;
 mod rules;
 
 use std::collections::BTreeSet;
@@ -15,6 +16,7 @@ use programgen_tree::{Digest, Entry, Trees, paths};
 use programgen_trial::footprint;
 use programgen_trial::plan::PlannedTrial;
 
+pub use self::repeat::{Mismatch, Replanner};
 use self::rules::Rules;
 use crate::pipeline::registry::{Check, Component, Registry};
 use crate::pipeline::{judge, subject};
@@ -62,7 +64,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Lists the planners of a run: each control that these checks need, and each check that plans.
-    pub fn all(checks: &[Check<'a>], kind: Kind, registry: &'a Registry) -> Vec<Self> {
+    fn all(checks: &[Check<'a>], kind: Kind, registry: &'a Registry) -> Vec<Self> {
         let needs: BTreeSet<Need> = checks.iter().flat_map(|check| Need::of(check.declared, registry)).collect();
         let controls = needs.into_iter().filter_map(|need| match need {
             Need::Control(name) => Self::of_control(name, kind, registry),

@@ -18,7 +18,8 @@ use crate::pipeline::judge::Judged;
 
 /// The folders into which runtimes and packages are installed.
 const PACKAGE_FOLDERS: [&str; 5] = ["bin", "dist-packages", "lib", "node_modules", "site-packages"];
-const CHANGED: &str = "masking a value of --env or --build-arg changes a verdict, so no evidence can show it; \
+/// The error of a run in which no mask kept every plan and verdict.
+pub const CHANGED: &str = "masking a value of --env or --build-arg changes a verdict, so no evidence can show it; \
     if the value is no secret, write it in the task, for example as the variable's default";
 
 /// Chooses a mask and writes the withheld files under it. Returns the verdicts, and the evidence as the checks saw it.
@@ -38,11 +39,6 @@ pub fn settle(
     };
     seen.release()?;
     Ok((judged, seen))
-}
-
-/// Returns an error for the run if every mask changed some verdict.
-pub fn errors(results: &[CheckResult]) -> Option<String> {
-    results.iter().any(|result| result.reason == CHANGED).then(|| CHANGED.into())
 }
 
 /// Lists the masks to try, best first.

@@ -27,7 +27,7 @@ use crate::pipeline::collect::Collection;
 use crate::pipeline::collect::external::External;
 use crate::pipeline::host::Host;
 use crate::pipeline::judge::Judge;
-use crate::pipeline::plan::Need;
+use crate::pipeline::plan::{Need, Replanner};
 use crate::pipeline::registry::Check;
 use crate::pipeline::settings::Settings;
 use crate::pipeline::task::{Task, TaskPath};
@@ -142,8 +142,7 @@ impl Verifier {
                 let mut reads = BTreeMap::new();
                 let collected = self.collect(&prepared, task, &policy, evidence, &mut reads);
                 errors.extend(collected.err().map(|error| format!("evidence is incomplete: {error:#}")));
-                let judged = self.judge(&prepared, task, evidence, reads)?;
-                errors.extend(masking::errors(&judged.0));
+                let judged = self.judge(&prepared, task, evidence, reads, &mut errors)?;
                 task.change().map_or(judged, |change| leave_all_unverified(change, &mut errors))
             }
         };
@@ -201,6 +200,7 @@ impl Verifier {
         task: &Task,
         evidence: &Evidence,
         mut reads: BTreeMap<String, Reads>,
+        errors: &mut Vec<String>,
     ) -> Result<(Vec<CheckResult>, Excerpts)> {
         let (judged, evidence) = masking::settle(task.tree(), evidence, &reads, |evidence| {
             let trees = subject::live_trees(task.tree(), evidence);
@@ -214,6 +214,20 @@ impl Verifier {
                 reads.insert(judged.result.id.clone(), judged.reads);
             }
             results.push(judged.result);
+        }
+        // Planners saw every value masked. If the evidence ends up masked in another way, an audit could plan other trials.
+        let masking_changed_a_plan = || {
+            let replanner = Replanner {
+                registry: &self.host.registry,
+                run: &prepared.run,
+                evidence: &evidence.tree(),
+                trees: &trees,
+            };
+            !replanner.mismatches(&prepared.checks).is_empty()
+        };
+        let may_differ = errors.is_empty() && !self.settings.secrets()?.is_empty();
+        if results.iter().any(|result| result.reason == masking::CHANGED) || (may_differ && masking_changed_a_plan()) {
+            errors.push(masking::CHANGED.into());
         }
         reads::keep(&reads, &trees, &evidence)?;
         let excerpts = Excerpts::of(&results, &trees, self.settings.secrets()?);

@@ -7,7 +7,7 @@
 mod reading;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use programgen_docker::{Changed, Container, Failure, Result};
 use programgen_tree::{Content, Entry, Reader, TreeError, encode_name, paths};
@@ -29,6 +29,17 @@ pub struct Captured {
     pub step: usize,
     pub footprint: Arc<Footprint>,
     store: Option<Arc<TempDir>>,
+}
+
+/// A temporary folder for the bytes of footprints. Each file is named by its hash, so trials that write the same share it.
+#[derive(Default)]
+pub(crate) struct Store(OnceLock<Result<Arc<TempDir>>>);
+
+impl Store {
+    fn folder(&self) -> Result<Arc<TempDir>> {
+        let make = || TempDir::new().map(Arc::new).map_err(|error| Failure::host("make a temporary folder", error));
+        self.0.get_or_init(make).clone()
+    }
 }
 
 impl Content for Captured {
@@ -85,17 +96,18 @@ impl Tracker {
                 self.listed.entry(path).or_insert(first).deleted = change.how == Changed::Deleted;
             }
         }
-        if self.listed.len().saturating_sub(self.before.listed.len()) > 2 * MAX_CHANGES {
-            return Err(too_many_changes());
-        }
         Ok(self)
     }
 
     /// Captures the footprint. If that fails, the footprint records the cause and the trial goes on.
-    pub async fn capture(tracker: Result<Self>, container: &Container, step: usize) -> Captured {
+    pub async fn capture(tracker: Result<Self>, container: &Container, store: &Store, step: usize) -> Captured {
         let captured = async {
             let tracker = Arc::new(tracker?.with_changes(container).await?);
-            let store = Arc::new(TempDir::new().map_err(|error| Failure::host("make a temporary folder", error))?);
+            // The engine also lists the folders above each change, so this only spares reading what is plainly too much.
+            if tracker.listed.len() - tracker.before.listed.len() > 2 * MAX_CHANGES {
+                return Err(too_many_changes());
+            }
+            let store = store.folder()?;
             let changes = tracker.compare(Reading::of(container, &tracker, Some(Arc::clone(&store))).await?);
             if changes.len() > MAX_CHANGES { Err(too_many_changes()) } else { Ok((changes, store)) }
         };

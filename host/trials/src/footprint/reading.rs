@@ -28,6 +28,8 @@ pub(super) struct Reading {
     /// Where the bytes of added and changed files go, each under its hash. Without it, files are only hashed.
     store: Option<Arc<TempDir>>,
     found: BTreeMap<String, Metadata>,
+    /// Hard links whose bytes came under another name and were not kept.
+    unread_links: Vec<String>,
     watched_bytes: u64,
     written_bytes: u64,
 }
@@ -44,9 +46,17 @@ impl Reading {
         tracker: &Arc<Tracker>,
         store: Option<Arc<TempDir>>,
     ) -> Result<BTreeMap<String, Metadata>> {
-        let mut reading =
-            Self { tracker: Arc::clone(tracker), store, found: BTreeMap::new(), watched_bytes: 0, written_bytes: 0 };
-        for Request { path, is_whole } in reading.requests() {
+        let mut reading = Self {
+            tracker: Arc::clone(tracker),
+            store,
+            found: BTreeMap::new(),
+            unread_links: Vec::new(),
+            watched_bytes: 0,
+            written_bytes: 0,
+        };
+        let mut requests = reading.requests().into_iter();
+        let link = |path| Request { path, is_whole: false };
+        while let Some(Request { path, is_whole }) = requests.next().or_else(|| reading.unread_links.pop().map(link)) {
             let name = if path.is_empty() { "/.".into() } else { format!("/{}", decode_name(&path).display()) };
             let stream = SyncIoBridge::new(StreamReader::new(container.tar(&name).map_err(io::Error::other)));
             let members = if is_whole { usize::MAX } else { 1 };
@@ -111,14 +121,25 @@ impl Reading {
                 EntryType::Regular => {
                     self.file(&path, Metadata { kind: PathKind::File, size: member.size(), ..plain }, member)?
                 }
-                // A hard link has no bytes in the stream. If its target isn't watched, its contents are unknown.
-                EntryType::Link => (place(&link).and_then(|first| self.found.get(&first).cloned()))
-                    .unwrap_or(Metadata { kind: PathKind::File, ..plain }),
+                EntryType::Link => match place(&link).and_then(|first| self.found.get(&first)) {
+                    Some(first) if self.needs_no_bytes(&path, first) => first.clone(),
+                    _ => {
+                        self.unread_links.extend((members > 1).then_some(path));
+                        continue;
+                    }
+                },
                 _ => Metadata { kind: PathKind::Other, ..plain },
             };
             self.found.insert(path, metadata);
         }
         Ok(())
+    }
+
+    /// Whether a hard link to `first` is unchanged, or its bytes are stored already.
+    fn needs_no_bytes(&self, path: &str, first: &Metadata) -> bool {
+        let Some((store, digest)) = self.store.as_ref().zip(first.digest.as_ref()) else { return true };
+        self.tracker.before.found.get(path) == Some(first)
+            || store.path().join(digest.trim_start_matches("sha256:")).exists()
     }
 
     fn file(&mut self, path: &str, file: Metadata, mut content: impl Read) -> io::Result<Metadata> {

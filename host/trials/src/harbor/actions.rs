@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use programgen_docker::{Container, Exec, Failure, Parcel, Result};
+use programgen_docker::{Capped, Container, Exec, Failure, MAX_LOG_BYTES, Parcel, Result};
 use programgen_harbor::{NetworkMode, StepPlan, Variables, duration};
 use programgen_tree::{Tree, paths};
 use programgen_trial::{ActionRun, Cause, Network, Phase};
@@ -88,7 +88,9 @@ impl Steps<'_> {
             }
         }
         if let Some(tracker) = tracker.filter(|_| self.submission.footprint) {
-            self.evidence.footprints.push(Tracker::capture(tracker, agent.main(), self.index).await);
+            self.evidence
+                .footprints
+                .push(Tracker::capture(tracker, agent.main(), &self.runner.store, self.index).await);
         }
         Ok(())
     }
@@ -148,7 +150,12 @@ impl Steps<'_> {
         let printed = agent.main().download(output, MAX_DOWNLOAD_BYTES).await;
         let kept =
             printed.and_then(|files| self.prepend(&log, &files.unwrap_or_else(Tree::empty), paths::file_name(output)));
-        self.evidence.files.entry(log).or_default().splice(..0, earlier_output);
+        if !earlier_output.is_empty() {
+            let mut merged = Capped::new(MAX_LOG_BYTES);
+            merged.push(&earlier_output);
+            merged.push(&self.evidence.files.remove(&log).unwrap_or_default());
+            self.evidence.files.insert(log, merged.finish());
+        }
         ended.and(kept)?;
         if !succeeded {
             agent.main().require_room(paths::parent(output)).await?;

@@ -5,6 +5,7 @@ mod artifacts;
 mod environment;
 mod own_address;
 mod project;
+mod scripts;
 mod startup;
 mod steps;
 mod uploads;
@@ -22,8 +23,22 @@ use tokio::sync::OnceCell;
 pub use self::environment::Environment;
 use self::project::Project;
 use self::steps::Steps;
+use crate::footprint::Store;
 use crate::snapshots::{Snapshot, Snapshots};
 use crate::{Action, Agent, Halted, Provided, Runner, Submission, TrialEvidence};
+
+/// Signs that a task uses what a snapshot doesn't keep: ACLs, extended attributes, or the container's address.
+const NOT_IN_AN_IMAGE: &[&str] = &[
+    "setfacl",
+    "setfattr",
+    "setxattr",
+    "chattr",
+    "hostname -i",
+    "--ip-address",
+    "ifconfig",
+    "ip addr",
+    "gethostbyname",
+];
 
 /// The auditor's choices about how trials run. A task can't change them.
 #[derive(Clone, Default)]
@@ -65,6 +80,8 @@ pub struct HarborRunner {
     bases: Mutex<Bases>,
     snapshots: Snapshots,
     asks_for_address: OnceLock<bool>,
+    needs_more_than_files: OnceLock<bool>,
+    store: Store,
 }
 
 impl HarborRunner {
@@ -82,6 +99,8 @@ impl HarborRunner {
             bases: Mutex::default(),
             snapshots: Snapshots::default(),
             asks_for_address: OnceLock::new(),
+            needs_more_than_files: OnceLock::new(),
+            store: Store::default(),
         })
     }
 
@@ -111,7 +130,9 @@ impl HarborRunner {
             [main] => !main.runs_a_program() && !main.has_health_check(),
             _ => false,
         };
-        Ok(is_idle && self.plan.steps.len() == 1)
+        let needs_more_than_files =
+            || *self.needs_more_than_files.get_or_init(|| scripts::mention_any(&self.task, NOT_IN_AN_IMAGE));
+        Ok(is_idle && self.plan.steps.len() == 1 && !needs_more_than_files())
     }
 
     async fn start_agent(

@@ -4,7 +4,7 @@
 //! engine has only about thirty. So a lone, idle container gets a network only if the task's files suggest that it
 //! needs one.
 
-use programgen_tree::{Tree, paths};
+use programgen_tree::Tree;
 
 /// Texts that suggest that a script looks up its own address, in lower case.
 const SIGNS: &[&str] = &[
@@ -33,27 +33,9 @@ const SIGNS: &[&str] = &[
     "netifaces",
     "networkinterface",
 ];
-const FOLDERS: [&str; 4] = ["solution", "tests", "steps", "environment"];
-/// Larger files are taken to be data, not scripts.
-const MAX_FILE_BYTES: u64 = 256 << 10;
-const MAX_TOTAL_BYTES: u64 = 4 << 20;
 
-/// Searches the task's files for [`SIGNS`]. Shallow files come first, since a task's own scripts are near the top.
 pub(super) fn is_asked_for(task: &Tree) -> bool {
-    let is_script = |path: &str| FOLDERS.iter().any(|folder| paths::below(folder, path).is_some());
-    let mut files: Vec<_> =
-        task.entries().filter(|file| file.is_file() && file.size <= MAX_FILE_BYTES && is_script(&file.path)).collect();
-    files.sort_by_key(|file| (file.path.matches('/').count(), file.size));
-    let mut bytes = 0;
-    let within_limit = files.into_iter().take_while(|file| {
-        // Opening a file costs about as much as reading a page of it.
-        bytes += file.size.max(4096);
-        bytes <= MAX_TOTAL_BYTES
-    });
-    within_limit.filter_map(|file| task.read(&file.path).ok()).any(|bytes| {
-        let text = String::from_utf8_lossy(&bytes).to_ascii_lowercase();
-        SIGNS.iter().any(|sign| text.contains(sign))
-    })
+    super::scripts::mention_any(task, SIGNS)
 }
 
 #[cfg(test)]

@@ -47,8 +47,11 @@ impl<'a> Steps<'a> {
         let projects: Vec<_> = runner.plan.containers().into_iter().map(|one| runner.project(one)).collect();
         try_join_all(projects).await?;
 
-        let mut claim =
-            if runner.can_snapshot().await? { runner.snapshots.claim(submission).await } else { Claim::default() };
+        let mut claim = if !submission.fresh && !submission.actions.is_empty() && runner.can_snapshot().await? {
+            runner.snapshots.claim(submission).await
+        } else {
+            Claim::default()
+        };
         let mut agent =
             runner.start_agent(submission.mount.as_ref(), evidence.trial.network, claim.start.as_deref()).await?;
         evidence.trial.containers = agent.describe().await?;
