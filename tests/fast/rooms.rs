@@ -1,4 +1,4 @@
-//! Dependencies run in one direction. docs/architecture.md describes each room.
+//! Dependencies run in one direction. docs/architecture.md describes each part.
 
 use std::collections::BTreeSet;
 

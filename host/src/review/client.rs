@@ -72,7 +72,7 @@ mod tests {
     #[tokio::test]
     async fn a_request_goes_where_curl_sends_it() {
         const NAME: &str = "api.corp.test";
-        let has_curl = programgen_test_support::has_program("curl");
+        programgen_test_support::needs::program("curl");
         let (sender, arrivals) = channel();
         let [server, one, two] = ["server", "one", "two"].map(|name| listener(name, sender.clone()));
         for (scheme, host, variables, expected) in [
@@ -107,10 +107,8 @@ mod tests {
 
             let mut curl = Command::new("curl");
             curl.args(["-q", "--resolve", &format!("{NAME}:{}:127.0.0.1", server.port()), url.as_str()]).env_clear();
-            if has_curl {
-                curl.envs(std::env::var_os("PATH").map(|path| ("PATH", path))).envs(settings).output().unwrap();
-                assert_eq!(arrived(), expected, "curl, {scheme} with {variables}");
-            }
+            curl.envs(std::env::var_os("PATH").map(|path| ("PATH", path))).envs(settings).output().unwrap();
+            assert_eq!(arrived(), expected, "curl, {scheme} with {variables}");
         }
     }
 }

@@ -66,6 +66,12 @@ fn format_2_audits_clean() {
             ("quirks", "passed", Some("production"), 6),
         ],
     );
+    let scratch = unpack(2);
+    let call = "audit evidence --task task --lock lock.json --format json";
+    let audit = with_frozen_components(&scratch.folder("planned"), call).exits(0).json_lines().remove(0);
+    assert!(
+        audit["certificate"] == "production" && audit["repeated"].as_array().unwrap().contains(&"probe-plan".into())
+    );
 }
 
 #[test]

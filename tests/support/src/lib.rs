@@ -22,8 +22,3 @@ pub use folder::{Folder, Scratch, repository, sound_task};
 pub use serde_json::{Value, json};
 pub use sharing::{made_once, two_at_a_time};
 pub use {jsonschema, proptest, roxmltree, serde_json, tempfile, tiny_http, wat};
-
-/// Always true: like [`needs::program`], it fails the test if the program is missing.
-pub fn has_program(name: &str) -> bool {
-    needs::program(name).is_file()
-}
