@@ -6,11 +6,10 @@ use bollard::models::{
     ContainerConfig, ContainerCreateBody, EndpointSettings, HostConfig, HostConfigLogConfig, Mount, MountType,
     MountVolumeOptions, NetworkConnectRequest, NetworkDisconnectRequest, NetworkingConfig,
 };
-use bollard::query_parameters::{CommitContainerOptions, CreateContainerOptions, EventsOptions};
-use futures_util::StreamExt;
+use bollard::query_parameters::{CommitContainerOptions, CreateContainerOptions};
 use programgen_trial::Cause;
-use tokio_util::task::AbortOnDropHandle;
 
+use crate::events::Watcher;
 use crate::failure::{explain, status};
 use crate::image::tag_options;
 use crate::resource::{Kind, Resource};
@@ -141,8 +140,7 @@ pub struct Container {
     /// The engine's warnings from making the container, such as that it ignores a limit.
     pub(crate) warnings: Vec<String>,
     pub(crate) online: AtomicBool,
-    out_of_memory: Arc<AtomicBool>,
-    _watcher: Option<AbortOnDropHandle<()>>,
+    pub(crate) events: Watcher,
 }
 
 impl Engine {
@@ -166,22 +164,9 @@ impl Engine {
                 .await
         };
         let created = resource.request(create).await?.map_err(|error| refusal("create", &error))?;
-        let out_of_memory = Arc::default();
-        let _watcher = spec.memory_bytes.map(|_| self.watch_memory(created.id, Arc::clone(&out_of_memory)));
+        let events = Watcher::start(self, created.id);
         spec.network.iter().for_each(|member| member.network.aliases().push(member.alias.clone()));
-        Ok(Container { resource, spec, warnings: created.warnings, online: false.into(), out_of_memory, _watcher })
-    }
-
-    /// Watches for out-of-memory kills. Older engines report the kill of a command only as an event.
-    fn watch_memory(&self, id: String, seen: Arc<AtomicBool>) -> AbortOnDropHandle<()> {
-        let filters = HashMap::from([("container".into(), vec![id]), ("event".into(), vec!["oom".into()])]);
-        let options = EventsOptions { since: Some("1".into()), until: None, filters: Some(filters) };
-        let mut events = self.docker().events(Some(options)).boxed();
-        AbortOnDropHandle::new(tokio::spawn(async move {
-            while let Some(Ok(_)) = events.next().await {
-                seen.store(true, Ordering::Relaxed);
-            }
-        }))
+        Ok(Container { resource, spec, warnings: created.warnings, online: false.into(), events })
     }
 }
 
@@ -213,7 +198,7 @@ impl Container {
 
     /// Whether it hit its memory limit since this was last asked.
     pub fn ran_out_of_memory(&self) -> bool {
-        self.out_of_memory.swap(false, Ordering::Relaxed)
+        self.spec.memory_bytes.is_some() && self.events.take_out_of_memory()
     }
 
     /// Connects a member of a private network to the outside, or disconnects it.

@@ -1,10 +1,8 @@
 //! Detects faults of the machine that could be taken for the task's: a container was stopped, or its disk filled.
 
-use std::collections::{BTreeMap, HashMap};
-use std::time::{Duration, UNIX_EPOCH};
+use std::collections::BTreeMap;
+use std::time::Duration;
 
-use bollard::query_parameters::EventsOptions;
-use futures_util::StreamExt;
 use programgen_trial::Cause;
 
 use crate::{Container, Exec, Failure, Result};
@@ -15,20 +13,13 @@ pub(crate) const KILLED: i64 = 137;
 const LOST: i64 = 255;
 /// How long the engine may take to tell of a container's end, after a command in it was killed.
 const NOTICE: Duration = Duration::from_secs(2);
-
-/// What the engine's events say of a container, up to its end.
-#[derive(Default)]
-struct History {
-    signalled: bool,
-    out_of_memory: bool,
-    ended: bool,
-}
+/// The same, for a container that is known to have ended.
+const NOTICE_OF_END: Duration = Duration::from_secs(10);
 
 impl Container {
     /// Fails if the container has ended or is ending. Call it after a command was killed or did not start.
     pub(crate) async fn require_surviving(&self) -> Result<()> {
-        let history = self.history().await?;
-        if history.signalled {
+        if self.engine().interruptible(self.events.at_the_end(NOTICE)).await?.signalled {
             return Err(stopped_from_outside("the container"));
         }
         self.require_running("the container").await
@@ -38,11 +29,10 @@ impl Container {
     pub(crate) async fn require_left_alone(&self, name: &str) -> Result<()> {
         let Some(code) = self.exit_code().await? else {
             // A container that was told to stop may stop serving before the engine reports that it has ended.
-            let now = UNIX_EPOCH.elapsed().unwrap_or_default();
-            let so_far = self.history_until(Some(format!("{}.{:09}", now.as_secs(), now.subsec_nanos()))).await?;
-            return if so_far.signalled { Err(stopped_from_outside(name)) } else { Ok(()) };
+            let is_signalled = self.engine().interruptible(self.events.is_signalled(NOTICE)).await?;
+            return if is_signalled { Err(stopped_from_outside(name)) } else { Ok(()) };
         };
-        let history = self.history().await?;
+        let history = self.engine().interruptible(self.events.at_the_end(NOTICE_OF_END)).await?;
         if history.signalled || (code == LOST && !history.ended) || (code == KILLED && !history.out_of_memory) {
             Err(stopped_from_outside(name))
         } else if history.out_of_memory && self.spec.memory_bytes.is_none() {
@@ -65,32 +55,6 @@ impl Container {
             );
         }
         Ok(())
-    }
-
-    async fn history(&self) -> Result<History> {
-        self.history_until(None).await
-    }
-
-    async fn history_until(&self, until: Option<String>) -> Result<History> {
-        let actions = ["kill", "oom", "die"].map(String::from).into();
-        let filters = HashMap::from([("container".into(), vec![self.name().into()]), ("event".into(), actions)]);
-        let options = EventsOptions { since: Some("1".into()), until, filters: Some(filters) };
-        let mut events = self.engine().docker().events(Some(options)).boxed();
-        let mut history = History::default();
-        let read = async {
-            while !history.ended
-                && let Some(Ok(event)) = events.next().await
-            {
-                match event.action.as_deref() {
-                    Some("kill") => history.signalled = true,
-                    Some("oom") => history.out_of_memory = true,
-                    _ => history.ended = true,
-                }
-            }
-        };
-        // The events of a running container never end, so a time-out is normal.
-        let _ = self.engine().interruptible(tokio::time::timeout(NOTICE, read)).await?;
-        Ok(history)
     }
 }
 

@@ -14,6 +14,7 @@ mod copy_sources;
 mod dockerfile;
 mod dockerignore;
 mod engine;
+mod events;
 mod exec;
 mod failure;
 mod health;

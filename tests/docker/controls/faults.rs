@@ -138,6 +138,28 @@ fn a_container_that_is_stopped_from_outside_is_not_the_tasks_fault() {
 }
 
 #[test]
+fn a_stop_from_outside_is_known_after_the_engine_has_forgotten_it() {
+    let compose = "services:\n  peer: {image: 'programgen-fixtures:1', command: [bash, -c, 'trap exit TERM; sleep 600 & wait; :']}";
+    let task = Tiny::new().file("environment/docker-compose.yaml", compose);
+    let child = hanging(&task, task.command("gold"));
+    let made = made_by(child.id());
+    let containers = made.iter().filter_map(|made| made.strip_prefix("container "));
+    let is_peer = |id: &&str| docker(&["inspect", "--format", "{{.Path}}", id]) == ["bash"];
+    let (peers, mains): (Vec<_>, Vec<_>) = containers.partition(is_peer);
+    docker(&["stop", peers[0]]);
+    // Each listing of processes is an event, and the engine keeps 256.
+    let socket = programgen_docker::engine_address().unwrap().replace("unix://", "");
+    let listings = format!("http://docker/containers/{}/top?ps_args=-p+1&n=[1-260]", mains[0]);
+    Programgen::through("curl", ["--silent", "--unix-socket", &socket, &listings]).run().exits(0);
+    let since = ["events", "--since", "1", "--until", "0s", "--filter", &format!("container={}", peers[0])];
+    assert_eq!(docker(&since), [""; 0], "the engine still knows, so this shows nothing");
+    let end_the_solution =
+        "for p in /proc/[0-9]*; do [[ $(tr -d '\\0' <$p/cmdline) == sleep600 ]] && kill ${p#/proc/}; done; :";
+    docker(&["exec", mains[0], "bash", "-c", end_the_solution]);
+    assert!(unverified_gold(child).1.contains("the service `peer` was stopped from outside"));
+}
+
+#[test]
 fn a_full_disk_is_found_though_no_log_can_tell_of_it() {
     // The file with which the host tries the disk.
     let task = Tiny::new().tests("cd /logs/verifier; ln -s /dev/full .room; : >reward.txt");
