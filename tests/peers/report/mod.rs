@@ -26,7 +26,7 @@ fn a_reader_filters_a_dataset_and_sees_a_tasks_text_only_as_text() {
     page.click("a.row .text", "crlf-1")
         .shows(".finding .place", "solution/solve.sh:1")
         .shows(".snippet .hit", "#!/bin/bash");
-    page.click(".why summary", "Why").shows(".why", "carriage return");
+    page.click(".why summary", "Why").shows(".why", "carriage return").shows(".why b", "Example");
     page.press("j").shows("aside h2", "crlf-2");
     let bytes = scratch.json("evidence/crlf-2/result.json")["hashes"]["payload"]["bytes"].take();
     page.click("nav a", "hashes").shows("dd", bytes.as_str().unwrap());

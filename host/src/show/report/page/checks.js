@@ -21,7 +21,14 @@ function findingView(finding, check, detail) {
   );
 }
 
-const pageView = (page) => page.trim().split("\n\n").map((part) => el("p", prose(part.replaceAll("\n", " "))));
+// A rule's page is Markdown with paragraphs, list items, headings and fenced code. All of it stays text.
+function pageView(page) {
+  const paragraph = (text) =>
+    text.startsWith("### ") ? el("p", el("b", text.slice(4))) : el("p", prose(text.replaceAll("\n", " ")));
+  const paragraphs = (text) => text.split(/\n\n|\n(?=- )|(?<=^### .*)\n/m).map((part) => part.trim());
+  const block = (text, at) => (at % 2 ? [el("pre", text.trimEnd())] : paragraphs(text).filter(Boolean).map(paragraph));
+  return page.split(/^```.*\n?/m).flatMap(block);
+}
 
 function checkView(check, at, detail) {
   const metrics = Object.entries(check.metrics).map(([name, value]) => [name, JSON.stringify(value)]);
