@@ -76,7 +76,12 @@ impl Engine {
                     return self.built_image(lease, Some(Built::Cached)).await;
                 }
             }
-            let built = self.run_build(build, context, &text, &lease).await?;
+            let mut built = self.run_build(build, context.clone(), &text, &lease).await?;
+            // Two tasks can build the same image. An engine that is removing it for one may take the other's new tag too.
+            drop(self.interruptible(self.0.untagging.write()).await?);
+            if self.local_image(&lease.name).await?.is_none() {
+                built = self.run_build(build, context, &text, &lease).await?;
+            }
             if let Some(cached) = cached.filter(|_| build.cache) {
                 self.call("cache an image", self.cache(&lease.name, &cached)).await?;
             }

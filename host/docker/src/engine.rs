@@ -48,6 +48,8 @@ pub(crate) struct Shared {
     pub runtime: tokio::runtime::Handle,
     /// One lock for each image, so that it is built or pulled once.
     pub images: Mutex<HashMap<String, Arc<tokio::sync::Mutex<Weak<Details>>>>>,
+    /// Each removal of a tag locks this for reading, so a writer waits for those that are under way.
+    pub untagging: Arc<tokio::sync::RwLock<()>>,
     pub registry_digests: crate::bases::RegistryDigests,
     names: AtomicU64,
 }
@@ -129,6 +131,7 @@ impl Engine {
             background: TaskTracker::new(),
             runtime: tokio::runtime::Handle::current(),
             images: Mutex::default(),
+            untagging: Arc::default(),
             registry_digests: Default::default(),
             names: AtomicU64::new(0),
         })))

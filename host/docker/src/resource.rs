@@ -8,6 +8,8 @@ use bollard::query_parameters::{
     ListContainersOptions, ListNetworksOptions, ListVolumesOptions, RemoveContainerOptions, RemoveImageOptions,
     RemoveVolumeOptions,
 };
+use futures_util::future::OptionFuture;
+use tokio::sync::RwLock;
 
 use crate::failure::{Answer, explain, found};
 use crate::image::LEASE_REPOSITORY;
@@ -68,7 +70,9 @@ impl Drop for Resource {
         let kind = self.kind;
         let name = std::mem::take(&mut self.name);
         let uses = std::mem::take(&mut self.uses);
+        let untagging = matches!(kind, Kind::Tag).then(|| Arc::clone(&self.engine.0.untagging));
         let removal = async move {
+            let _under_way = OptionFuture::from(untagging.map(RwLock::read_owned)).await;
             if let Err(error) = remove(&docker, kind, &name).await {
                 tracing::warn!("Docker could not remove {name}: {}", explain(&error));
             }
