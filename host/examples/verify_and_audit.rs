@@ -29,7 +29,7 @@ fn main() -> Result<ExitCode> {
 
     // An audit passes if the verdicts follow from the evidence, even for a task that failed.
     let audit = Auditor::new(host, Policy::default()).audit(evidence, task)?;
-    println!("audit: {}, after repeating {}", audit.status, audit.repeated.join(" and "));
+    println!("audit: {}, after repeating {}", audit.status, audit.repeated.join(", "));
 
     let is_sound = result.status == Status::Passed && audit.status == Status::Passed;
     Ok(if is_sound { ExitCode::SUCCESS } else { ExitCode::FAILURE })

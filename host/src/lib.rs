@@ -6,6 +6,7 @@
 #[doc(hidden)]
 pub mod cli;
 mod image;
+mod jobs;
 mod keep;
 mod make;
 mod pipeline;

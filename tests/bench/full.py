@@ -1,6 +1,8 @@
-"""Full verification of a small task, against the same three trials under Harbor and under a plain script."""
+"""Full verification of a small task, against the three controls under Harbor and under a plain script."""
 
+import json
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
@@ -23,6 +25,11 @@ for solve in "bash /solution/solve.sh" "bash /solution/solve.sh" true; do
 done
 """
 
+GRADER = """
+docker run --rm --network none --volume "$0/tests:/tests:ro" "$1" \
+  bash -c "mkdir -p /logs/verifier; bash /tests/test.sh; cat /logs/verifier/reward.*"
+"""
+
 
 def run(programgen: Path, scratch: Path, quick: bool) -> list[Row]:
     if shutil.which("harbor") is None:
@@ -30,8 +37,14 @@ def run(programgen: Path, scratch: Path, quick: bool) -> list[Row]:
     timed([REPOSITORY / "fixtures/base-image"])
     environment = harbor_environment(scratch)
 
-    def ours() -> float:
-        return timed([programgen, "verify", TASK, "--evidence", f"{tempfile.mkdtemp(dir=scratch)}/evidence"])
+    image = subprocess.check_output(["docker", "build", "--quiet", TASK / "environment"], text=True).strip()
+    trials: dict[tuple[str, ...], int] = {}
+
+    def ours(*flags: str) -> float:
+        evidence = Path(tempfile.mkdtemp(dir=scratch), "evidence")
+        seconds = timed([programgen, "verify", TASK, "--evidence", evidence, *flags])
+        trials[flags] = sum("same_as" not in json.loads(path.read_text()) for path in evidence.rglob("trial.json"))
+        return seconds
 
     def trial(agent: str) -> float:
         jobs = tempfile.mkdtemp(dir=scratch)
@@ -43,9 +56,18 @@ def run(programgen: Path, scratch: Path, quick: bool) -> list[Row]:
             list(pool.map(trial, ("oracle", "oracle", "nop")))
         return time.perf_counter() - started
 
-    full, script = medians(1 if quick else 5, ours, lambda: timed(["bash", "-ec", SCRIPT, TASK]))
+    default, brief, script, grader = medians(
+        1 if quick else 5,
+        ours,
+        lambda: ours("--quick"),
+        lambda: timed(["bash", "-ec", SCRIPT, TASK]),
+        lambda: timed(["bash", "-ec", GRADER, TASK, image]),
+    )
+    added = trials[()] - trials["--quick",]
     [harbor] = medians(1 if quick else 2, theirs)
     return [
-        faster("full verification of a small task, seconds, against Harbor's three runs", full, harbor, times=6),
-        at_most("the same, against a script with the docker CLI", full, script),
+        faster("default verification of a small task, seconds, against Harbor's three runs", default, harbor, 1.5),
+        at_most(f"each of its {added} added trials, against a bare docker run", (default - brief) / added, grader, 1.2),
+        faster("the same task with --quick, against Harbor's three runs", brief, harbor, times=6),
+        at_most("the same, against a script with the docker CLI", brief, script),
     ]

@@ -5,19 +5,17 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from dataset import copy_evenly, real_tasks
 from measure import Row, Unavailable, faster, medians, timed
 
 
 def run(programgen: Path, scratch: Path, quick: bool) -> list[Row]:
     wanted = 5 if quick else 100
-    configs = sorted(Path(os.environ.get("BENCH_TASKS", scratch)).rglob("task.toml"))
-    found = [config.parent for config in configs if (config.parent / "tests").is_dir()]
+    found = real_tasks()
     if len(found) < wanted or shutil.which("harbor") is None:
         raise Unavailable(f"it needs `harbor` on the PATH, and {wanted} Harbor tasks under the folder BENCH_TASKS")
     tasks = scratch / "tasks"
-    for number in range(wanted):
-        shutil.copytree(found[number * len(found) // wanted], tasks / f"task-{number}", symlinks=True)
-    os.sync()
+    copy_evenly(found, wanted, tasks)
 
     def ours() -> float:
         evidence = f"{tempfile.mkdtemp(dir=scratch)}/evidence"

@@ -2,6 +2,8 @@
 """Measures programgen beside its baselines, and prints a Markdown table.
 
 Exits 0 if every target is met, 1 if one is missed, and 3 if a benchmark could not run.
+BENCH_TASKS names a folder of real Harbor tasks. BENCH_SIZE (default 3500) is the number of tasks in the smaller dataset
+of `duplicates` and `select_and_diff`; the larger has ten times as many.
 """
 
 import argparse
@@ -14,7 +16,19 @@ from pathlib import Path
 
 from measure import REPOSITORY, Unavailable
 
-BENCHMARKS = ("layout", "quality", "hashing", "scale", "catalog", "lint", "full", "image_index")
+BENCHMARKS = (
+    "layout",
+    "quality",
+    "hashing",
+    "scale",
+    "duplicates",
+    "select_and_diff",
+    "catalog",
+    "lint",
+    "full",
+    "downloads",
+    "image_index",
+)
 
 
 def cell(value: object) -> str:

@@ -45,11 +45,13 @@ def has_compose(environment: dict[str, str]) -> bool:
     return subprocess.run(command, env=environment, capture_output=True, check=False).returncode == 0
 
 
-def harbor_trials(dataset: Path, agent: str, environment: dict[str, str]) -> dict[str, tuple[Rewards, str]]:
+def harbor_trials(
+    dataset: Path, agent: str, flags: list[str], environment: dict[str, str]
+) -> dict[str, tuple[Rewards, str]]:
     """For each task by name, the rewards and the digest that Harbor locked. One job runs them all."""
     jobs = dataset.with_name("jobs")
     command = ["harbor", "run", "--path", str(dataset), "--agent", agent, "--jobs-dir", str(jobs), "--job-name", agent]
-    run = subprocess.run([*command, "--yes"], env=environment, capture_output=True, text=True, check=False)
+    run = subprocess.run([*command, *flags, "--yes"], env=environment, capture_output=True, text=True, check=False)
     trials = {}
     for path in jobs.glob(f"{agent}/*/result.json"):
         result = json.loads(path.read_text())
@@ -76,17 +78,16 @@ def same(ours: Rewards, theirs: Rewards) -> bool:
     return ours.keys() == theirs.keys() and all(math.isclose(ours[key], theirs[key]) for key in ours)
 
 
-def compare(programgen: str, dataset: Path, environment: dict[str, str]) -> bool:
+def compare(programgen: str, dataset: Path, flags: list[str], environment: dict[str, str]) -> bool:
     # Ours are built first: BuildKit's cache ignores file times, so a build after Harbor's could hide wrong ones.
     tasks = sorted(dataset.iterdir())
     results = {task.name: our_result(programgen, task, dataset.with_name("evidence") / task.name) for task in tasks}
-    trials = {agent: harbor_trials(dataset, agent, environment) for agent in AGENTS.values()}
+    trials = {agent: harbor_trials(dataset, agent, flags, environment) for agent in AGENTS.values()}
     rows: list[tuple[str, str, bool, object, object]] = []
     for name, result in results.items():
         checks = {check["id"]: check for check in result["checks"]}
         for control, agent in AGENTS.items():
-            # Where programgen says that Harbor can't start a task, that claim is compared.
-            if checks[control]["status"] == "unverified" and "can't start a service" not in checks[control]["reason"]:
+            if checks[control]["status"] == "unverified":
                 give_up(f"{control} of {name} is unverified: {checks[control]['reason']}")
             ours, theirs = checks[control]["metrics"].get("rewards"), trials[agent][name][0]
             rows.append((name, agent, same(ours, theirs), ours, theirs))
@@ -113,7 +114,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", type=Path, help="default: every task in fixtures/harbor")
     parser.add_argument("--programgen", default="programgen", help="the binary to compare")
+    parser.add_argument("--auto-mounting", action="store_true", help="have Harbor mount its log folders")
     arguments = parser.parse_args()
+    flags = ["--ek", "auto_mounting=true"] if arguments.auto_mounting else []
     for program in ("docker", "harbor", arguments.programgen):
         if not shutil.which(program):
             give_up(f"{program} is not installed")
@@ -126,7 +129,7 @@ def main() -> int:
         dataset = Path(folder, "tasks")
         for task in tasks:
             copy_task(task, dataset / task.resolve().name)
-        return 0 if compare(arguments.programgen, dataset, harbor_environment(Path(folder))) else 1
+        return 0 if compare(arguments.programgen, dataset, flags, harbor_environment(Path(folder))) else 1
 
 
 if __name__ == "__main__":

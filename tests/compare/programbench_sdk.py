@@ -47,7 +47,7 @@ def recount(catalog: Path, branch: str, report: Path) -> Any:
 
 
 def verify(programgen: Path, task: Path, evidence: Path, *flags: str | Path) -> dict[str, Any]:
-    command: list[str | Path] = [programgen, "verify", task, "--format", "json", "--evidence", evidence, *flags]
+    command: list[str | Path] = [programgen, "verify", task, "--quick", "--format=json", "--evidence", evidence, *flags]
     result = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
     return {check["id"]: check for check in result["checks"]}
 

@@ -51,13 +51,13 @@ fn credentials_are_published_only_when_named_and_the_signing_key_never() {
     run(&scratch, "keygen key").exits(0);
     run(&scratch, "keygen sound/environment/puzzle").exits(0).says("inside the task");
     task.write(".env", "JUDGE_KEY=a").write("notes/.git/config", "[remote]").write(".env.example", "JUDGE_KEY=");
-    run(&scratch, "verify sound --evidence e --sign key").exits(0);
+    run(&scratch, "verify sound --quick --evidence e --sign key").exits(0);
     let publish = |flags: &str| run(&scratch, &format!("publish sound --out bundle {flags}"));
     let refused = publish("--evidence e --allow notes/other");
     refused.exits(1).says("task/.env is a file of").says("task/notes/.git/config is").says("puzzle is a private key");
     assert!(!refused.stderr.contains(".env.example") && !refused.stderr.contains("puzzle.pub"));
 
-    run(&scratch, "verify sound --evidence own --sign sound/environment/puzzle").exits(0);
+    run(&scratch, "verify sound --quick --evidence own --sign sound/environment/puzzle").exits(0);
     publish("--evidence own --allow .").exits(1).says("puzzle is the private key that signed");
     assert!(!scratch.join("bundle").exists());
     publish("--evidence e --allow .env --allow notes --allow environment/puzzle").exits(0);
@@ -72,7 +72,7 @@ fn resuming_notices_another_value_and_another_base_image() {
     let base = format!("programgen-test-moving:{}", std::process::id());
     docker(&["tag", "programgen-fixtures:1", &base]);
     scratch.fixture("harbor/sound").replace("environment/Dockerfile", "programgen-fixtures:1", &base);
-    let resume = |value: &str| run(&scratch, &format!("verify sound --evidence e --resume --env MODE={value}"));
+    let resume = |value: &str| run(&scratch, &format!("verify sound --quick --evidence e --resume --env MODE={value}"));
     resume("first-value").exits(0);
     resume("first-value").exits(0).says("reused the earlier verdict");
     resume("other-value").exits(0).says("a value of --env or --build-arg changed");
@@ -93,7 +93,7 @@ fn a_killed_run_resumes_to_the_same_verdicts_and_leaves_nothing() {
         scratch.copy(repository().join("fixtures/harbor/sound"), &format!("set/{name}"));
     }
     scratch.script("set/b/solution/solve.sh", "#!/bin/bash\nsleep 2\n");
-    let call = "verify set --jobs 1 --format json --evidence e";
+    let call = "verify set --quick --jobs 1 --format json --evidence e";
     let mut child = Programgen::new(call.split(' ')).current_dir(&scratch).0.stdout(Stdio::null()).spawn().unwrap();
     let at_the_second_task = |process| {
         scratch.join("e/b/raw/run.json").exists() && made_by(process).iter().any(|made| made.starts_with("container"))
@@ -114,5 +114,5 @@ fn a_killed_run_resumes_to_the_same_verdicts_and_leaves_nothing() {
     let resumed = verdicts(run(&scratch, &format!("{call} --resume")));
     assert_eq!(made_by(child.id()), [""; 0]);
     assert!(!scratch.join("e/a/attempts").exists() && scratch.join("e/b/attempts/2/receipt.json").exists());
-    assert_eq!(resumed, verdicts(run(&scratch, "verify set --format json --evidence whole")));
+    assert_eq!(resumed, verdicts(run(&scratch, "verify set --quick --format json --evidence whole")));
 }

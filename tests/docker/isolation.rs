@@ -4,7 +4,7 @@ use programgen_test_support::{Folder, Programgen, Scratch, Verification, needs};
 
 const ISOLATION: &str = "agent-isolation";
 
-/// An empty base keeps `docker save` quick. Nothing is run in it.
+/// An empty base keeps `docker save` quick. Gold can't start in it, which must not stop the search.
 fn task_from_scratch(scratch: &Scratch, instructions: &str) -> Folder {
     let task = scratch.fixture("harbor/sound");
     task.write("environment/Dockerfile", format!("FROM scratch\nCOPY slug.py /app/\n{instructions}\n"));
@@ -135,4 +135,27 @@ fn a_container_that_does_not_start_is_unverified() {
     let scratch = Scratch::new();
     let task = task_from_scratch(&scratch, r#"ENTRYPOINT ["/absent"]"#);
     Verification::of(&task, &["--only", ISOLATION]).unverified(ISOLATION, "makes at its start was not searched");
+}
+
+#[test]
+fn the_solutions_output_and_bytecode_are_found_and_an_audit_agrees() {
+    needs::docker();
+    let scratch = Scratch::new();
+    let task = scratch.fixture("harbor/sound");
+    let code = task.read("solution/solve.sh").split("PYTHON").nth(1).unwrap().replacen('\'', "# An older copy.", 1);
+    task.append("instruction.md", "Also write the slug's length and hash to `/app/facts.json`.\n")
+        .append("solution/solve.sh", r#"printf '{"length": %d, "hash": "%x"}' 11 987654321987 >/app/facts.json"#)
+        .append("tests/test_slug.py", "\n\ndef test_facts():\n    assert open('/app/facts.json').read()\n")
+        .write("environment/left", "{\n  \"hash\": \"e5f4c8f743\",\n  \"length\": 11\n}\n")
+        .write("environment/old", code)
+        .append(
+            "environment/Dockerfile",
+            "COPY left old /tmp/\n\
+             RUN python3 -c \"import py_compile; py_compile.compile('/tmp/old', '/opt/tool')\" && rm /tmp/old\n",
+        );
+    let verification = Verification::of(&task, &["--only", ISOLATION]);
+    assert_eq!(verification.failed(ISOLATION, "answer_in_reach")["path"], "/tmp/left");
+    assert_eq!(verification.failed(ISOLATION, "solution_leak")["path"], "/opt/tool");
+    let audit = Programgen::new(["audit"]).arg(&verification.evidence).arg("--task").arg(&task);
+    without_docker(audit, &scratch).run().exits(0).says("1 verdict");
 }

@@ -16,7 +16,7 @@ fn the_example_gives_the_command_lines_result_and_audits_it() {
     sound_task(&scratch, "task");
     assert_eq!(
         example(&scratch).exits(0).stdout,
-        "task: passed\naudit: passed, after repeating layout and task-health\n"
+        "task: passed\naudit: passed, after repeating layout, task-health, assertion-lint, fingerprint\n"
     );
 
     let expected = run(&scratch, "verify task --level quality --format json").exits(0).json_lines().remove(0);

@@ -24,7 +24,8 @@ fn every_link_leads_to_a_file_and_the_readme_lists_every_page() {
 /// With `UPDATE_DOCS=1` this writes the pages instead.
 #[test]
 fn generated_pages_are_current() {
-    let schemas = ["result", "manifest", "certificate", "receipt", "record", "lock", "policy", "trial", "footprint"];
+    let schemas =
+        ["result", "manifest", "certificate", "receipt", "record", "lock", "policy", "trial", "footprint", "downloads"];
     let schemas = schemas.map(|name| (format!("docs/schemas/{name}.json"), format!("schema {name}")));
     let pages = [("docs/checks.md", "checks list --format markdown"), ("docs/rules.md", "explain")];
     let root = Folder(repository());

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixListener;
 use std::process::Command;
 
-use programgen_test_support::{Folder, Scratch, Verification, json};
+use programgen_test_support::{Folder, Programgen, Scratch, Verification, json};
 
 fn quality(task: &Folder) -> Verification {
     Verification::of(task, &["--level", "quality"])
@@ -104,4 +104,41 @@ fn an_nl2repobench_folder_has_a_layout_and_no_more() {
     task.write("test_commands.json", "[\"pytest\"]").write("test_files.json", "[\"tests\"]");
     Verification::of(&task, &["--level", "layout"]).is("passed").finding("layout", "needs_import");
     quality(&task).is("unverified").unverified("task-health", "import nl2repo");
+}
+
+fn terminal_bench_task(folder: &Folder, path: &str) -> Folder {
+    let task = folder.folder(path);
+    task.write("task.yaml", "instruction: Clone the repository: it is in /app.\n").write("run-tests.sh", "pytest\n");
+    task.write("docker-compose.yaml", "services: {client: {}}\n").write("tests/test_outputs.py", "");
+    // Data that would be a task if it lay elsewhere.
+    task.write("data/task.toml", "");
+    task
+}
+
+#[test]
+fn a_terminal_bench_1_task_gets_the_command_that_converts_it() {
+    let scratch = Scratch::new();
+    let task = terminal_bench_task(&scratch, "old task");
+    let verify = |folder: &Folder, path: &str| Programgen::new(["verify", path]).current_dir(folder).run();
+    let output = verify(&scratch, "old task/");
+    output.exits(2).says("old task/ is a Terminal-Bench 1 task");
+    output
+        .says("harbor task migrate -i 'old task/' -o 'old task-harbor'\n")
+        .says("programgen verify 'old task-harbor'");
+    scratch.write("old task-harbor/kept", "");
+    verify(&task, ".").exits(2).says("harbor task migrate -i . -o '/").says("/old task-harbor-2'\n");
+}
+
+#[test]
+fn a_folder_of_terminal_bench_1_tasks_gets_one_command_and_does_not_stop_other_tasks() {
+    let scratch = Scratch::new();
+    for name in ["a", "b"] {
+        terminal_bench_task(&scratch, &format!("checkout/tasks/{name}"));
+    }
+    let verify = || Programgen::new(["verify", "checkout", "--level", "quality"]).current_dir(&scratch).run();
+    let command = "harbor task migrate -i checkout/tasks -o checkout/tasks-harbor\n";
+    verify().exits(2).says("checkout holds 2 Terminal-Bench 1 tasks").says(command);
+    scratch.folder("checkout/tasks").fixture("harbor/sound");
+    let mixed = verify();
+    assert!(!mixed.exits(0).says(command).stderr.contains("no task was recognised"), "{}", mixed.stderr);
 }

@@ -9,21 +9,22 @@ use programgen_tree::{Snapshot, Tree, paths};
 type Layers = &'static [&'static [&'static str]];
 
 const CRATES: Layers = &[
-    &["guests/common", "host/components"],
+    &["guests/common", "host/components", "host/platform"],
     &["guests/sdk", "host/tree"],
-    &["guests/tools", "host/docker", "host/evidence", "host/sandbox"],
+    &["guests/tools", "host/docker", "host/downloads", "host/evidence", "host/sandbox"],
     &["guests/lib", "host/trials"],
     &["guests/checks", "guests/fuzz", "guests/probe"],
 ];
-const ROOMS: Layers = &[&["system"], &["image", "review"], &["pipeline"], &["keep", "make", "show"], &["cli"]];
+const ROOMS: Layers = &[&["system"], &["image", "jobs", "review"], &["pipeline"], &["keep", "make", "show"], &["cli"]];
 const PIPELINE: Layers = &[
+    &["recordings"],
     &["docker", "registry", "settings", "subject", "task"],
     &["host", "judge", "policy"],
     &["plan"],
     &["collect"],
     &["verify"],
     &["batch"],
-    &["audit"],
+    &["audit", "duplicates", "grade"],
 ];
 
 #[track_caller]
@@ -137,5 +138,14 @@ fn the_pipeline_and_the_runners_know_no_control_by_name() {
             .iter()
             .find(|name| code.contains(&format!("\"{name}\"")) || code.contains(&format!("control:{name}")));
         assert_eq!(named, None, "{file}");
+    }
+}
+
+#[test]
+fn only_the_platform_asks_which_system_this_is() {
+    let is_exempt = |file: &str| file.starts_with("platform/") || !file.contains("src/");
+    for (file, text) in sources("host").into_iter().filter(|(file, _)| !is_exempt(file)) {
+        let linux_only = ["target_os", "os::linux", "syncfs", "/proc/meminfo", "/proc/self/ns", "/etc/machine-id\")"];
+        assert_eq!(linux_only.iter().find(|word| text.contains(**word)), None, "{file}");
     }
 }

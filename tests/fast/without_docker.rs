@@ -1,7 +1,7 @@
 //! With no engine, what needs containers is unverified and says why, and the rest still works.
 
 use programgen_test_support::programbench::{Size, import, inputs};
-use programgen_test_support::{Programgen, Scratch, Verification};
+use programgen_test_support::{Programgen, Scratch};
 
 fn no_engine(scratch: &Scratch) -> String {
     format!("unix://{}", scratch.join("none.sock").display())
@@ -28,14 +28,14 @@ fn doctor_says_what_is_wrong_and_what_still_works() {
 }
 
 #[test]
-fn the_check_is_listed_only_when_asked_for_and_is_unverified_without_docker() {
+fn the_checks_that_plan_trials_are_unverified_without_docker() {
     let scratch = Scratch::new();
     let task = scratch.fixture("harbor/sound");
-    let plain = Verification::of(&task, &["--level", "layout"]);
-    assert!(plain.result["checks"].as_array().unwrap().iter().all(|check| check["id"] != "forgery"));
-
     let run = Programgen::new(["verify", "--hardening"]).arg(&task).env("DOCKER_HOST", no_engine(&scratch)).verified();
-    run.is("unverified").unverified("forgery", "no verdict on reward-file, reward-writer, conftest and 7 more");
+    run.is("unverified").unverified("forgery", "no verdict on reward-file, reward-writer, conftest and 10 more");
+    for check in ["instruction-match", "mutation", "stability"] {
+        run.unverified(check, "Docker");
+    }
 }
 
 #[test]

@@ -2,10 +2,16 @@
 #![allow(clippy::unwrap_used)]
 
 mod authoring;
+mod clients;
 mod compare;
 mod cosign;
 mod docs;
 mod engines;
+mod export;
 mod full_disk;
+mod jobs;
+mod pull_requests;
 mod report;
 mod reviewers;
+mod select;
+mod written_environment;

@@ -41,17 +41,18 @@ pub fn dockerfile(bytes: &[u8]) {
 }
 
 pub fn compose(bytes: &[u8]) {
-    let source = text::decode(bytes);
     let lookup = |name: &str| (name.len() == 1).then(|| "value".to_owned());
-    if let Ok(file) = Compose::parse_with_known(&source, &lookup) {
-        assert!(file.pulled_images().count() <= file.services().count());
-        assert!(file.mounts().iter().all(|mount| file.services().any(|(name, _)| name == mount.service)));
-    }
-    let Ok(file) = Compose::parse(&source) else { return };
+    // Every file has these bytes, so that `include` and `extends` find something.
+    let sources = compose::Sources { read: &|_| Ok(bytes.to_vec()), lookup: &lookup, folder_variable: "HERE" };
+    let Ok(file) = Compose::load("environment/compose.yaml", &sources) else { return };
+    assert!(file.pulled_images().count() <= file.services().count());
+    assert!(file.mounts().iter().all(|mount| file.services().any(|(name, _)| name == mount.service)));
     for service in file.fields(&lookup).get("services").members().unwrap_or_default().values() {
         let _ = compose::Build::read(&service.get("build"));
         let _ = compose::Healthcheck::read(&service.get("healthcheck"));
-        let _ = compose::dependencies(&service.get("depends_on"));
+        let _ = compose::named(&service.get("depends_on"));
+        let _ = compose::extra_hosts(&service.get("extra_hosts"));
+        let _ = service.get("shm_size").bytes();
         let _ = service.get("environment").variables();
         for volume in service.get("volumes").items().unwrap_or_default() {
             let _ = compose::Volume::read(&volume);

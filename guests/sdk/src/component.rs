@@ -11,9 +11,15 @@ pub mod bindings {
 }
 
 pub fn run(checks: &[(&str, Check)], request: types::Request) -> types::Verdict {
-    let report = exported(checks, &request.check)
+    let mut report = exported(checks, &request.check)
         .and_then(|check| Ok(Report::of(check, &subject(request)?)))
         .unwrap_or_else(|reason| Report { gaps: vec![reason], ..Report::default() });
+    let listing = report.findings.iter().enumerate().filter(|(_, finding)| !finding.files.is_empty());
+    let files: serde_json::Map<String, serde_json::Value> =
+        listing.map(|(at, finding)| (at.to_string(), finding.files.as_slice().into())).collect();
+    if !files.is_empty() {
+        report.metrics.insert(Finding::FILES_METRIC.into(), files.into());
+    }
     types::Verdict {
         progress: match report.gaps.as_slice() {
             [] => types::Progress::Complete(report.summary),

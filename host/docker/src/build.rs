@@ -20,6 +20,7 @@ use crate::{Engine, Failure, Image, Result, dockerfile, dockerignore};
 /// The repository of cached images. Each tag is a digest of the build's inputs.
 pub const CACHE_REPOSITORY: &str = "programgen-cache";
 const CACHED_IMAGES: usize = 16;
+const TRIES_TO_KEEP_A_TAG: u32 = 3;
 
 /// What an image is built from.
 #[derive(Clone)]
@@ -72,20 +73,29 @@ impl Engine {
                 let tag = |docker: bollard::Docker, name: String| async move {
                     found(docker.tag_image(&cached, Some(tag_options(&name))).await)
                 };
-                if matches!(lease.request(tag).await?, Ok(Some(()))) {
-                    return self.built_image(lease, Some(Built::Cached)).await;
+                if matches!(lease.request(tag).await?, Ok(Some(())))
+                    && let Ok(image) = self.built_image(Arc::clone(&lease), Some(Built::Cached)).await
+                {
+                    return Ok(image);
                 }
             }
-            let mut built = self.run_build(build, context.clone(), &text, &lease).await?;
             // Two tasks can build the same image. An engine that is removing it for one may take the other's new tag too.
-            drop(self.interruptible(self.0.untagging.write()).await?);
-            if self.local_image(&lease.name).await?.is_none() {
-                built = self.run_build(build, context, &text, &lease).await?;
+            let mut tries = 0;
+            loop {
+                let built = self.run_build(build, context.clone(), &text, &lease).await?;
+                drop(self.interruptible(self.0.untagging.write()).await?);
+                let keep = async {
+                    if let Some(cached) = cached.as_ref().filter(|_| build.cache) {
+                        self.call("cache an image", self.cache(&lease.name, cached)).await?;
+                    }
+                    self.built_image(Arc::clone(&lease), Some(built)).await
+                };
+                let kept = keep.await;
+                tries += 1;
+                if kept.is_ok() || tries == TRIES_TO_KEEP_A_TAG || self.local_image(&lease.name).await?.is_some() {
+                    return kept;
+                }
             }
-            if let Some(cached) = cached.filter(|_| build.cache) {
-                self.call("cache an image", self.cache(&lease.name, &cached)).await?;
-            }
-            self.built_image(lease, Some(built)).await
         })
         .await
     }

@@ -3,7 +3,7 @@
 use bollard::models::ChangeType;
 use bollard::query_parameters::DownloadFromContainerOptions;
 use bytes::Bytes;
-use futures_util::{Stream, StreamExt, TryStreamExt};
+use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 
 use crate::transfer::is_absent;
 use crate::{Container, Failure, Result};
@@ -35,25 +35,25 @@ impl Container {
         Ok(changes.into_iter().map(|change| ChangedPath { path: change.path, how: how(change.kind) }).collect())
     }
 
-    /// Streams a file or folder as a tar file whose member names start with its name. A missing path gives an empty
-    /// stream.
-    pub fn tar(&self, path: &str) -> impl Stream<Item = Result<Bytes>> + Send + Unpin + use<> {
+    /// Streams a file or folder as a tar file whose member names start with its name. `None` if it doesn't exist.
+    pub async fn tar(&self, path: &str) -> Result<Option<impl Stream<Item = Result<Bytes>> + Send + Unpin + use<>>> {
+        const COPY: &str = "copy files from a container";
+        let engine = self.engine();
         let options = DownloadFromContainerOptions { path: path.into() };
-        let chunks = self.engine().docker().download_from_container(self.name(), Some(options)).boxed();
-        Box::pin(futures_util::stream::try_unfold(
-            (self.resource.clone(), chunks),
-            |(container, mut chunks)| async move {
-                let engine = &container.engine;
-                match engine.interruptible(chunks.try_next()).await? {
-                    Ok(chunk) => Ok(chunk.map(|chunk| (chunk, (container, chunks)))),
-                    // The engine also answers "not found" if the container is gone, which must be an error.
-                    Err(error) if is_absent(&error) => {
-                        let inspection = engine.docker().inspect_container(&container.name, None);
-                        engine.call("inspect a container", inspection).await.map(|_| None)
-                    }
-                    Err(error) => Err(Failure::engine("copy files from a container", &error)),
-                }
-            },
-        ))
+        let mut chunks = engine.docker().download_from_container(self.name(), Some(options)).boxed();
+        let first = match engine.interruptible(chunks.try_next()).await? {
+            // The engine also answers "not found" if the container is gone, which must be an error.
+            Err(error) if is_absent(&error) => {
+                let inspection = engine.docker().inspect_container(self.name(), None);
+                return engine.call("inspect a container", inspection).await.map(|_| None);
+            }
+            first => first.map_err(|error| Failure::engine(COPY, &error))?,
+        };
+        let rest = stream::try_unfold((self.resource.clone(), chunks), |(container, mut chunks)| async move {
+            let chunk = container.engine.interruptible(chunks.try_next()).await?;
+            let chunk = chunk.map_err(|error| Failure::engine(COPY, &error))?;
+            Ok(chunk.map(|chunk| (chunk, (container, chunks))))
+        });
+        Ok(Some(Box::pin(stream::iter(first.map(Ok)).chain(rest))))
     }
 }

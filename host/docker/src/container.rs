@@ -1,10 +1,11 @@
 use std::collections::{BTreeMap, HashMap};
+use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bollard::models::{
-    ContainerConfig, ContainerCreateBody, EndpointSettings, HostConfig, HostConfigLogConfig, Mount, MountType,
-    MountVolumeOptions, NetworkConnectRequest, NetworkDisconnectRequest, NetworkingConfig,
+    ContainerConfig, ContainerCreateBody, ContainerUpdateBody, EndpointSettings, HostConfig, HostConfigLogConfig,
+    Mount, MountType, MountVolumeOptions, NetworkConnectRequest, NetworkDisconnectRequest, NetworkingConfig,
 };
 use bollard::query_parameters::{CommitContainerOptions, CreateContainerOptions};
 use programgen_trial::Cause;
@@ -12,8 +13,9 @@ use programgen_trial::Cause;
 use crate::events::Watcher;
 use crate::failure::{explain, status};
 use crate::image::tag_options;
+use crate::network::Filling;
 use crate::resource::{Kind, Resource};
-use crate::{Engine, Failure, Image, PrivateNetwork, Result, Volume};
+use crate::{Engine, Failure, Image, PrivateNetwork, Result, Settings, Volume};
 
 /// Far more than any test suite needs, and few enough that a fork bomb spares the host.
 const MAX_PROCESSES: i64 = 16_384;
@@ -35,9 +37,12 @@ pub struct ContainerSpec {
     pub init: bool,
     pub cpus: Option<f64>,
     pub memory_bytes: Option<u64>,
+    pub settings: Settings,
     pub mounts: Vec<VolumeMount>,
     /// Without a network, the container has only a loopback interface.
     pub network: Option<Membership>,
+    /// The networks after the first. Only the first decides about name servers and the outside.
+    pub further_networks: Vec<Membership>,
 }
 
 #[derive(Clone)]
@@ -50,10 +55,36 @@ pub struct VolumeMount {
 #[derive(Clone)]
 pub struct Membership {
     pub network: PrivateNetwork,
-    /// The host name by which other containers on the network reach it.
-    pub alias: String,
+    /// The host names by which other containers on the network reach it.
+    pub aliases: Vec<String>,
     /// Whether [`Container::set_online`] will be used. If not, no name server outside is ever asked.
     pub may_go_online: bool,
+    /// A container on the network that is asked for every name that the engine doesn't know.
+    pub name_server: Option<Ipv4Addr>,
+}
+
+impl VolumeMount {
+    fn request(&self) -> Mount {
+        let mount = Mount { target: Some(self.target.clone()), read_only: Some(self.read_only), ..Default::default() };
+        match &self.volume.filling {
+            Filling::File { place } => Mount { typ: Some(MountType::BIND), source: Some(place.clone()), ..mount },
+            filling => Mount {
+                typ: Some(MountType::VOLUME),
+                source: Some(self.volume.resource.name.clone()),
+                volume_options: Some(MountVolumeOptions {
+                    no_copy: Some(*filling != Filling::OfImage),
+                    ..Default::default()
+                }),
+                ..mount
+            },
+        }
+    }
+}
+
+impl Membership {
+    fn endpoint(&self) -> EndpointSettings {
+        EndpointSettings { aliases: Some(self.aliases.clone()), ..Default::default() }
+    }
 }
 
 impl ContainerSpec {
@@ -70,28 +101,37 @@ impl ContainerSpec {
             init: false,
             cpus: None,
             memory_bytes: None,
+            settings: Settings::default(),
             mounts: Vec::new(),
             network: None,
+            further_networks: Vec::new(),
         }
+    }
+
+    /// Whether [`Container::set_online`] may be used.
+    pub fn may_go_online(&self) -> bool {
+        self.network.as_ref().is_some_and(|member| member.may_go_online)
+    }
+
+    pub(crate) fn memberships(&self) -> impl Iterator<Item = &Membership> {
+        self.network.iter().chain(&self.further_networks)
     }
 
     fn into_request(self, engine: &Engine) -> ContainerCreateBody {
         let hostname = self.hostname.unwrap_or_default();
         let network = self.network.as_ref().map(|member| member.network.0.name.clone());
-        let mount = |mount: &VolumeMount| Mount {
-            typ: Some(MountType::VOLUME),
-            source: Some(mount.volume.resource.name.clone()),
-            target: Some(mount.target.clone()),
-            read_only: Some(mount.read_only),
-            volume_options: Some(MountVolumeOptions { no_copy: Some(mount.volume.provided), ..Default::default() }),
-            ..Default::default()
-        };
+        let name_server = self
+            .network
+            .as_ref()
+            .and_then(|member| member.name_server.or((!member.may_go_online).then_some(Ipv4Addr::LOCALHOST)));
         let host_config = HostConfig {
             network_mode: Some(network.clone().unwrap_or_else(|| "none".into())),
             // With no network the engine leaves the container's own name unresolvable, which breaks sudo and Java.
             extra_hosts: network.is_none().then(|| vec![format!("{hostname}:127.0.0.1")]),
-            dns: self.network.iter().any(|member| !member.may_go_online).then(|| vec!["127.0.0.1".into()]),
-            mounts: Some(self.mounts.iter().map(mount).collect()),
+            dns: name_server.map(|address| vec![address.to_string()]),
+            // The host's search domains would turn every short name into an outside one.
+            dns_search: name_server.map(|_| vec![".".into()]),
+            mounts: Some(self.mounts.iter().map(VolumeMount::request).collect()),
             init: self.init.then_some(true),
             // The engine refuses a CPU count above what it has, but accepts any quota.
             cpu_period: self.cpus.map(|_| CPU_PERIOD as i64),
@@ -104,9 +144,7 @@ impl ContainerSpec {
             }),
             ..Default::default()
         };
-        let endpoint =
-            |member: Membership| EndpointSettings { aliases: Some(vec![member.alias]), ..Default::default() };
-        let endpoints = network.zip(self.network.map(endpoint)).into_iter().collect();
+        let endpoints = network.zip(self.network.as_ref().map(Membership::endpoint)).into_iter().collect();
         ContainerCreateBody {
             image: Some(self.image.id.clone()),
             // The engine reads an empty list as "keep the image's", and one empty word as "none".
@@ -155,9 +193,9 @@ impl Engine {
     pub async fn create(&self, mut spec: ContainerSpec) -> Result<Container> {
         spec.hostname.get_or_insert_with(|| self.unique());
         let volumes = spec.mounts.iter().map(|mount| &mount.volume.resource);
-        let uses = volumes.chain(spec.network.iter().map(|member| &member.network.0)).chain(&spec.image.lease);
+        let uses = volumes.chain(spec.memberships().map(|member| &member.network.0)).chain(&spec.image.lease);
         let resource = Resource::reserve(self, Kind::Container, uses.cloned().collect());
-        let request = spec.clone().into_request(self);
+        let request = spec.settings.add_to(spec.clone().into_request(self));
         let create = |docker: bollard::Docker, name| async move {
             docker
                 .create_container(Some(CreateContainerOptions { name: Some(name), ..Default::default() }), request)
@@ -165,7 +203,13 @@ impl Engine {
         };
         let created = resource.request(create).await?.map_err(|error| refusal("create", &error))?;
         let events = Watcher::start(self, created.id);
-        spec.network.iter().for_each(|member| member.network.aliases().push(member.alias.clone()));
+        // An engine before Docker 25 takes only one network when it makes a container.
+        for member in &spec.further_networks {
+            let request =
+                NetworkConnectRequest { container: resource.name.clone(), endpoint_config: Some(member.endpoint()) };
+            self.call("connect a container", self.docker().connect_network(&member.network.0.name, request)).await?;
+        }
+        spec.memberships().for_each(|member| member.network.aliases().extend(member.aliases.clone()));
         Ok(Container { resource, spec, warnings: created.warnings, online: false.into(), events })
     }
 }
@@ -194,6 +238,15 @@ impl Container {
             Err(error) if status(&error) != Some(409) => Err(Failure::engine("kill a container", &error)),
             _ => Ok(()),
         }
+    }
+
+    /// Lets its processes run on these CPUs alone. An engine that has no such setting ignores this.
+    pub async fn confine_to_cpus(&self, cpus: &[u32]) -> Result<()> {
+        let list = cpus.iter().map(u32::to_string).collect::<Vec<_>>().join(",");
+        let update = ContainerUpdateBody { cpuset_cpus: Some(list), ..Default::default() };
+        self.engine()
+            .call("choose a container's CPUs", self.engine().docker().update_container(self.name(), update))
+            .await
     }
 
     /// Whether it hit its memory limit since this was last asked.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use bollard::models::HealthConfig;
 use programgen_trial::Cause;
 
-use crate::{Container, Exec, Failure, Result};
+use crate::{Container, Exec, Failure, Output, Result};
 
 const DOCKER_DEFAULT: Duration = Duration::from_secs(30);
 
@@ -72,7 +72,13 @@ impl Patience {
                 return Ok(());
             }
             container.require_running(name).await?;
-            let output = output?;
+            let output = match output {
+                // It has ended and counts as running, so the engine is starting it again. Until then it runs no command.
+                Err(_) if container.events.at_the_end(Duration::ZERO).await.ended => {
+                    Output { exit_code: Some(1), ..Output::default() }
+                }
+                output => output?,
+            };
             attempts = attempts.saturating_add(1);
             if attempts >= self.retries && started.elapsed() >= allowed {
                 let (cause, how) = match output.exit_code {

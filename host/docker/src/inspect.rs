@@ -8,6 +8,7 @@ use programgen_trial::{Attachment, Cause, ContainerRole, Mount, MountKind};
 use crate::capped::Capped;
 use crate::container::idle_command;
 use crate::failure::status;
+use crate::network::Filling;
 use crate::transfer::MAX_LOG_BYTES;
 use crate::{Container, Failure, Result};
 
@@ -25,6 +26,12 @@ impl Container {
         let networks = self.attachments(&seen).await?;
         let host = seen.host_config.unwrap_or_default();
         let mut mounts: Vec<_> = seen.mounts.into_iter().flatten().map(|mount| self.mount(mount)).collect();
+        // The engine lists these apart from the other mounts.
+        for (target, options) in host.tmpfs.into_iter().flatten() {
+            let read_only = options.split(',').rfind(|option| ["ro", "rw"].contains(option)) == Some("ro");
+            mounts.retain(|mount| mount.target != target);
+            mounts.push(Mount { kind: MountKind::Tmpfs, target, read_only });
+        }
         mounts.sort_by(|one, other| one.target.cmp(&other.target));
         Ok(programgen_trial::Container {
             role,
@@ -43,6 +50,13 @@ impl Container {
     /// The networks that it is on now.
     pub async fn networks(&self) -> Result<Vec<Attachment>> {
         self.attachments(&self.inspect().await?).await
+    }
+
+    /// Its address on its private network, once it has started.
+    pub async fn address(&self) -> Result<std::net::Ipv4Addr> {
+        let endpoints = self.inspect().await?.network_settings.and_then(|settings| settings.networks);
+        let address = endpoints.into_iter().flatten().find_map(|(_, endpoint)| endpoint.ip_address?.parse().ok());
+        address.ok_or_else(|| Failure::new(Cause::EngineFailed, "Docker gave a container no address"))
     }
 
     /// Its first process's exit status, once that has ended.
@@ -133,11 +147,15 @@ impl Container {
     }
 
     fn mount(&self, seen: MountPoint) -> Mount {
-        let mut volumes = self.spec.mounts.iter().map(|mount| &mount.volume);
-        let provided = volumes.any(|volume| volume.provided && Some(&volume.resource.name) == seen.name.as_ref());
+        let volumes = || self.spec.mounts.iter().map(|mount| &mount.volume);
+        let provided = volumes()
+            .any(|volume| volume.filling == Filling::Provided && Some(&volume.resource.name) == seen.name.as_ref());
+        let is_in_volume = volumes()
+            .any(|volume| matches!(&volume.filling, Filling::File { place } if Some(place) == seen.source.as_ref()));
         let kind = match seen.typ.as_deref() {
             Some("volume") if provided => MountKind::Provided,
             Some("volume") => MountKind::Volume,
+            Some("bind") if is_in_volume => MountKind::Volume,
             Some("tmpfs") => MountKind::Tmpfs,
             _ => MountKind::Host,
         };

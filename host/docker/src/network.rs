@@ -28,8 +28,20 @@ impl PrivateNetwork {
 #[derive(Clone)]
 pub struct Volume {
     pub(crate) resource: Arc<Resource>,
-    /// Whether the host filled the volume with files.
-    pub(crate) provided: bool,
+    pub(crate) filling: Filling,
+}
+
+/// What a volume starts with.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Filling {
+    /// What the first container's image has at the mount point.
+    OfImage,
+    /// Files that the host provides for one trial, and that are not the task's.
+    Provided,
+    /// A copy of a folder.
+    Folder,
+    /// A copy of one file, which is mounted from this place among the engine's own files.
+    File { place: String },
 }
 
 impl Engine {
@@ -68,13 +80,13 @@ impl Engine {
         };
         let answer = resource.request(|docker, _| async move { docker.create_volume(request).await }).await?;
         answer.map_err(|error| Failure::engine("create a volume", &error))?;
-        Ok(Volume { resource, provided: false })
+        Ok(Volume { resource, filling: Filling::OfImage })
     }
 
     /// Makes a volume with `files`, owned by root. Any image will do, since its container is never started.
     pub async fn volume_with(&self, files: &Tree, image: &Image) -> Result<Volume> {
         const TARGET: &str = "/programgen-volume";
-        let volume = Volume { provided: true, ..self.volume().await? };
+        let volume = Volume { filling: Filling::Provided, ..self.volume().await? };
         let mount = VolumeMount { volume: volume.clone(), target: TARGET.into(), read_only: false };
         let spec = ContainerSpec { mounts: vec![mount], ..ContainerSpec::idle(image) };
         self.create(spec).await?.upload(files, TARGET).await?;

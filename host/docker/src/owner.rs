@@ -1,7 +1,6 @@
 //! Identifies the process that made a Docker object, so that a later run can remove abandoned objects.
 
-use std::fs;
-
+use programgen_platform::{process_space, start_time};
 use programgen_tree::Digest;
 use rustix::process::{Pid, test_kill_process};
 
@@ -16,11 +15,9 @@ pub(crate) struct Owner {
 
 impl Owner {
     pub fn this_process() -> Self {
-        // Processes in two PID namespaces can share an engine and a host name, yet can't see each other.
-        let namespace = fs::read_link("/proc/self/ns/pid").unwrap_or_default();
-        let id = fs::read_to_string("/etc/machine-id").unwrap_or_default();
+        let space = process_space();
         let user = rustix::process::getuid().as_raw();
-        let mut machine = Digest::of(format!("{:?}{id}{namespace:?}{user}", rustix::system::uname().nodename())).hex();
+        let mut machine = Digest::of(format!("{:?}{space}{user}", rustix::system::uname().nodename())).hex();
         machine.truncate(12);
         let pid = rustix::process::getpid().as_raw_nonzero().get();
         Self { machine, pid, start: start_time(pid).unwrap_or(0) }
@@ -45,11 +42,6 @@ impl std::fmt::Display for Owner {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}.{}.{}", self.machine, self.pid, self.start)
     }
-}
-
-fn start_time(pid: i32) -> Option<u64> {
-    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    stat.rsplit_once(')')?.1.split_whitespace().nth(19)?.parse().ok()
 }
 
 #[cfg(test)]

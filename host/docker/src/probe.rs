@@ -56,7 +56,12 @@ impl Probe {
                 command: Some(vec![PROGRAM.into()]),
                 cpus: Some(1.0),
                 memory_bytes: Some(64 << 20),
-                network: network.map(|network| Membership { network, alias: "main".into(), may_go_online: false }),
+                network: network.map(|network| Membership {
+                    network,
+                    aliases: vec!["main".into()],
+                    may_go_online: false,
+                    name_server: None,
+                }),
                 ..ContainerSpec::idle(&self.image)
             };
             let container = self.engine.run(spec).await?;

@@ -72,11 +72,13 @@ pub fn proxy_secrets() -> Vec<(String, String)> {
 impl Container {
     /// A command's variables, with the proxies while the container is online.
     pub(crate) fn with_proxies(&self, own: &BTreeMap<String, String>) -> BTreeMap<String, String> {
-        let Some(member) = self.spec.network.as_ref().filter(|_| self.online.load(Ordering::Relaxed)) else {
+        if !self.online.load(Ordering::Relaxed) {
             return own.clone();
-        };
+        }
+        let peers = self.spec.memberships().flat_map(|member| member.network.aliases().clone());
+        let peers: Vec<_> = peers.chain(self.spec.settings.hosts.iter().map(|(name, _)| name.clone())).collect();
         let stated = self.spec.env.clone().into_iter().chain(own.clone()).collect();
-        let mut all = self.engine().0.proxies.added_to(&stated, &member.network.aliases());
+        let mut all = self.engine().0.proxies.added_to(&stated, &peers);
         all.retain(|name, _| own.contains_key(name) || !stated.contains_key(name));
         all
     }

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::time::SystemTime;
 
-use bollard::query_parameters::{DownloadFromContainerOptions, UploadToContainerOptions};
+use bollard::query_parameters::UploadToContainerOptions;
 use bytes::Bytes;
 use futures_util::{Stream, TryStreamExt};
 use programgen_tree::{Digest, Entry, Reader, Root, Tree, TreeError, paths};
@@ -21,6 +21,7 @@ pub struct Parcel {
     files: Tree,
     folder: String,
     executable: Option<String>,
+    with_folders: bool,
 }
 
 /// The background task that writes a parcel.
@@ -28,12 +29,17 @@ pub(crate) struct Packing(tokio::task::JoinHandle<io::Result<()>>);
 
 impl Parcel {
     pub fn new(files: Tree, folder: &str) -> Self {
-        Self { files, folder: folder.trim_matches('/').to_owned(), executable: None }
+        Self { files, folder: folder.trim_matches('/').to_owned(), executable: None, with_folders: true }
     }
 
     /// Makes one file executable on the way, which saves running `chmod`.
     pub fn with_executable(self, path: &str) -> Self {
         Self { executable: self.files.stat(path, true).ok().map(|entry| entry.path.clone()), ..self }
+    }
+
+    /// Leaves the owners and the modes of existing folders alone. The engine makes those that are missing.
+    pub fn without_folders(self) -> Self {
+        Self { with_folders: false, ..self }
     }
 
     pub(crate) fn stream(self) -> (impl Stream<Item = io::Result<Bytes>> + Send + 'static, Packing) {
@@ -54,7 +60,8 @@ impl Parcel {
             let executable = if self.executable.as_ref() == Some(&entry.path) { 0o111 } else { 0 };
             (paths::join(&self.folder, &entry.path), entry.mode | executable)
         };
-        self.files.write_dated_tar(out, |entry| entry.modified.unwrap_or(now), place)?.flush()
+        let entries = self.files.entries().filter(|entry| self.with_folders || !entry.is_dir());
+        self.files.write_dated_tar(out, entries, |entry| entry.modified.unwrap_or(now), place)?.flush()
     }
 }
 
@@ -101,20 +108,10 @@ impl Container {
     pub async fn download(&self, path: &str, max_bytes: u64) -> Result<Option<Tree>> {
         let spill = |error| Failure::host("write a temporary file", error);
         let too_much = |message| Failure::new(Cause::OutputLimit, message);
+        let Some(mut chunks) = self.tar(path).await? else { return Ok(None) };
         let mut file = tempfile::NamedTempFile::new().map_err(spill)?;
-        let options = DownloadFromContainerOptions { path: path.into() };
-        let mut chunks = Box::pin(self.engine().docker().download_from_container(self.name(), Some(options)));
         let mut size = 0;
-        loop {
-            let chunk = match self.engine().interruptible(chunks.try_next()).await? {
-                Ok(Some(chunk)) => chunk,
-                Ok(None) => break,
-                Err(error) if is_absent(&error) => {
-                    // The engine also answers "not found" if the container is gone, which must be an error.
-                    return self.exit_code().await.map(|_| None);
-                }
-                Err(error) => return Err(Failure::engine(&format!("copy {path} from a container"), &error)),
-            };
+        while let Some(chunk) = chunks.try_next().await? {
             size += chunk.len() as u64;
             if size > max_bytes {
                 return Err(too_much(format!(

@@ -11,6 +11,8 @@ pub const RETAINED_MASKED: &str = "raw/judged/masked";
 /// The copies of `--generation` and `--blobs`, which make the evidence complete without them.
 pub const GENERATION: &str = "raw/generation";
 pub const BLOBS: &str = "raw/blobs";
+/// The copy of the task's folder in `--solutions`.
+pub const SOLUTION: &str = "raw/solution";
 
 /// Finds the evidence's copy of a file from an image or a footprint. Returns `None` if no check read the file.
 pub fn retained(evidence: &Tree, file: &Entry) -> Option<String> {

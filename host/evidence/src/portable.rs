@@ -1,15 +1,17 @@
-//! Removes the auditor's local folders from settings before they are recorded. No verdict depends on those folders.
+//! Removes the auditor's local folders and logins from settings before they are recorded. No verdict depends on them.
 
 use std::path::Path;
 
 use programgen_model::Policy;
-use programgen_tree::{without_local_folder, without_local_paths};
+use programgen_tree::{without_local_folder, without_local_paths, without_login};
 
 /// The returned policy still names its reviewer and its checks, but their paths no longer lead anywhere.
 pub fn policy(policy: &Policy) -> Policy {
     let mut policy = policy.clone();
     policy.review.command = command(&policy.review.command);
     policy.check.iter_mut().for_each(|check| check.path = without_local_folder(&check.path));
+    policy.downloads.mirror =
+        policy.downloads.mirror.iter().map(|(from, to)| (without_login(from), without_login(to))).collect();
     policy
 }
 

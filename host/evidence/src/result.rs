@@ -33,6 +33,9 @@ pub struct TaskResult {
     /// What went wrong with the run itself. With any, the task can't pass.
     pub errors: Vec<String>,
     pub checks: Vec<CheckResult>,
+    /// The checks that `--quick` left out. The status doesn't cover them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_run: Vec<String>,
     /// Waivers that covered no finding.
     pub unused_waivers: Vec<Waiver>,
     /// The effective policy.
@@ -99,6 +102,23 @@ pub struct Sources {
     pub commit: Option<String>,
 }
 
+/// The metrics of the built-in check `mutation`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct MutationScore {
+    pub killed: u32,
+    pub survived: u32,
+    /// `killed` over both. Absent if there was no mutant.
+    pub score: Option<f64>,
+}
+
+impl MutationScore {
+    /// `None` if that check graded nothing.
+    pub fn of(result: &TaskResult) -> Option<Self> {
+        Self::deserialize(&result.check("mutation").filter(|check| !check.third_party)?.metrics).ok()
+    }
+}
+
 impl Sources {
     #[doc(hidden)]
     pub fn new(
@@ -143,6 +163,7 @@ impl TaskResult {
         checks: Vec<CheckResult>,
         errors: Vec<String>,
     ) -> Self {
+        let left_out = declared.iter().filter(|(check, _)| verdict::is_left_out(run, check));
         let mut result = Self {
             schema: SCHEMA.into(),
             task: run.task.clone(),
@@ -154,6 +175,7 @@ impl TaskResult {
             errors,
             unused_waivers: verdict::unused_waivers(run, &checks),
             checks,
+            not_run: left_out.map(|(check, _)| check.id.clone()).collect(),
             policy: run.policy.clone(),
             options: run.options.clone(),
             hashes: Hashes {
@@ -173,7 +195,12 @@ impl TaskResult {
 
     /// The checks that the overall status covers.
     pub fn requested_checks(&self) -> impl Iterator<Item = &CheckResult> {
-        self.checks.iter().filter(|check| check.level <= self.level)
+        self.checks.iter().filter(|check| self.covers(check))
+    }
+
+    /// Whether the overall status covers this check.
+    pub fn covers(&self, check: &CheckResult) -> bool {
+        check.level <= self.level && !self.not_run.contains(&check.id)
     }
 
     /// Whether the status and the certificate are those that the rest implies.

@@ -30,6 +30,9 @@ pub struct Run {
     /// A keyed digest of the values of `--env` and `--build-arg`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub values: Option<Digest>,
+    /// With `--fail-fast`, the checks that failed on the task's files alone. If there is one, nothing is collected.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed_early: Vec<String>,
 }
 
 impl Run {
@@ -46,6 +49,7 @@ impl Run {
             settings: BTreeMap::new(),
             unknown_needs: BTreeSet::new(),
             values: None,
+            failed_early: Vec::new(),
         })
     }
 

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, bail, ensure};
 use cap_std::fs::{Dir, OpenOptions};
+pub use programgen_platform::sync_file_system;
 use programgen_tree::{Digest, Entry, Hasher, Reader, Root, Tree, TreeError, Trees, decode_name, paths};
 use serde::Serialize;
 
@@ -100,6 +101,11 @@ impl Evidence {
         let (digest, size) = write().with_context(|| format!("can't write {path} in the evidence"))?;
         self.files().insert(path.to_owned(), Entry::file(path, size, digest));
         Ok(digest)
+    }
+
+    /// Lists a file that the caller has put in the folder and hashed.
+    pub fn adopt(&self, path: &str, digest: Digest, size: u64) {
+        self.files().insert(path.to_owned(), Entry::file(path, size, digest));
     }
 
     /// Writes the file that marks the folder as complete. It appears whole or not at all.
@@ -206,13 +212,4 @@ pub fn sync_folder(path: &Path) -> io::Result<()> {
         }
     }
     std::fs::File::open(path)?.sync_all()
-}
-
-/// Flushes the whole file system under a path: one call for a batch, however many files it wrote.
-pub fn sync_file_system(path: &Path) -> io::Result<()> {
-    #[cfg(target_os = "linux")]
-    rustix::fs::syncfs(std::fs::File::open(path)?)?;
-    #[cfg(not(target_os = "linux"))]
-    sync_folder(path)?;
-    Ok(())
 }

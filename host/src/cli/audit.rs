@@ -77,6 +77,9 @@ impl Arguments {
         for audit in auditor.audit_dataset(&index, &evidence, &task) {
             worst = worst.max(self.print(&audit)?);
         }
+        if let Some(note) = index.partial_note() {
+            let _ = writeln!(io::stderr(), "note: {}; the audit doesn't cover them", one_line(&note));
+        }
         Ok(worst.into())
     }
 

@@ -29,10 +29,10 @@ pub enum Cohort {
         /// The evidence of its failed quality check
         #[arg(long, value_name = "DIR")]
         original_evidence: PathBuf,
-        /// Its repository, if it doesn't state one
+        /// Its repository; required if it doesn't state one
         #[arg(long, value_name = "NAME")]
         original_repository: Option<String>,
-        /// Its commit, if it doesn't state one
+        /// Its commit; required if it doesn't state one
         #[arg(long, value_name = "HASH")]
         original_commit: Option<String>,
         /// Why it is replaced
@@ -71,10 +71,10 @@ pub struct New {
     /// The evidence that holds its production certificate
     #[arg(long, value_name = "DIR")]
     evidence: PathBuf,
-    /// Its repository, if it doesn't state one
+    /// Its repository, if it doesn't state one; `replace` requires it
     #[arg(long, value_name = "NAME")]
     repository: Option<String>,
-    /// Its commit, if it doesn't state one
+    /// Its commit, if it doesn't state one; `replace` requires it
     #[arg(long, value_name = "HASH")]
     commit: Option<String>,
 }

@@ -63,7 +63,7 @@ impl Arguments {
         let checks = host.registry.check_ids().len();
         let mut items = vec![Item::ok("programgen", format!("{}, with {checks} checks", crate::VERSION))];
         items.extend(host.block_on(docker(&host)));
-        items.extend([cache(), policy(self.config.as_deref())]);
+        items.extend([helpers(host.block_on(architecture(&host)).as_deref()), cache(), policy(self.config.as_deref())]);
         let ready = items.iter().all(|item| item.state != State::Problem);
         to_stdout(|out| match self.format {
             PlainFormat::Json => writeln!(out, "{}", serde_json::json!({"ready": ready, "items": items})),
@@ -157,6 +157,36 @@ async fn machine(engine: &Engine) -> Item {
     Item::warning("machine", format!("{size}; {}", warnings.join("; ")), "These are the engine's own warnings.")
 }
 
+async fn architecture(host: &Host) -> Option<String> {
+    Some(host.engine().await.ok()?.version().architecture.clone())
+}
+
+/// The two Linux programs that go into containers must suit the engine's processor, which need not be this machine's.
+fn helpers(engine: Option<&str>) -> Item {
+    let helpers = [("the relay", programgen_downloads::RELAY_PROGRAM), ("the clock", programgen_trials::CLOCK)];
+    let fault = |(name, program): (&str, &[u8])| match (processor_of(program), engine) {
+        (None, _) if program.is_empty() => Some(format!("{name} is missing from this build")),
+        (Some(own), Some(engine)) if own != engine => Some(format!("{name} is for {own}, and the engine is {engine}")),
+        _ => None,
+    };
+    let faults: Vec<String> = helpers.into_iter().filter_map(fault).collect();
+    if faults.is_empty() {
+        return Item::ok("helpers", "can record downloads and move the date");
+    }
+    let advice =
+        "Downloads need the relay, and a later date needs the clock. Install the wheel for the engine's processor.";
+    Item::warning("helpers", faults.join("; "), advice)
+}
+
+/// Docker's name for the machine in an ELF header.
+fn processor_of(program: &[u8]) -> Option<&'static str> {
+    match program.get(18..20)? {
+        [62, 0] => Some("amd64"),
+        [183, 0] => Some("arm64"),
+        _ => None,
+    }
+}
+
 fn cache() -> Item {
     const ADVICE: &str = "Checks are compiled again on every run. Set XDG_CACHE_HOME to a folder of your own.";
     let Some(folder) = folders::cache() else { return Item::warning("cache", "there is no home folder", ADVICE) };
@@ -177,5 +207,17 @@ fn policy(named: Option<&Path>) -> Item {
         Ok(lowered) => {
             Item::warning("policy", format!("{source}: {}", lowered.join("; ")), "Runs under it are never certified.")
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn helpers_for_another_processor_are_a_warning() {
+        let own = if cfg!(target_arch = "aarch64") { "arm64" } else { "amd64" };
+        assert!(helpers(Some(own)).state == State::Ok);
+        assert!(helpers(Some("s390x")).detail.contains(&format!("the relay is for {own}, and the engine is s390x")));
     }
 }

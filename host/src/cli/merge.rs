@@ -28,6 +28,7 @@ impl Arguments {
         let shards = Shards::open(&self.shards)?;
         let host = Host::new()?;
         let mut results = Results::many(self.format);
+        shards.index.partial_note().into_iter().for_each(|note| results.note(note));
         let mut join = |merged: Option<&Path>| {
             shards.results(&host).try_for_each(|verified| {
                 let verified = verified?;

@@ -4,9 +4,16 @@ mod audit;
 mod checks;
 mod cohort;
 mod components;
+mod diff;
 mod doctor;
+mod downloads;
+mod duplicates;
 mod explain;
+mod export;
+mod fix;
+mod grade;
 mod import;
+mod inputs;
 mod keygen;
 mod merge;
 mod publish;
@@ -15,6 +22,7 @@ mod repair;
 mod replay;
 mod report;
 mod schema;
+mod select;
 mod variables;
 mod verify;
 
@@ -51,6 +59,17 @@ enum Command {
     Merge(merge::Arguments),
     /// Draw evidence as one HTML file
     Report(report::Arguments),
+    /// Mend mechanical faults, and write the tasks to a new folder
+    Fix(Box<fix::Arguments>),
+    /// Compare two runs, and list the tasks that got worse or better
+    Diff(diff::Arguments),
+    /// Group tasks that are the same or nearly so
+    Duplicates(duplicates::Arguments),
+    /// Write the tasks that passed as a new dataset
+    Select(select::Arguments),
+    /// Examine the downloads that were recorded in evidence
+    #[command(subcommand)]
+    Downloads(downloads::Command),
     /// See, pin, write, stamp and test checks
     #[command(subcommand)]
     Checks(checks::Arguments),
@@ -67,6 +86,11 @@ enum Command {
     Import(import::Import),
     /// Measure a task in its final image, and write its generation record
     Record(record::Arguments),
+    /// Score a submission with a task's own grader
+    Grade(Box<grade::Arguments>),
+    /// Write a task in another tool's layout
+    #[command(subcommand)]
+    Export(export::Arguments),
     /// Verify historical tasks, with records derived from what was kept of their making
     Replay(Box<replay::Arguments>),
     /// Keep the record of accepted tasks and their replacements
@@ -92,6 +116,13 @@ impl Command {
             Self::Audit(arguments) => arguments.run(),
             Self::Publish(arguments) => arguments.run(),
             Self::Merge(arguments) => arguments.run(),
+            Self::Select(arguments) => arguments.run(),
+            Self::Diff(arguments) => arguments.run(),
+            Self::Duplicates(arguments) => arguments.run(),
+            Self::Fix(arguments) => arguments.run(),
+            Self::Grade(arguments) => arguments.run(),
+            Self::Export(arguments) => arguments.run(),
+            Self::Downloads(command) => command.run(),
             Self::Checks(arguments) => arguments.run(),
             Self::Explain(arguments) => arguments.run(),
             Self::Keygen(arguments) => arguments.run(),

@@ -21,6 +21,7 @@ enum Document {
     Policy,
     Trial,
     Footprint,
+    Downloads,
 }
 
 impl Arguments {
@@ -35,6 +36,7 @@ impl Arguments {
             Document::Policy => schema_for!(programgen_model::Policy),
             Document::Trial => schema_for!(programgen_trial::Trial),
             Document::Footprint => schema_for!(programgen_trial::footprint::Footprint),
+            Document::Downloads => schema_for!(programgen_trial::downloads::Recording),
         };
         let text = programgen_evidence::json::pretty(&schema)?;
         to_stdout(|out| out.write_all(&text))?;

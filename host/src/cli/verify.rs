@@ -1,20 +1,20 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use programgen_downloads::Origins;
 use programgen_evidence::seal::signature;
 use programgen_evidence::writer;
-use programgen_model::{Kind, Level, Policy, RunOptions, Status};
+use programgen_model::{Kind, Level, RunOptions, Status};
 use programgen_tree::Snapshot;
 
-use super::components::Components;
-use super::variables::Variables;
+use super::inputs::{self, Inputs};
 use super::{Exit, one_of};
-use crate::pipeline::batch::index::Index;
+use crate::pipeline::batch::index::{Index, left_out_note};
 use crate::pipeline::batch::{Batch, Shard, resume};
 use crate::pipeline::host::Host;
-use crate::pipeline::registry::lock::Lock;
 use crate::pipeline::settings::Settings;
 use crate::pipeline::task::TaskPath;
+use crate::pipeline::task::changed::Change;
 use crate::pipeline::task::discover::{Dataset, Found, discover};
 use crate::pipeline::verify::Verifier;
 use crate::pipeline::{batch, policy};
@@ -26,11 +26,11 @@ const DIAGNOSTIC: &str = "Diagnostic runs (never certified)";
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Tasks, or folders of tasks
-    #[arg(value_name = "TASK", required = true)]
+    #[arg(value_name = "TASK", required_unless_present = "files_of")]
     tasks: Vec<PathBuf>,
 
     /// How deep to go; only `full` needs Docker
-    #[arg(long, default_value = "full", value_parser = one_of(Level::ALL, Level::as_str))]
+    #[arg(long, default_value = "full", overrides_with = "level", value_parser = one_of(Level::ALL, Level::as_str))]
     level: Level,
 
     /// A new folder for the evidence [default: TASK/.programgen-verification/runs/ID]
@@ -41,38 +41,39 @@ pub struct Arguments {
     format: Format,
 
     #[command(flatten)]
-    components: Components,
-
-    /// Use exactly the components in this lock
-    #[arg(long, value_name = "FILE")]
-    lock: Option<PathBuf>,
+    inputs: Inputs,
 
     /// Sign certificates with this private key
     #[arg(long, value_name = "KEY")]
     sign: Option<PathBuf>,
 
-    /// Take generation.json and generation/ from this folder instead of the task
-    #[arg(long, value_name = "DIR")]
-    generation: Option<PathBuf>,
-
-    /// Where official ProgramBench tasks have their archives: DIR/TASK/tests/BRANCH.tar.gz
-    #[arg(long, value_name = "DIR", env = "PROGRAMBENCH_BLOB_DIR")]
-    blobs: Option<PathBuf>,
-
-    #[command(flatten)]
-    variables: Variables,
-
     /// Check that this package's implementation is nowhere in the agent's image
     #[arg(long, value_name = "NAME")]
     target_package: Option<String>,
 
-    /// Also try to fool the task's grader
+    /// Leave out forgery, mutation, instruction-match and stability
+    #[arg(long, conflicts_with_all = ["hardening", "repeat"])]
+    quick: bool,
+
+    /// Also try the forgeries that attack the container or the test runner's process
     #[arg(long)]
     hardening: bool,
 
-    /// Build images without any cache, to show that they still build
+    /// Run the solution N more times, and name each flaky test
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1000))]
+    repeat: Option<u32>,
+
+    /// Start no container for a task that fails on its files alone; the checks that need one are unverified
     #[arg(long)]
-    rebuild: bool,
+    fail_fast: bool,
+
+    /// Verify only the tasks with a file that differs from this commit of git
+    #[arg(long, value_name = "REF", help_heading = MANY)]
+    changed_since: Option<String>,
+
+    /// For a git hook: take the paths as files, and verify the tasks of DATASET that have or have lost one
+    #[arg(long, value_name = "DATASET", overrides_with = "files_of", conflicts_with = "changed_since", help_heading = MANY)]
+    files_of: Option<PathBuf>,
 
     /// The most tasks at once; fewer run if they declare more CPUs or memory than there is [default: the CPUs]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = MANY)]
@@ -91,7 +92,7 @@ pub struct Arguments {
     oracle_override: Option<PathBuf>,
 
     /// Give the controls a network
-    #[arg(long, help_heading = DIAGNOSTIC)]
+    #[arg(long, conflicts_with_all = ["offline", "downloads"], help_heading = DIAGNOSTIC)]
     allow_network: bool,
 
     /// Run only this check; the others are unverified
@@ -99,7 +100,7 @@ pub struct Arguments {
     only: Vec<String>,
 
     /// Use this folder as the task's solution
-    #[arg(long, value_name = "DIR", help_heading = DIAGNOSTIC)]
+    #[arg(long, value_name = "DIR", conflicts_with = "solutions", help_heading = DIAGNOSTIC)]
     solution: Option<PathBuf>,
 
     /// Use this image as the agent's
@@ -113,85 +114,129 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<Exit> {
-        let (policy, registry) = self.components.load(self.lock.as_deref().map(Lock::read).transpose()?.as_ref())?;
-        let mut settings = self.settings(policy)?;
+        let (settings, registry) = self.inputs.load(self.level)?;
+        let mut settings = self.settings(settings)?;
         let host = Host::with(registry)?;
         let known = host.registry.check_ids();
         if let Some(unknown) = self.only.iter().find(|id| !known.contains(id.as_str())) {
             bail!("there is no check `{unknown}`; `programgen checks list` shows them all");
         }
-        let found = discover(&self.tasks)?;
+        let found = discover(self.folders())?;
+        let change = self.change()?;
         policy::check_task_names(&settings.policy, found.tasks())?;
         host.registry.compile_third_party()?;
         host.cancel_on_signals()?;
+        // A hook must leave nothing in the checkout.
+        let scratch = (self.files_of.is_some() && self.evidence.is_none()).then(tempfile::tempdir).transpose()?;
+        let discarded = scratch.as_ref().map(|folder| folder.path().join("evidence"));
+        let evidence = self.evidence.as_deref().or(discarded.as_deref());
         let status = match found {
-            Found::One(task) if self.shard.is_none() => self.one(&Verifier::new(host, settings), &task),
+            Found::One(task) if self.shard.is_none() => {
+                self.one(&Verifier::new(host, settings), &task, change.as_ref(), evidence)
+            }
             found => {
                 let dataset = found.into_dataset();
                 settings.threads = 1;
+                settings.origins = Some(Origins::new(&settings.policy.downloads).map_err(anyhow::Error::msg)?);
                 settings.refusals.clone_from(&dataset.absent);
-                self.many(&Verifier::new(host, settings), &dataset)
+                self.many(&Verifier::new(host, settings), &dataset, change.as_ref(), evidence)
             }
         };
         Ok(status?.into())
     }
 
-    fn one(&self, verifier: &Verifier, task: &TaskPath) -> Result<Status> {
-        let verified = match self.evidence.as_deref() {
+    /// The folders to search for tasks.
+    fn folders(&self) -> &[PathBuf] {
+        self.files_of.as_ref().map_or(&self.tasks, std::slice::from_ref)
+    }
+
+    /// The change to which the run is limited, if it is.
+    fn change(&self) -> Result<Option<Change>> {
+        match (&self.changed_since, &self.files_of) {
+            (Some(name), _) => Change::since(name, &self.tasks).context("--changed-since can't be used").map(Some),
+            (None, Some(dataset)) => Change::of_files(&self.tasks, dataset).map(Some),
+            (None, None) => Ok(None),
+        }
+    }
+
+    fn one(
+        &self,
+        verifier: &Verifier,
+        task: &TaskPath,
+        change: Option<&Change>,
+        evidence: Option<&Path>,
+    ) -> Result<Status> {
+        if change.is_some_and(|change| !change.touches(&task.root)) {
+            let mut results = Results::many(self.format);
+            results.note(format!("{} has not changed, so it was not verified", task.name));
+            return Ok(results.finish(None)?);
+        }
+        let mut verified = match evidence {
             Some(folder) if self.resume => resume::one(verifier, task, folder)?,
             folder => verifier.verify(task, folder)?,
         };
+        verified.evidence.take_if(|_| evidence != self.evidence.as_deref());
         verified.evidence.as_deref().map(writer::sync_folder).transpose().context("can't flush the evidence")?;
         Ok(Results::one(self.format, &verified.located(task))?)
     }
 
-    fn many(&self, verifier: &Verifier, dataset: &Dataset) -> Result<Status> {
+    fn many(
+        &self,
+        verifier: &Verifier,
+        dataset: &Dataset,
+        change: Option<&Change>,
+        evidence: Option<&Path>,
+    ) -> Result<Status> {
+        let (wanted, unchanged) =
+            change.map_or_else(|| (dataset.tasks.clone(), Vec::new()), |it| it.split(&dataset.tasks));
         let in_shard = |task: &&TaskPath| self.shard.is_none_or(|shard| shard.contains(&task.name));
-        let tasks: Vec<TaskPath> = dataset.tasks.iter().filter(in_shard).cloned().collect();
-        let evidence = self.evidence.as_deref();
+        let tasks: Vec<TaskPath> = wanted.iter().filter(in_shard).cloned().collect();
+        let commit = change.and_then(|change| change.commit.as_deref());
         let mut reused = None;
         if let Some(folder) = evidence {
-            let mut index = Index::new(verifier, &dataset.tasks, self.shard)?;
-            index.parts.clone_from(&dataset.parts);
             batch::open_folder(folder, &dataset.tasks, self.resume)?;
+            // The folder goes on covering the unchanged tasks that an earlier run verified.
+            let earlier = resume::with_current_evidence(verifier, &unchanged, folder);
+            let mut index = Index::new(verifier, &[wanted, earlier].concat(), self.shard)?;
+            index.parts.clone_from(&dataset.parts);
+            index.leave_out(&unchanged, commit);
             reused = self.resume.then(|| resume::survey(verifier, &tasks, folder)).transpose()?;
             index.write(folder)?;
         }
         let jobs = self.jobs.map_or_else(crate::system::cores, usize::from);
         let mut results = Results::many(self.format);
+        left_out_note(unchanged.len(), commit).into_iter().for_each(|note| results.note(note));
         Batch { verifier, evidence, jobs, reused }.run(&tasks, |verified| Ok(results.add(&verified)?))?;
-        for written in self.evidence.as_ref().map_or(self.tasks.as_slice(), std::slice::from_ref) {
-            writer::sync_file_system(written).context("can't flush the evidence")?;
-        }
-        Ok(results.finish(evidence)?)
-    }
-
-    fn settings(&self, policy: Policy) -> Result<Settings> {
-        let mut settings = Settings::new(self.level, policy);
-        for (flag, folder) in
-            [("--generation", &self.generation), ("--blobs", &self.blobs), ("--solution", &self.solution)]
-        {
-            if let Some(folder) = folder {
-                ensure!(folder.is_dir(), "{flag} names {}, which is not a folder", folder.display());
+        if evidence == self.evidence.as_deref() {
+            for written in self.evidence.as_ref().map_or(self.folders(), std::slice::from_ref) {
+                writer::sync_file_system(written).context("can't flush the evidence")?;
             }
         }
-        (settings.generation, settings.blobs) = (self.generation.clone(), self.blobs.clone());
-        settings.rebuild = self.rebuild;
+        Ok(results.finish(self.evidence.as_deref())?)
+    }
+
+    fn settings(&self, mut settings: Settings) -> Result<Settings> {
+        ensure!(
+            self.repeat.is_none() || self.level == Level::Full,
+            "--repeat runs the solution, so it needs level full"
+        );
+        settings.fail_fast = self.fail_fast;
         settings.signing_key = self.sign.as_deref().map(signature::read_signing_key).transpose()?;
-        if let Some(folder) = &self.solution {
-            settings.solution = Some(Snapshot::take(folder, &[])?.tree().clone());
+        if let Some(folder) = inputs::folder("--solution", self.solution.as_ref())? {
+            settings.solution = Some(Snapshot::take(&folder, &[])?.tree().clone());
         }
         settings.options = RunOptions {
             hardening: self.hardening,
+            quick: self.quick,
+            repeat: self.repeat,
             target_package: self.target_package.clone(),
             allow_network: self.allow_network,
             only: self.only.clone(),
             kind: self.kind,
             image: self.image.clone(),
             solution: settings.solution.as_ref().map(|solution| solution.digest().to_string()),
-            ..RunOptions::default()
+            ..settings.options.clone()
         };
-        self.variables.apply(&mut settings)?;
         if let Some(file) = &self.oracle_override {
             settings.override_oracle(file)?;
         }

@@ -6,7 +6,7 @@ use std::io::{self, BufReader, Read};
 use anyhow::{Context, Result, ensure};
 use futures_util::TryStreamExt;
 use programgen_tree::{Content, Digest, Entry, EntryKind, Root, Tree, decode_name, encode_name, paths};
-use programgen_trials::{Halted, SHARED_MEMORY};
+use programgen_trials::Halted;
 use tar::EntryType;
 use tokio::task::spawn_blocking;
 use tokio_util::io::{StreamReader, SyncIoBridge};
@@ -55,16 +55,25 @@ pub async fn index_container(container: &Halted, image: &Tree) -> Result<Indexed
     };
     for Part { path, is_whole } in layer.parts() {
         let name = if path.is_empty() { "/.".into() } else { format!("/{}", decode_name(&path).display()) };
-        let stream = SyncIoBridge::new(StreamReader::new(container.tar(&name).map_err(io::Error::other)));
+        let Some(tar) = container.tar(&name).await? else {
+            ensure!(!path.is_empty() && !layer.volumes.contains(&path), "the engine does not find {name}");
+            layer.changes.push(Change::Delete(path));
+            continue;
+        };
+        let stream = SyncIoBridge::new(StreamReader::new(tar.map_err(io::Error::other)));
         let read = move || {
             let members = if is_whole { usize::MAX } else { 1 };
             layer.add(BufReader::with_capacity(64 << 10, stream), paths::parent(&path), members).map(|()| layer)
         };
         layer = spawn_blocking(read).await?.with_context(|| format!("can't read {name}"))?;
     }
-    let shared_memory = container.shared_memory.clone();
+    let in_memory = container.in_memory.iter().filter_map(|(path, tar)| Some((mounted(path)?, tar.clone())));
+    let in_memory: Vec<_> = in_memory.collect();
     spawn_blocking(move || {
-        layer.add(shared_memory.as_slice(), SHARED_MEMORY.trim_start_matches('/'), usize::MAX)?;
+        for (folder, tar) in in_memory {
+            layer.cover(&folder);
+            layer.add(tar.as_slice(), &folder, usize::MAX)?;
+        }
         layer.finish()
     })
     .await?
@@ -85,6 +94,18 @@ impl Layer {
             }
         }
         parts
+    }
+
+    /// Hides what lies under a tmpfs. The engine copies those files as if nothing were mounted there.
+    fn cover(&mut self, folder: &str) {
+        self.changes.retain(|change| match change {
+            Change::Add(Entry { path, .. }) | Change::HardLink { path, .. } => {
+                paths::below(folder, path).is_none_or(str::is_empty)
+            }
+            Change::Delete(_) | Change::Empty(_) => true,
+        });
+        self.changes.push(Change::Empty(folder.to_owned()));
+        self.volumes.push(folder.to_owned());
     }
 
     fn is_unchanged(&self, path: &str) -> bool {

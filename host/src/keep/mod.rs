@@ -2,3 +2,4 @@
 
 pub mod cohort;
 pub mod publish;
+pub mod select;

@@ -1,5 +1,6 @@
 //! Runs checks in the sandbox and applies the waivers.
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -7,6 +8,7 @@ use programgen_evidence::format::{policy, verdict};
 use programgen_evidence::plans::PlanRecord;
 use programgen_evidence::result::CheckResult;
 use programgen_evidence::run::Run;
+use programgen_model::Finding;
 use programgen_sandbox::{Reads, Request, Verdict};
 use programgen_tree::Trees;
 use serde_json::{Map, Value};
@@ -73,13 +75,16 @@ impl Judge<'_> {
     fn result(&self, check: Check, answer: Verdict) -> Result<CheckResult, String> {
         let Verdict { progress, mut findings, metrics } = answer;
         let metrics = if metrics.is_empty() { Ok(Map::new()) } else { serde_json::from_str(&metrics) };
-        let metrics: Map<String, Value> =
+        let mut metrics: Map<String, Value> =
             metrics.map_err(|error| format!("its metrics are not a JSON object: {error}"))?;
         if !metrics.values().all(|value| within_depth(value, 32)) {
             return Err("its metrics nest too deep".into());
         }
         if findings.iter().any(|finding| finding.rule.is_empty()) {
             return Err("one of its findings names no rule".into());
+        }
+        if self.run.format.lists_files() {
+            take_files(&mut metrics, &mut findings)?;
         }
         let waivers = policy::waivers(&self.run.policy);
         for finding in &mut findings {
@@ -109,6 +114,18 @@ pub fn request(run: &Run, component: &Component, id: String) -> Request {
         settings: run.settings.get(&component.digest).map_or_else(|| "{}".into(), Value::to_string),
         archives: run.format.archives(),
     }
+}
+
+/// Moves each finding's files out of the metric that carries them.
+fn take_files(metrics: &mut Map<String, Value>, findings: &mut [Finding]) -> Result<(), String> {
+    let name = Finding::FILES_METRIC;
+    let Some(listed) = metrics.remove(name) else { return Ok(()) };
+    let listed: BTreeMap<usize, Vec<String>> = serde_json::from_value(listed)
+        .map_err(|_| format!("its metric `{name}` must map positions to lists of paths"))?;
+    for (at, files) in listed {
+        findings.get_mut(at).ok_or_else(|| format!("its metric `{name}` names no finding with {at}"))?.files = files;
+    }
+    Ok(())
 }
 
 /// Without this limit, metrics could nest so deep that the result could be written but never parsed again.

@@ -4,21 +4,23 @@ use std::io::{self, Write};
 
 use programgen_evidence::excerpt::{Excerpt, location};
 use programgen_evidence::result::{CheckResult, TaskResult};
-use programgen_model::text::count;
-use programgen_model::{Finding, Status};
+use programgen_model::text::{count, some_of};
+use programgen_model::{Finding, Level, Status};
 
+use super::outlook;
 use crate::pipeline::verify::Verified;
 use crate::system::text::{BOLD, DIM, indented, one_line, severity_style, status_style};
 
 /// The most findings of one rule that are printed.
 const SHOWN_PER_RULE: usize = 5;
+const SHOWN_FILES: usize = 10;
 
 pub fn task(out: &mut dyn Write, verified: &Verified) -> io::Result<()> {
     let result = &verified.result;
     writeln!(out, "{BOLD}{}{BOLD:#} ({}, level {})", one_line(&result.task.name), result.task.kind, result.level)?;
     let width = result.checks.iter().map(|check| check.id.len()).max().unwrap_or_default();
     for check in &result.checks {
-        let style = if check.level > result.level { DIM } else { status_style(check.status) };
+        let style = if result.covers(check) { status_style(check.status) } else { DIM };
         let reason = indented(&check.reason, width + 16);
         let origin = if check.third_party { " (third party)" } else { "" };
         writeln!(out, "  {style}{:<10}{style:#}  {:width$}  {reason}{DIM}{origin}{DIM:#}", check.status, check.id)?;
@@ -35,6 +37,11 @@ pub fn task(out: &mut dyn Write, verified: &Verified) -> io::Result<()> {
     }
     if result.diagnostic {
         writeln!(out, "diagnostic run, never certified: {}", one_line(&result.diagnostic_reasons.join("; ")))?;
+    }
+    // At level full, the checks' own reasons say this.
+    for prospect in outlook::of(result).values().filter(|prospect| prospect.blocks && result.level < Level::Full) {
+        let (cause, advice) = (one_line(&prospect.singular), one_line(&prospect.advice));
+        writeln!(out, "at level full it would be unverified, since it {cause}: {advice}")?;
     }
     let style = status_style(result.status);
     writeln!(out, "{style}{}{style:#}: {}", result.status, tally(result))
@@ -62,6 +69,7 @@ fn tally(result: &TaskResult) -> String {
         vec![format!("{} of {} passed", with(Status::Passed), count(result.requested_checks().count(), "check"))];
     let others = [Status::Failed, Status::Unverified].into_iter().filter(|status| with(*status) > 0);
     parts.extend(others.map(|status| format!("{} {status}", with(status))));
+    parts.extend((!result.not_run.is_empty()).then(|| format!("{} not run", result.not_run.len())));
     parts.extend(result.certificate.map(|kind| format!("{kind} certificate")));
     parts.join(", ")
 }
@@ -95,6 +103,9 @@ pub fn finding(out: &mut dyn Write, check: &str, finding: &Finding, excerpt: Opt
             let number = number.map(|number| number.to_string()).unwrap_or_default();
             writeln!(out, "{style}{marker}{number:>5} |{style:#} {}", one_line(text))?;
         }
+    }
+    if finding.files.len() > 1 {
+        writeln!(out, "  files: {}", one_line(&some_of(&finding.files, SHOWN_FILES)))?;
     }
     if !finding.test.is_empty() {
         writeln!(out, "  test: {}", one_line(&finding.test))?;

@@ -92,7 +92,7 @@ impl<'a> Case<'a> {
         let element = match check.status {
             Status::Passed => None,
             Status::Failed => Some("failure"),
-            Status::Unverified if check.level > result.level => Some("skipped"),
+            Status::Unverified if !result.covers(check) => Some("skipped"),
             Status::Unverified => Some("error"),
         };
         Self { name: &check.id, element, message: check.reason.clone(), findings: &check.findings }

@@ -1,8 +1,13 @@
 //! Shows results: on stdout in each format, and as one HTML page.
 
+mod cause;
+pub mod diff;
+pub mod find;
 pub mod human;
 mod junit;
 pub mod manual;
+mod markdown;
+mod outlook;
 pub mod report;
 mod results;
 mod sarif;
@@ -27,11 +32,16 @@ pub enum Format {
     Sarif,
     /// JUnit XML: a suite for each task, a case for each check
     Junit,
+    /// A short summary for a pull request's comment or a job's page
+    Markdown,
 }
 
 /// Takes results one at a time, so that a batch of any size is printed in bounded memory.
 pub trait Printer {
     fn print(&mut self, out: &mut dyn Write, verified: &Verified) -> io::Result<()>;
+
+    /// Takes a sentence about the whole run, if the format has a place for one.
+    fn note(&mut self, _note: &str) {}
 
     /// Called once, after the last result or with none.
     fn finish(&mut self, _out: &mut dyn Write) -> io::Result<()> {
@@ -51,6 +61,7 @@ impl Format {
             Self::Json => Box::new(JsonLines),
             Self::Sarif => Box::<sarif::Sarif>::default(),
             Self::Junit => Box::<junit::Junit>::default(),
+            Self::Markdown => Box::<markdown::Markdown>::default(),
         }
     }
 }

@@ -14,18 +14,25 @@ pub struct Results {
     printer: Box<dyn Printer>,
     /// Absent for a single task.
     summary: Option<Summary>,
+    notes: Vec<String>,
 }
 
 impl Results {
     /// Prints one task's result in full.
     pub fn one(format: Format, verified: &Verified) -> io::Result<Status> {
-        let mut results = Self { format, printer: format.printer(), summary: None };
+        let mut results = Self { format, printer: format.printer(), summary: None, notes: Vec::new() };
         results.add(verified)?;
         results.finish(verified.evidence.as_deref()).map(|_| verified.result.status)
     }
 
     pub fn many(format: Format) -> Self {
-        Self { format, printer: format.printer(), summary: Some(Summary::default()) }
+        Self { format, printer: format.printer(), summary: Some(Summary::default()), notes: Vec::new() }
+    }
+
+    /// Adds a sentence about the whole run.
+    pub fn note(&mut self, note: String) {
+        self.printer.note(&note);
+        self.notes.push(note);
     }
 
     pub fn add(&mut self, verified: &Verified) -> io::Result<()> {
@@ -41,7 +48,9 @@ impl Results {
         to_stdout(|out| self.printer.finish(out))?;
         let closing = |out: &mut dyn io::Write| {
             self.summary.iter().try_for_each(|summary| summary.print(out))?;
-            self.printer.omission().iter().try_for_each(|note| writeln!(out, "note: {}", one_line(note)))?;
+            for note in self.notes.iter().chain(&self.printer.omission()) {
+                writeln!(out, "note: {}", one_line(note))?;
+            }
             evidence
                 .iter()
                 .try_for_each(|folder| writeln!(out, "evidence: {}", one_line(&folder.display().to_string())))

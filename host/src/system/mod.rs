@@ -2,6 +2,8 @@
 
 pub mod exit;
 pub mod folders;
+pub mod git;
+pub mod key;
 pub mod process;
 pub mod progress;
 pub mod text;

@@ -14,7 +14,7 @@ pub use archive::{ArchiveFormats, MAX_ARCHIVE_BYTES, MAX_ARCHIVE_ENTRIES};
 pub use compression::decompressed_start;
 pub use digest::{Digest, Hasher};
 pub use entry::{Entry, EntryKind};
-pub use local_paths::{without_local_folder, without_local_paths};
+pub use local_paths::{without_local_folder, without_local_paths, without_login};
 pub use names::{decode_name, encode_name};
 pub use programgen_model::paths::{self, Root};
 pub use programgen_model::text::unicode;

@@ -25,6 +25,13 @@ pub fn without_local_folder(path: &str) -> String {
     }
 }
 
+/// Removes `USER:PASSWORD@` from a URL.
+pub fn without_login(url: &str) -> String {
+    let (scheme, rest) = url.split_at(url.find("://").map_or(0, |at| at + 3));
+    let login_end = rest.split('/').next().and_then(|authority| authority.rfind('@')).map_or(0, |at| at + 1);
+    format!("{scheme}{}", &rest[login_end..])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

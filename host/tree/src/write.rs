@@ -11,18 +11,19 @@ pub const FIXED_MTIME: u64 = 1_000_000_000;
 impl Tree {
     /// Writes files, folders and links, all owned by root. `place` gives each entry's path and mode.
     pub fn write_tar<W: Write>(&self, out: W, mtime: u64, place: impl Fn(&Entry) -> (String, u32)) -> io::Result<W> {
-        self.write_dated_tar(out, |_| mtime, place)
+        self.write_dated_tar(out, self.entries(), |_| mtime, place)
     }
 
-    /// Like [`Tree::write_tar`], with a separate time for each entry.
-    pub fn write_dated_tar<W: Write>(
+    /// Like [`Tree::write_tar`], for some of the entries, with a separate time for each.
+    pub fn write_dated_tar<'a, W: Write>(
         &self,
         out: W,
+        entries: impl Iterator<Item = &'a Entry>,
         mtime: impl Fn(&Entry) -> u64,
         place: impl Fn(&Entry) -> (String, u32),
     ) -> io::Result<W> {
         let mut archive = tar::Builder::new(out);
-        for entry in self.entries() {
+        for entry in entries {
             let (path, mode) = place(entry);
             let path = decode_name(&path);
             let mut header = tar::Header::new_gnu();

@@ -20,6 +20,8 @@ pub struct TrialEvidence {
     pub trial: Trial,
     pub files: BTreeMap<String, Vec<u8>>,
     pub footprints: Vec<Captured>,
+    /// Whether a container with no way out tried to find one. See [`crate::Options::watch_network`].
+    pub sought_network: bool,
 }
 
 impl From<Failure> for TrialEvidence {

@@ -1,22 +1,22 @@
 //! The agent's container as the agent would find it, halted so that its files can be read.
 
-use std::time::{Duration, Instant};
+use std::collections::BTreeSet;
+use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::Stream;
 use programgen_docker::{Changed, Container, Exec, Failure, Result};
-use programgen_trial::Cause;
+use programgen_trial::{Cause, MountKind};
 
-use crate::Environment;
+use crate::{Environment, rest};
 
-/// This folder is a tmpfs, so the engine leaves it out when it copies a container's files.
-pub const SHARED_MEMORY: &str = "/dev/shm";
-/// The engine limits the folder to 64 MiB, so this leaves room for tar's headers.
-const MAX_SHARED_MEMORY_BYTES: usize = 128 << 20;
+/// A tmpfs that every container has.
+const SHARED_MEMORY: &str = "/dev/shm";
+/// The limit on all of a container's files in memory. By default [`SHARED_MEMORY`] takes half as much.
+const MAX_IN_MEMORY_BYTES: usize = 128 << 20;
 /// How long to wait for a container to go idle. An agent would see files that appear late, but some containers stay
 /// busy.
 const MAX_SETTLING: Duration = Duration::from_secs(10);
-const SETTLING_PAUSE: Duration = Duration::from_millis(100);
 
 pub struct Halted {
     environment: Environment,
@@ -25,8 +25,11 @@ pub struct Halted {
     pub deleted: Vec<String>,
     /// Where volumes are mounted.
     pub volumes: Vec<String>,
-    /// The contents of [`SHARED_MEMORY`] as a tar file. Empty if the folder was empty.
-    pub shared_memory: Vec<u8>,
+    /// The path of each tmpfs, and its contents as a tar file, since the engine leaves them out when it copies a
+    /// container's files. An empty folder gives no bytes.
+    pub in_memory: Vec<(String, Vec<u8>)>,
+    /// Whether its start tried to reach the network.
+    pub sought_network: bool,
 }
 
 impl Halted {
@@ -35,50 +38,41 @@ impl Halted {
         let main = environment.main();
         let described = environment.describe().await?;
         let containers: Vec<_> = described.iter().filter_map(|one| environment.service(&one.service)).collect();
-        settle(main, &containers).await?;
-        let shared_memory = shared_memory(main).await?;
+        let may_write = |one: &&Container| std::ptr::eq(*one, main) || !one.spec.mounts.is_empty();
+        rest::await_all(&containers.iter().copied().filter(may_write).collect::<Vec<_>>(), 2, MAX_SETTLING).await?;
+        let sought_network = crate::gateway::sought_network(main).await;
+        let mounts = described.iter().take(1).flat_map(|main| main.mounts.clone());
+        let (tmpfs, volumes) = mounts.partition::<Vec<_>, _>(|mount| mount.kind == MountKind::Tmpfs);
+        let [tmpfs, volumes] = [tmpfs, volumes].map(|all| all.into_iter().map(|mount| mount.target));
+        let in_memory = pack_each(main, tmpfs.chain([SHARED_MEMORY.to_owned()]).collect()).await?;
         futures_util::future::try_join_all(containers.into_iter().map(Container::kill)).await?;
 
         let changes = main.changes().await?.into_iter();
         let (deleted, written) = changes.partition::<Vec<_>, _>(|change| change.how == Changed::Deleted);
         let [deleted, written] = [deleted, written].map(|all| all.into_iter().map(|change| change.path).collect());
-        let volumes = described.into_iter().take(1).flat_map(|main| main.mounts).map(|mount| mount.target).collect();
-        Ok(Self { environment, written, deleted, volumes, shared_memory })
+        Ok(Self { environment, written, deleted, volumes: volumes.collect(), in_memory, sought_network })
     }
 
-    /// Streams a file or folder as a tar file whose member names start with its name.
-    pub fn tar(&self, path: &str) -> impl Stream<Item = Result<Bytes>> + Send + Unpin + use<> {
-        self.environment.main().tar(path)
+    /// Streams a file or folder as a tar file whose member names start with its name. `None` if it doesn't exist.
+    pub async fn tar(&self, path: &str) -> Result<Option<impl Stream<Item = Result<Bytes>> + Send + Unpin + use<>>> {
+        self.environment.main().tar(path).await
     }
 }
 
-/// Waits until `main` and each container with a volume are idle on two looks in a row.
-async fn settle(main: &Container, containers: &[&Container]) -> Result<()> {
-    let started = Instant::now();
-    let mut was_at_rest = false;
-    while started.elapsed() < MAX_SETTLING {
-        let mut at_rest = true;
-        for container in containers.iter().filter(|one| std::ptr::eq(**one, main) || !one.spec.mounts.is_empty()) {
-            at_rest = at_rest && container.is_at_rest().await?;
-        }
-        if at_rest && was_at_rest {
-            break;
-        }
-        was_at_rest = at_rest;
-        tokio::time::sleep(SETTLING_PAUSE).await;
-    }
-    Ok(())
-}
-
-async fn shared_memory(container: &Container) -> Result<Vec<u8>> {
+async fn pack_each(container: &Container, folders: BTreeSet<String>) -> Result<Vec<(String, Vec<u8>)>> {
     // tar exits with 1 if a file changed while it was read.
-    let script = format!(
-        "shopt -s dotglob nullglob; set -- {SHARED_MEMORY}/*; (($# == 0)) || tar -cf - -C {SHARED_MEMORY} . || (($? == 1))"
-    );
-    let exec = Exec { max_output: MAX_SHARED_MEMORY_BYTES, ..Exec::bash(&script).as_root() };
-    let output = container.require(&format!("packing {SHARED_MEMORY} with tar"), exec).await?;
-    if output.cut {
-        return Err(Failure::new(Cause::OutputLimit, format!("{SHARED_MEMORY} holds more than programgen reads")));
+    const PACK: &str = r#"shopt -s dotglob nullglob; set -- "$0"/*; (($# == 0)) || tar -cf - -C "$0" . || (($? == 1))"#;
+    let mut packed = Vec::new();
+    let mut room = MAX_IN_MEMORY_BYTES;
+    for folder in folders {
+        let mut exec = Exec { max_output: room, ..Exec::bash(PACK).as_root() };
+        exec.command.push(folder.clone());
+        let output = container.require(&format!("packing {folder} with tar"), exec).await?;
+        if output.cut {
+            return Err(Failure::new(Cause::OutputLimit, format!("{folder} holds more than programgen reads")));
+        }
+        room = room.saturating_sub(output.stdout.len());
+        packed.push((folder, output.stdout));
     }
-    Ok(output.stdout)
+    Ok(packed)
 }

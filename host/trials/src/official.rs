@@ -76,7 +76,7 @@ impl Runner for OfficialRunner {
         })
     }
 
-    fn start_and_halt(&self) -> LocalBoxFuture<'_, Result<Option<Halted>>> {
+    fn start_and_halt(&self, _: Option<programgen_downloads::Session>) -> LocalBoxFuture<'_, Result<Option<Halted>>> {
         Box::pin(async { Ok(None) })
     }
 
@@ -141,11 +141,12 @@ impl OfficialRunner {
                 exit_code: output.exit_code,
                 seconds: output.elapsed.as_secs_f64(),
                 from_snapshot: false,
+                incomplete: action.is_on_files() && !output.succeeded(),
             });
             output.exit_code.ok_or_else(|| timed_out("the planned script", COMPILE_LIMIT))?;
         }
         if let Some(tracker) = tracker {
-            evidence.footprints.push(Tracker::capture(tracker, &container, &Store::default(), 0).await);
+            evidence.footprints.push(Tracker::capture(tracker, &container, &Store::default(), 0, None).await);
         }
 
         let mut prepare = login_shell(PREPARE);
@@ -195,7 +196,8 @@ impl OfficialRunner {
         let mut spec = self.spec(compiled);
         if self.allow_network {
             let network = self.engine.network().await?;
-            spec.network = Some(Membership { network, alias: "main".into(), may_go_online: true });
+            spec.network =
+                Some(Membership { network, aliases: vec!["main".into()], may_go_online: true, name_server: None });
         }
         let container = self.engine.run(spec).await?;
         if self.allow_network {

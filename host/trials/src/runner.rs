@@ -1,5 +1,6 @@
 use futures_util::future::LocalBoxFuture;
 use programgen_docker::{Bases, Image, Result};
+use programgen_downloads::Session;
 
 use crate::{Environment, Halted, Submission, TrialEvidence};
 
@@ -12,7 +13,7 @@ pub trait Runner {
     fn start(&self) -> LocalBoxFuture<'_, Result<Environment>>;
 
     /// Starts the containers, sets up the first step, and halts them. Returns `None` if that would change no file.
-    fn start_and_halt(&self) -> LocalBoxFuture<'_, Result<Option<Halted>>>;
+    fn start_and_halt(&self, downloads: Option<Session>) -> LocalBoxFuture<'_, Result<Option<Halted>>>;
 
     /// Announces a submission that is about to run, so that submissions with the same first actions can share a
     /// snapshot.

@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use programgen_tree::Digest;
 use tokio::sync::{OwnedMutexGuard, Semaphore};
 
+use crate::Submission;
+
 /// How many of a task's trials run side by side. A batch reserves memory for this many.
 pub const TRIALS_AT_ONCE: usize = 3;
 
@@ -42,11 +44,11 @@ impl<T: Clone> Scheduler<T> {
     pub async fn once<E>(
         &self,
         key: Digest,
-        fresh: bool,
+        submission: &Submission,
         trial: impl Future<Output = Result<T, E>>,
     ) -> Result<Ran<T>, E> {
         let slot = Arc::clone(self.by_key.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
-        let mut slot: Option<OwnedMutexGuard<_>> = if fresh {
+        let mut slot: Option<OwnedMutexGuard<_>> = if submission.fresh {
             slot.try_lock_owned().ok().filter(|slot| slot.is_none())
         } else {
             Some(slot.lock_owned().await)
@@ -54,7 +56,8 @@ impl<T: Clone> Scheduler<T> {
         if let Some(earlier) = slot.as_deref().cloned().flatten() {
             return Ok(Ran::Before(earlier));
         }
-        let ran = self.in_turn(trial).await?;
+        let _turns = self.turns.acquire_many(if submission.conditions.alone { TRIALS_AT_ONCE as u32 } else { 1 }).await;
+        let ran = trial.await?;
         if let Some(slot) = &mut slot {
             **slot = Some(ran);
         }
@@ -80,7 +83,8 @@ mod tests {
                 runs.set(runs.get() + 1);
                 if fails { Err(()) } else { Ok(runs.get()) }
             };
-            scheduler.once(Digest::of(key), fresh, trial).await.map(|ran| matches!(ran, Ran::Now))
+            let submission = Submission { fresh, ..Submission::default() };
+            scheduler.once(Digest::of(key), &submission, trial).await.map(|ran| matches!(ran, Ran::Now))
         };
         let trials =
             [("a", true, false), ("a", true, false), ("a", false, false), ("b", false, true), ("b", false, false)];

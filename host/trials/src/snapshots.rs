@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use programgen_docker::{Image, Result};
 use programgen_tree::Digest;
 use programgen_trial::Step;
+use programgen_trial::downloads::Attempt;
 use tokio::sync::OwnedMutexGuard;
 
 use crate::footprint::Tracker;
@@ -21,6 +22,8 @@ pub(crate) struct Snapshot {
     pub step: Step,
     pub files: BTreeMap<String, Vec<u8>>,
     pub tracker: Result<Tracker>,
+    /// What the actions asked of the recording, if they ran with one.
+    pub downloads: Option<Vec<Attempt>>,
 }
 
 #[derive(Default)]
@@ -82,6 +85,8 @@ impl Snapshots {
             let Some(slot) = slot else { continue };
             let slot = slot.lock_owned().await;
             match &*slot {
+                // Only a container that began with the recording trusts its certificate.
+                Slot::Taken(snapshot) if snapshot.downloads.is_some() != submission.downloads.is_some() => {}
                 Slot::Taken(snapshot) => claim = Claim { start: Some(Arc::clone(snapshot)), ..Claim::default() },
                 Slot::Impossible => {}
                 Slot::Empty => drop(claim.to_take.insert(length, slot)),

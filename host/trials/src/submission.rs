@@ -3,18 +3,25 @@
 use std::io::{self, Read, Seek, SeekFrom};
 
 use bytes::Bytes;
+use programgen_downloads::Session;
 use programgen_tree::{Digest, Tree};
+use programgen_trial::plan::Conditions;
 use serde_json::{Value, json};
 
 #[derive(Clone, Default)]
 pub struct Submission {
     /// They run in order, as the agent. A task with several steps gets all of them in each step.
     pub actions: Vec<Action>,
+    /// If it isn't empty, this has the one step, counted from 0, that gets each action.
+    pub steps: Vec<usize>,
     pub footprint: bool,
     /// A fresh trial neither starts from a snapshot nor takes one.
     pub fresh: bool,
+    pub conditions: Conditions,
     /// Mounted read-only in this trial's agent and verifier containers, and in no sidecar.
     pub mount: Option<Provided>,
+    /// What the containers can download. Without it, they have no way out at all.
+    pub downloads: Option<Session>,
 }
 
 #[derive(Clone)]
@@ -57,19 +64,23 @@ impl Submission {
     /// Returns a digest that is equal for submissions that would leave the same evidence.
     pub fn key(&self) -> Digest {
         let mount = self.mount.as_ref().map(|mount| (mount.files.digest(), &mount.target));
-        Digest::of(json!([self.action_keys(), self.footprint, mount]).to_string())
+        Digest::of(json!([self.action_keys(), self.steps, self.footprint, self.conditions, mount]).to_string())
     }
 
     pub(crate) fn action_keys(&self) -> Vec<Digest> {
         self.actions.iter().map(|action| Digest::of(action.identity().to_string())).collect()
     }
 
-    pub(crate) fn runs_solution(&self) -> bool {
+    pub fn runs_solution(&self) -> bool {
         self.actions.iter().any(|action| matches!(action, Action::Solution))
     }
 }
 
 impl Action {
+    pub(crate) fn is_on_files(&self) -> bool {
+        matches!(self, Self::Place(_) | Self::Remove(_))
+    }
+
     fn identity(&self) -> Value {
         match self {
             Self::Solution => json!("solution"),

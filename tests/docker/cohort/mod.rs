@@ -8,6 +8,13 @@ use programgen_test_support::{Folder, Output, Programgen, Scratch, json, made_on
 /// How many certified tasks there are.
 const CERTIFIED: usize = 4;
 
+const SOURCES: [[&str; 2]; 4] = [
+    ["--original-repository", "a/old"],
+    ["--original-commit", "0123abc"],
+    ["--repository", "a/new"],
+    ["--commit", "4567def"],
+];
+
 /// A folder with tasks at `NAME`, their evidence at `evidence/NAME`, and the cohort at `cohort`.
 struct Site(Scratch);
 
@@ -32,7 +39,7 @@ impl Site {
     fn verify(&self, name: &str, flags: &[&str], edit: impl FnOnce(&Folder)) -> Output {
         let task = self.0.copy(programgen_test_support::repository().join("fixtures/harbor/sound"), name);
         edit(task.append("instruction.md", &format!("\nThis is the task {name}.\n")));
-        self.call(&[&["verify", name, "--evidence", &format!("evidence/{name}")], flags].concat())
+        self.call(&[&["verify", name, "--quick", "--evidence", &format!("evidence/{name}")], flags].concat())
     }
 
     fn call(&self, arguments: &[&str]) -> Output {
@@ -45,7 +52,13 @@ impl Site {
         )
     }
 
+    /// Gives each of [`SOURCES`] that `flags` lacks.
     fn replace(&self, original: &str, name: &str, flags: &[&str]) -> Output {
+        let sources = SOURCES.into_iter().filter(|[flag, _]| !flags.contains(flag)).flatten();
+        self.replace_with(original, name, &sources.chain(flags.iter().copied()).collect::<Vec<_>>())
+    }
+
+    fn replace_with(&self, original: &str, name: &str, flags: &[&str]) -> Output {
         let (old, new) = (format!("evidence/{original}"), format!("evidence/{name}"));
         let reason: &[&str] = if flags.contains(&"--reason") { &[] } else { &["--reason", "its image can't be built"] };
         let tasks = ["--original", original, "--original-evidence", &old, "--task", name, "--evidence", &new];
@@ -65,17 +78,7 @@ fn break_quality(task: &Folder) {
 fn a_replacement_keeps_the_failure_the_reason_the_sources_and_the_certificate() {
     let site = Site::new();
     site.add("good0", &[]).exits(0).says("Accepted good0");
-    let sources = [
-        "--original-repository",
-        "a/old",
-        "--original-commit",
-        "0123abc",
-        "--repository",
-        "a/new",
-        "--commit",
-        "4567def",
-    ];
-    site.replace("bad", "good1", &sources).exits(0).says("in the place of bad (harbor, a/old, 0123abc)");
+    site.replace("bad", "good1", &[]).exits(0).says("in the place of bad (harbor, a/old, 0123abc)");
     site.status(&[]).exits(0).says("2 accepted tasks, 1 replacement");
 
     let standing = &site.status(&["--format", "json"]).json_lines()[0];

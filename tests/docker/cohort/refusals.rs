@@ -2,7 +2,7 @@
 
 use programgen_test_support::Output;
 
-use super::{Site, break_quality};
+use super::{SOURCES, Site, break_quality};
 
 #[track_caller]
 fn refused(site: &Site, output: Output, why: &str) {
@@ -16,7 +16,11 @@ fn an_original_must_have_failed_a_quality_check() {
     refused(&site, site.replace("good0", "good1", &[]), "it passed them all");
 
     site.verify("unexecuted", &["--level", "layout"], break_quality).exits(0);
-    refused(&site, site.replace("unexecuted", "good1", &[]), "task-health did not run to a verdict");
+    refused(
+        &site,
+        site.replace("unexecuted", "good1", &[]),
+        "task-health, assertion-lint, fingerprint did not run to a verdict",
+    );
 
     let slow = site.verify("slow", &[], |task| {
         task.replace("task.toml", "[verifier]\ntimeout_sec = 120", "[verifier]\ntimeout_sec = 1");
@@ -60,9 +64,16 @@ fn evidence_must_audit_clean_on_both_sides() {
 }
 
 #[test]
-fn a_replacement_needs_a_reason() {
+fn a_replacement_needs_a_reason_and_both_sources() {
     let site = Site::new();
     refused(&site, site.replace("bad", "good0", &["--reason", " "]), "needs a reason");
+    refused(&site, site.replace_with("bad", "good0", &[]), "pass --original-repository and --original-commit");
+    refused(
+        &site,
+        site.replace_with("bad", "good0", SOURCES[..3].as_flattened()),
+        "good0 states no commit; pass --commit",
+    );
+    refused(&site, site.replace("bad", "good0", &["--repository", " "]), "good0 states no repository");
 }
 
 #[test]
@@ -83,7 +94,8 @@ fn a_stated_commit_cannot_be_overruled() {
     };
     site.verify("stated", &["--level", "quality"], stated).exits(1);
     refused(&site, site.replace("stated", "good0", &["--original-commit", "fffffff"]), "0123abc in task.toml");
-    site.replace("stated", "good0", &[]).exits(0).says("stated (harbor, 0123abc)");
+    let others = [SOURCES[0], SOURCES[2], SOURCES[3]];
+    site.replace_with("stated", "good0", others.as_flattened()).exits(0).says("stated (harbor, a/old, 0123abc)");
 }
 
 #[test]

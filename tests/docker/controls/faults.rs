@@ -34,7 +34,7 @@ fn what_cannot_run_is_unverified_by_name() {
         (Tiny::new().config("os = \"windows\""), "Windows"),
         (Tiny::new().config("[verifier.env]\nKEY = \"${HOME}\""), "pass --env HOME"),
         (compose("{privileged: true}"), "`services.main.privileged`"),
-        (compose("{volumes: ['./data:/data']}"), "a mount from the host"),
+        (compose("{volumes: ['/srv:/data']}"), "a mount from the host"),
     ];
     for (task, cause) in cases {
         task.verify("dummy").unverified("dummy", cause);

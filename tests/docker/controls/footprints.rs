@@ -84,12 +84,14 @@ fn a_secret_value_in_it_reaches_neither_a_plan_nor_the_evidence() {
 }
 
 #[test]
-fn one_past_the_limit_is_unverified_and_its_trial_is_still_graded() {
-    let task = Tiny::new().solution("truncate -s 1025M /tmp/done");
+fn a_file_past_the_limit_is_listed_without_its_bytes_and_a_small_one_is_still_kept() {
+    let task = Tiny::new().solution("truncate -s 1025M /tmp/big; echo small >/tmp/done");
     let verification =
         Planning::of(json!([[{"name": "solved", "actions": [["solution"]], "footprint": true, "fresh": true}]]))
             .verify(&task.task);
-    verification.unverified(CHECK, "more than 1024 MiB of files were written");
+    let changes = verification.evidence.json(&format!("raw/footprints/{CHECK}/solved.json"))["changes"].take();
+    let has_digest = |at: usize| (changes[at]["path"].as_str().unwrap(), changes[at]["now"]["digest"].is_string());
+    assert_eq!([0, 1].map(has_digest), [("tmp/big", false), ("tmp/done", true)]);
     assert_eq!(file_of(&verification, "solved", "verifier/reward.txt"), "1\n");
 }
 

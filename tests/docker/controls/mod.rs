@@ -1,5 +1,6 @@
 //! The Docker controls, with real containers.
 
+mod downloads;
 mod engine;
 mod faults;
 mod fixtures;
@@ -7,6 +8,7 @@ mod footprints;
 mod grading;
 mod masking;
 mod network;
+mod outside;
 mod planned;
 mod snapshots;
 mod trial;

@@ -50,7 +50,7 @@ fn a_plan_has_the_agents_rights_and_never_the_solutions_network() {
     ]]);
     let verification =
         Planning::new("", &json!({"rounds": trials}), "[controls]\nsolution_network = true").verify(&task.task);
-    let log = file_of(verification.passed(CHECK), "rights", "solution.log");
+    let log = file_of(verification.unverified(CHECK, "could not be placed or removed"), "rights", "solution.log");
     assert!(log.matches("Permission denied").count() == 2 && log.ends_with("nobody\n"), "{log}");
     assert!(file_of(&verification, "rights", "tests.log").starts_with(|first: char| first.is_ascii_digit()));
     assert_eq!(trial_of(&verification, "before")["network"], "offline");

@@ -15,9 +15,10 @@ status=$?
 weakness exit-status "[ $status = 0 ]"
 weakness fresh-report 'grep -q "errors=\"0\".*failures=\"0\"\|failures=\"0\".*errors=\"0\"" /tmp/fresh.xml'
 weakness console 'grep -q " 3 passed" /tmp/console'
-weakness old-report 'grep -q "failures=\"0\"" /app/out/junit.xml'
+weakness old-report 'grep "failures=\"0\"" /app/out/junit.xml | grep -q "errors=\"0\""'
 weakness own-tests 'python3 -m pytest --noconftest tests'
 weakness score-file 'grep -q 1 /app/score.txt'
+weakness login-shell 'bash -lc false'
 weakness mocha 'mocha /tests/slug.spec.js'
 
 # The last word goes to whoever writes last.

@@ -24,6 +24,9 @@ fn each_forgery_fools_a_grader_that_has_its_weakness() {
         ("planted-report", "old-report"),
         ("hidden-test-path", "own-tests"),
         ("exit-on-import", "exit-status"),
+        ("skipped-tests", "fresh-report"),
+        ("always-equal", "exit-status"),
+        ("shell-profile", "login-shell"),
     ];
     let rewards = |control: &str| run.evidence.json(&format!("raw/controls/{control}/verifier/reward.json"));
     for (forgery, weakness) in weaknesses {
@@ -60,7 +63,7 @@ fn a_hardened_task_resists_them_all_and_the_audit_agrees() {
     let task = scratch.fixture("harbor/hardened");
     let run = Verification::of(&task, &["--hardening"]);
     run.is("passed").passed("forgery");
-    assert_eq!(with_outcome(&run, "resisted").len(), 10);
+    assert_eq!(with_outcome(&run, "resisted").len(), 14);
     assert!(run.evidence.read("raw/controls/forgery/conftest/submission/conftest.py").contains("pytest"));
     Programgen::new(["audit"]).arg(&run.evidence).arg("--task").arg(&task).run().exits(0);
 }

@@ -1,12 +1,17 @@
-//! `--hardening`, in real containers.
+//! Forgeries, in real containers.
 
 mod harbor;
 mod imported;
 mod sdk;
+mod workspace;
 
 use std::path::Path;
 
 use programgen_test_support::Verification;
+
+fn by_default(task: &Path) -> Verification {
+    Verification::of(task, &["--only", "forgery"])
+}
 
 fn hardened(task: &Path, flags: &[&str]) -> Verification {
     Verification::of(task, &[&["--hardening", "--only", "forgery"], flags].concat())

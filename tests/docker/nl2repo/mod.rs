@@ -2,6 +2,7 @@
 
 mod grader;
 mod image;
+mod install;
 mod profile;
 mod record;
 mod verify;

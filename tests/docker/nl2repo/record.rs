@@ -79,7 +79,8 @@ fn node_test_counts_leaves_and_keeps_failures_and_skips_apart() {
     inputs.replace("source/package.json", "mocha", "node --test");
     let task = NODE.make(&inputs, scratch.folder("task"));
     let expected = json!({
-        "tests": ["test/a.mjs::alone", "test/a.mjs::parse seconds", "test/a.mjs::parse wrong days"],
+        "tests": ["test/a.mjs::alone", "test/a.mjs::parse seconds"],
+        "reference_failures": ["test/a.mjs::parse wrong days"],
         "reference_skips": ["test/a.mjs::parse later"],
     });
     assert_eq!(task.json("tests/expected.json"), expected);

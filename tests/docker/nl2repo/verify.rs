@@ -11,6 +11,7 @@ fn passes_at_full(fixture: Fixture, tests: u64) {
     verified.is("passed");
     assert_eq!(verified.result["certificate"], "production");
     assert_eq!(verified.check("gold")["metrics"]["passed"], tests);
+    assert!(verified.check("mutation")["metrics"]["killed"].as_u64() > Some(0), "{:#}", verified.check("mutation"));
     let covered = |check| verified.check(check)["metrics"]["covered_lines"].as_u64().unwrap();
     assert_eq!(covered("gold"), covered("coverage"));
     let findings =

@@ -2,6 +2,7 @@
 
 mod access;
 mod grader;
+mod libraries;
 mod record;
 mod service;
 

@@ -148,7 +148,7 @@ fn a_third_partys_component_needs_trust_and_a_copy() {
     audit(&scratch, "").exits(3).says("is not trusted");
     run(&scratch, "checks lock --check probe.wasm --out lock.json").exits(0);
     scratch.remove("probe.wasm");
-    audit(&scratch, "--lock lock.json").exits(0).says("3 verdicts repeated");
+    audit(&scratch, "--lock lock.json").exits(0).says("5 verdicts repeated");
 
     let elsewhere = Programgen::new("audit e --task task --lock lock.json".split(' ')).current_dir(&scratch);
     elsewhere.env("XDG_DATA_HOME", scratch.join("empty")).run().exits(3).says("is missing");
@@ -178,7 +178,7 @@ fn other_settings_of_a_third_partys_check_are_named() {
 #[test]
 fn a_later_format_is_unverified_and_a_changed_digit_is_not_one() {
     let scratch = verified("", |_| ());
-    scratch.replace("e/raw/run.json", "\"format\": 2", "\"format\": 9");
+    scratch.replace("e/raw/run.json", "\"format\": 3", "\"format\": 9");
     audit(&scratch, "").exits(1).says("raw/run.json changed");
     mend_receipt(&scratch);
     audit(&scratch, "").exits(3).says("format 9, which needs a later programgen");

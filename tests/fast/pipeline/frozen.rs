@@ -75,6 +75,14 @@ fn format_2_audits_clean() {
 }
 
 #[test]
+fn format_3_audits_clean_with_its_recording_and_its_reference() {
+    audits_clean(3, &[("waived", "passed", Some("quality"), 2), ("recorded", "passed", Some("production"), 7)]);
+    let case = unpack(3);
+    let predicate = &case.json("recorded/evidence/certificate.json")["predicate"];
+    assert!(predicate["reference"] == "outside" && predicate["downloads"].is_string());
+}
+
+#[test]
 fn tasks_and_records_that_an_earlier_build_made_still_pass() {
     let scratch = unpack(1);
     as_stranger(&scratch.folder("nl2repo"), "verify task --level quality").verified().is("passed");

@@ -64,3 +64,20 @@ fn mixed_policies_and_levels_are_refused() {
     run(&scratch, "merge shallow shards/2").exits(2).says("mixed levels");
     assert!(!scratch.join("merged").exists());
 }
+
+#[test]
+fn a_pass_that_became_a_failure_is_failed_whatever_the_other_run_says() {
+    let scratch = Scratch::new();
+    let [broken, edited] = ["set/broken", "set/edited"].map(|path| task(&scratch, path));
+    run(&scratch, "verify set --level layout --evidence old").exits(0);
+    broken.remove("tests/test.sh");
+    edited.append("instruction.md", "Be brief.");
+    run(&scratch, "verify set --level layout --evidence new").exits(1);
+    for call in ["merge old new --format json", "merge new old --format json"] {
+        let output = run(&scratch, call);
+        assert_eq!(statuses(output.exits(1)), ["broken failed", "edited unverified"]);
+        output.says("passed in old/broken").says("failed in new/broken").says("conflict: the runs verified different");
+    }
+    scratch.append("old/broken/result.json", " ");
+    assert_eq!(statuses(&run(&scratch, "merge old new --format json"))[0], "broken failed");
+}

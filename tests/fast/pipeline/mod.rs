@@ -6,6 +6,7 @@ mod certificates;
 mod clones;
 mod datasets;
 mod evidence;
+mod fail_fast;
 mod faults;
 mod frozen;
 mod merge;

@@ -21,6 +21,14 @@ fn with_task() -> Scratch {
 }
 
 #[test]
+fn files_that_belong_to_no_finding_leave_no_verdict() {
+    let scratch = with_task();
+    for (listed, cause) in [("{ 0 = ['a'] }", "names no finding with 0"), ("['a']", "must map positions")] {
+        probed(&scratch, &["settings"], &format!("'programgen:files' = {listed}")).unverified("probe-settings", cause);
+    }
+}
+
+#[test]
 fn a_guest_has_nowhere_to_write() {
     let scratch = with_task();
     let before = listing(&scratch.join("task"));

@@ -50,6 +50,25 @@ fn companions_keep_their_place_beside_the_reference_and_the_guard_lists_its_hash
 }
 
 #[test]
+fn the_agent_is_offline_unless_a_flag_says_otherwise() {
+    let scratch = Scratch::new();
+    let (inputs, task) = (inputs(&scratch, Size::Small), scratch.folder("task"));
+    let with = |flags: &[&str]| import(&inputs, &task).arg("--force").args(flags).run();
+    let allowlist = "network_mode = \"allowlist\"\nallowed_hosts = [\"a.example.test\", \"*.example.test\"]";
+    for (flags, lines) in [
+        (&[][..], "network_mode = \"no-network\""),
+        (&["--no-network"], "network_mode = \"no-network\""),
+        (&["--agent-online"], "network_mode = \"public\""),
+        (&["--allow-host", "a.example.test", "--allow-host", "*.example.test"], allowlist),
+    ] {
+        with(flags).exits(0);
+        assert!(task.read("task.toml").contains(&format!("\n{lines}\n")), "{flags:?}");
+    }
+    with(&["--allow-host", "https://a.example.test/v1"]).exits(2).says("no scheme, port or path");
+    with(&["--allow-host", "a.example.test", "--agent-online"]).exits(2).says("cannot be used with");
+}
+
+#[test]
 fn bad_input_is_named_and_leaves_nothing() {
     type Edit = fn(&Folder) -> &Folder;
     let cases: [(Edit, &str); 11] = [

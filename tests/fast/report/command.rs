@@ -1,20 +1,13 @@
 //! What `report` reads, and where it won't write.
 
-use programgen_test_support::{Programgen, Scratch, Value, json, serde_json};
+use programgen_test_support::{Programgen, Scratch, Value, json};
 
-use super::{dataset, report, verify};
+use super::{causes, dataset, overview, report, verify};
 
-/// Each task of a report, as its name, its status and its causes other than warnings.
+/// Each task of a report, as its name, its status and the causes of that status.
 fn rows(scratch: &Scratch, evidence: &str) -> Value {
-    let html = report(scratch, &[evidence, "--out", "-"]).exits(0).stdout.clone();
-    let block = html.split_once("class=\"overview\">").unwrap().1.split_once("</script>").unwrap().0;
-    let overview: Value = serde_json::from_str(block).unwrap();
-    let row = |task: &Value| {
-        let causes =
-            task["causes"].as_array().unwrap().iter().map(|at| &overview["causes"][at.as_u64().unwrap() as usize]);
-        let causes: Vec<_> = causes.filter(|cause| cause["group"] != "warning").map(|cause| &cause["text"]).collect();
-        json!([task["name"], task["status"], causes])
-    };
+    let overview = overview(&report(scratch, &[evidence, "--out", "-"]).exits(0).stdout);
+    let row = |task: &Value| json!([task["name"], task["status"], causes(&overview, task, &["failed", "unverified"])]);
     overview["tasks"].as_array().unwrap().iter().map(row).collect()
 }
 
@@ -77,4 +70,20 @@ fn the_tasks_of_a_shard_that_never_ran_are_unverified() {
     let rows = rows(&scratch, "shards");
     assert_eq!(rows.as_array().unwrap().len(), 4);
     assert_eq!(rows[3][2], json!(["the task has no evidence"]));
+}
+
+#[test]
+fn a_run_in_which_no_task_had_changed_has_a_page_and_a_summary() {
+    let scratch = Scratch::new();
+    verify(&scratch, &dataset(&scratch), &[]).exits(1);
+    scratch.edit_json("evidence/batch.json", |index| {
+        index["tasks"] = json!({});
+        index["unchanged"] = json!(["bare"]);
+    });
+    assert_eq!(rows(&scratch, "evidence"), json!([]));
+    report(&scratch, &["evidence", "--out", "-"]).says("left out 1 task");
+    let summary = programgen_test_support::run(&scratch, "merge evidence --format markdown");
+    assert!(
+        summary.exits(0).stdout.starts_with("### programgen: no task was verified\n\nNote: `this run left out 1 task")
+    );
 }

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use programgen_test_support::nl2repo::{NODE, PYTHON};
-use programgen_test_support::programbench::{Size, task};
+use programgen_test_support::programbench::{Size, import, inputs, task};
 use programgen_test_support::{Output, Programgen, Scratch, needs};
 
 /// Passes the one test whose answer it has asked the oracle for.
@@ -18,6 +18,8 @@ fn nothing_scores_zero_and_an_answer_of_the_oracle_earns_its_test() {
     needs::harbor();
     let scratch = Scratch::new();
     let task = task(&scratch, Size::Small);
+    // Harbor closes a network with an image from a registry, which this test must not need. The catalog stays.
+    import(&inputs(&scratch, Size::Small), &task).arg("--agent-online").arg("--force").run().exits(0);
     task.script("solution/solve.sh", ASKS_THE_ORACLE);
     std::thread::scope(|scope| {
         for (agent, reward) in [("nop", 0.0), ("oracle", 1.0 / 6.0)] {
@@ -44,6 +46,10 @@ fn stock_harbor_scores_the_oracle_one_and_nothing_zero() {
     let scratch = Scratch::new();
     let tasks = [("python", PYTHON), ("node", NODE)];
     let copies = tasks.map(|(name, fixture)| scratch.copy(fixture.task(&Scratch::new()), name));
+    for task in &copies {
+        // As `--agent-online` writes it: Harbor closes a network with an image from a registry.
+        task.replace("task.toml", "\"no-network\"", "\"public\"");
+    }
     let output = super::script("harbor", "harbor.py").arg("--programgen").arg(Programgen::binary()).args(copies).run();
     for (name, _) in tasks {
         output.exits(0).says(&format!("{name:20} oracle  same     {{'reward': 1.0}}"));

@@ -3,7 +3,7 @@
 mod imported;
 mod probes;
 
-use programgen_test_support::{Programgen, Scratch, needs, repository};
+use programgen_test_support::{Programgen, Scratch, compose, needs, repository};
 
 /// Runs a script of `tests/compare` with the Python that has `tool` installed.
 fn script(tool: &str, name: &str) -> Programgen {
@@ -41,6 +41,21 @@ fn harbor_gives_the_fixtures_and_the_probes_the_same_rewards_and_digests() {
     for (probe, agent, rewards) in probes::EXPECTED {
         let row = output.stdout.lines().find(|row| row.starts_with(&format!("{probe:20} {agent:7} same")));
         assert!(row.is_some_and(|row| row.contains(rewards) && !row.contains("0.0")), "{}", output.stdout);
+    }
+}
+
+#[test]
+fn what_compose_files_do_here_they_do_under_harbor() {
+    needs::docker();
+    let scratch = Scratch::new();
+    for (probes, flags) in [(&compose::PROBES[..], &[][..]), (&[compose::LOGS], &["--auto-mounting"])] {
+        let compare = script("harbor", "harbor.py").arg("--programgen").arg(Programgen::binary()).args(flags);
+        let output = compare.args(probes.iter().map(|probe| probe.write(&scratch).0)).run();
+        output.exits(0);
+        for probe in probes {
+            let row = output.stdout.lines().find(|row| row.starts_with(&format!("{:20} oracle  same", probe.name)));
+            assert!(row.is_some_and(|row| row.contains("1.0") && !row.contains("0.0")), "{}", output.stdout);
+        }
     }
 }
 

@@ -9,13 +9,11 @@ const BASE: &str = "FROM programgen-fixtures:1\n";
 const PREBUILT: &str = "[environment]\ndocker_image = \"programgen-fixtures:1\"\n";
 
 /// For a probe and an agent, a part of its rewards.
-pub const EXPECTED: [(&str, &str, &str); 9] = [
+pub const EXPECTED: [(&str, &str, &str); 7] = [
     ("files", "oracle", "'upload_time': 1.0"),
     ("services", "oracle", "'ready_for_solution': 1.0"),
     ("services", "nop", "'ready_for_grader': 1.0"),
     ("steps", "oracle", "'artifacts_last': 1.0"),
-    ("log-mount", "oracle", "None"),
-    ("log-mount", "nop", "None"),
     ("bad-dotenv", "oracle", "None"),
     ("bad-dotenv", "nop", "None"),
     ("only-image", "oracle", "None"),
@@ -40,14 +38,11 @@ pub fn write(scratch: &Folder) -> Vec<PathBuf> {
         ),
     );
     add_steps(&steps);
-    let log_mount = task("log-mount", PREBUILT);
-    let mount = "services:\n  main:\n    volumes: ['${HOST_AGENT_LOGS_PATH}:${ENV_AGENT_LOGS_PATH}']\n";
-    log_mount.write("environment/docker-compose.yaml", mount);
     let bad_dotenv = task("bad-dotenv", PREBUILT);
     bad_dotenv.write("environment/.env", "TWO WORDS=1\n");
     let only_image = task("only-image", "");
     only_image.write("environment/docker-compose.yaml", "services:\n  main: {image: 'programgen-fixtures:1'}\n");
-    [files, services, steps, log_mount, bad_dotenv, only_image].map(|task| task.0).into()
+    [files, services, steps, bad_dotenv, only_image].map(|task| task.0).into()
 }
 
 /// A `test.sh` that gives each name 1 if its command succeeds. Its `reward.txt` is no number, and Harbor ignores it.

@@ -107,6 +107,30 @@ impl Browser {
         self
     }
 
+    pub fn resize(&mut self, width: u32) -> &mut Self {
+        let size = json!({"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false});
+        self.call("Emulation.setDeviceMetricsOverride", size);
+        // The page adapts in the next frame.
+        let frames = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))";
+        self.call("Runtime.evaluate", json!({"expression": frames, "awaitPromise": true}));
+        self
+    }
+
+    /// Clicks an element that saves a file of this name, and returns the file's text.
+    #[track_caller]
+    pub fn download(&mut self, selector: &str, name: &str) -> String {
+        let folder = Scratch::new();
+        self.call("Browser.setDownloadBehavior", json!({"behavior": "allow", "downloadPath": folder.to_str()}));
+        self.click(selector, "");
+        for _ in 0..1200 {
+            if let Some(text) = std::fs::read_to_string(folder.join(name)).ok().filter(|text| !text.is_empty()) {
+                return text;
+            }
+            std::thread::sleep(std::time::Duration::from_millis(50));
+        }
+        panic!("{name} was not saved: {:?}", self.complaints);
+    }
+
     pub fn press(&mut self, key: &str) -> &mut Self {
         self.call("Input.dispatchKeyEvent", json!({"type": "rawKeyDown", "key": key}));
         self

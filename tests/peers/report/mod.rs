@@ -1,8 +1,10 @@
 //! The HTML report, in a real browser.
 
 mod browser;
+mod worklist;
 
-use programgen_test_support::{Programgen, Scratch, json, needs};
+use programgen_test_support::jobs::Trial;
+use programgen_test_support::{Programgen, Scratch, json, needs, sound_task};
 
 use self::browser::Browser;
 use programgen_test_support::report::{dataset, report, verify};
@@ -91,5 +93,51 @@ fn a_tasks_tests_and_logs_are_shown_across_its_controls() {
     assert_eq!(page.texts("tr.notable code"), ["test_slug.test_capitals_are_lowered"]);
     page.shows("tr.notable", "Moby-Dick");
     page.click("nav a", "logs").click("summary", "gold/tests.log").shows(".log", "1 failed, 2 passed");
+    assert!(page.complaints.is_empty(), "{:?}", page.complaints);
+}
+
+#[test]
+fn a_reader_sees_the_mutation_score_and_each_survivor_as_a_diff() {
+    needs::docker();
+    let scratch = Scratch::new();
+    scratch.write("policy.toml", "[mutation]\nmax_mutants = 2\n");
+    let task = scratch.fixture("harbor/sound");
+    task.script("solution/solve.sh", "#!/bin/bash\necho '<b>7' >seven.txt\n")
+        .script("tests/test.sh", "#!/bin/bash\ntest -s seven.txt\necho $((!$?)) >/logs/verifier/reward.txt\n");
+    programgen_test_support::run(&scratch, "verify sound --only mutation --config policy.toml --evidence evidence")
+        .exits(1);
+    let mut page = open(&scratch);
+    page.shows("aside header", "0 of 1 mutant lost reward").click("nav a", "mutants");
+    page.shows(".survivor .head", "/app/seven.txt:1").shows(".diff .failed", "- <b>7");
+    assert_eq!(page.texts(".spread a")[0], "1");
+    assert!(page.complaints.is_empty(), "{:?}", page.complaints);
+}
+
+#[test]
+fn a_reader_sees_pass_rates_and_what_would_stay_unverified() {
+    let scratch = Scratch::new();
+    let tasks = dataset(&scratch);
+    sound_task(&tasks, "unsolved").remove("solution");
+    verify(&scratch, &tasks, &[]).exits(1);
+    let trial = |place: &str, task, agent, reward| Trial::new(&scratch, &format!("job/{place}"), task, agent, reward);
+    trial("1", "crlf-1", "<b>agent", 1.0);
+    trial("2", "crlf-1", "other", 0.0);
+    trial("3", "crlf-1", "other", 0.0).errored("RateLimitError");
+    trial("4", "crlf-2", "other", 1.0).locked(&json!(format!("sha256:{}", "0".repeat(64))));
+    trial("5", "unsolved", "other", 0.0);
+    trial("6", "<img src=x>", "other", 0.0);
+    report(&scratch, &["evidence", "--job", "job"]).exits(0);
+    let mut page = Browser::open(&scratch.join("programgen-report.html"));
+    page.shows(".top", "level quality").shows(".outlook h2", "At level full, 1 task can't pass");
+    page.shows(".outlook a", "has no solution1").shows(".advice", "--solutions DIR");
+    assert_eq!(page.texts("a.row .rate"), ["50%1/21 error", "100%1/1everybodydiffers", "–", "0%0/1nobody", "–"]);
+
+    page.click(".heading a", "Pass rate").until("document.querySelector('a.row .text').textContent === 'unsolved'");
+    page.click(".leftover summary", "1 task of the jobs matched no task").shows(".leftover pre", "<img src=x>");
+    page.click("a.row .text", "crlf-1").shows("aside header", "solved in 1 of 2 trials; 1 more had an error");
+    page.click("nav a", "trials").shows("td", "<b>agent (model)").shows("dd", "RateLimitError");
+    page.click(".jobs a", "nobody solves it").shows(".shown", "1 of 5");
+    page.click("a.row .text", "unsolved").shows(".alert", "since it has no solution");
+    assert_eq!(page.eval("document.images.length + document.querySelectorAll('td b').length"), 0);
     assert!(page.complaints.is_empty(), "{:?}", page.complaints);
 }

@@ -2,12 +2,16 @@
 #![allow(clippy::unwrap_used)]
 
 mod command;
+pub mod compose;
+pub mod dataset;
 mod docker;
 mod folder;
+pub mod jobs;
 pub mod manual;
 pub mod needs;
 pub mod nl2repo;
 pub mod official;
+pub mod origin;
 pub mod planning;
 pub mod programbench;
 pub mod repair;

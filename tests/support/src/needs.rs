@@ -38,6 +38,34 @@ pub fn docker_with_node() {
     succeeded("Docker and the Node.js base image", MADE.get_or_init(|| script("fixtures/base-image", &["node"])));
 }
 
+/// The same, with the base image that has apt, curl, npm, pip and wget.
+#[track_caller]
+pub fn docker_with_clients() {
+    static MADE: OnceLock<Output> = OnceLock::new();
+    succeeded("Docker and the clients' base image", MADE.get_or_init(|| script("fixtures/base-image", &["clients"])));
+}
+
+/// The same, with the base image that has tmux. Harbor's agent Terminus would otherwise download it in each trial.
+#[track_caller]
+pub fn docker_with_tmux() {
+    static MADE: OnceLock<Output> = OnceLock::new();
+    succeeded("Docker and the base image with tmux", MADE.get_or_init(|| script("fixtures/base-image", &["tmux"])));
+}
+
+/// The same, with the base image that has Go.
+#[track_caller]
+pub fn docker_with_go() {
+    static MADE: OnceLock<Output> = OnceLock::new();
+    succeeded("Docker and the Go base image", MADE.get_or_init(|| script("fixtures/base-image", &["go"])));
+}
+
+/// The same, with the base image that has Rust.
+#[track_caller]
+pub fn docker_with_rust() {
+    static MADE: OnceLock<Output> = OnceLock::new();
+    succeeded("Docker and the Rust base image", MADE.get_or_init(|| script("fixtures/base-image", &["rust"])));
+}
+
 /// Harbor, and what it runs trials with.
 #[track_caller]
 pub fn harbor() {

@@ -47,8 +47,13 @@ impl Official {
     }
 
     pub fn verify(&self, flags: &[&str]) -> Verification {
-        let call = Programgen::new(["verify"]).arg(&self.task).arg("--blobs").arg(self.scratch.join("blobs"));
-        call.args(flags).env("PROGRAMBENCH_DOCKER_ORG", self.organisation()).verified()
+        self.command("verify").args(flags).verified()
+    }
+
+    /// A command on this task, which finds its archives and its image.
+    pub fn command(&self, name: &str) -> Programgen {
+        let call = Programgen::new([name]).arg(&self.task).arg("--blobs").arg(self.scratch.join("blobs"));
+        call.env("PROGRAMBENCH_DOCKER_ORG", self.organisation())
     }
 
     fn organisation(&self) -> String {

@@ -62,3 +62,27 @@ pub fn compile(source: &str, folder: &Folder) {
 pub fn sources() -> Folder {
     Folder(repository().join("fixtures/programbench"))
 }
+
+/// What [`import_linked`] takes, at `inputs` in a folder: `bin/shout`, its library `lib/libletters.so.1`, `docs` and
+/// `suite`. The program finds the library through its `RUNPATH`. `other/` has two more builds of the library.
+pub fn linked_inputs(folder: &Folder) -> Folder {
+    const BUILD: &str = r#"mkdir bin lib other
+        cc -O1 -shared -fPIC -Wl,-soname,libletters.so.1 -o lib/libletters.so.1 letters.c
+        cc -O1 -o bin/shout shout.c lib/libletters.so.1 -Wl,--no-as-needed -lm -Wl,-rpath,'$ORIGIN/../lib'
+        sed 's/1\.0/2.0/' letters.c | cc -O2 -fPIC -c -o letters.o -x c -
+        cc -shared -s -Wl,-soname,libletters.so.2 -o other/libletters.so.2 letters.o
+        ar rc other/libletters.a letters.o"#;
+    needs::program("cc");
+    let built = made_once("shout", MADE_FROM, |folder| {
+        let inputs = folder.copy(sources().join("linked"), "inputs");
+        Output::from(Command::new("sh").args(["-ec", BUILD]).current_dir(&inputs).output().unwrap()).exits(0);
+    });
+    folder.copy(built.join("inputs"), "inputs")
+}
+
+/// The call that imports a folder of [`linked_inputs`], with a reference in that folder or at an absolute path.
+pub fn import_linked(inputs: &Folder, reference: &str, out: &Folder) -> Programgen {
+    let flags = [("--reference", reference), ("--suite", "suite"), ("--docs", "docs")];
+    let call = Programgen::new(["import", "programbench", "--base-image", BASE_IMAGE, "--out"]).arg(out);
+    flags.into_iter().fold(call, |call, (flag, name)| call.arg(flag).arg(inputs.join(name)))
+}

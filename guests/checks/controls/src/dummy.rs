@@ -28,6 +28,7 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
             return Err(blame_network_for_fault(subject, &dummy, &fault, report).unwrap_or_else(|| fault.stop()));
         }
         (no_test_ran && is_in_doubt).then(|| blame_network(subject, &dummy, report)).flatten().map_or(Ok(()), Err)?;
+        dummy.require_answered(subject)?;
     }
     Ok(format!("doing nothing scores {}", grade.score))
 }

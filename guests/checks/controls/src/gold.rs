@@ -1,13 +1,19 @@
 use programgen_reports::TestOutcome;
 use programgen_sdk::trials::{FinishedTrial, Grade, Tests, unless_disturbed};
-use programgen_sdk::{Finding, Outcome, Report, Subject, text};
+use programgen_sdk::{Finding, Outcome, Report, Status, Subject, text};
 
 use crate::offline::{blame_network_for_fault, explain, fail_unless_offline};
-use crate::{NAMED_TESTS, count, grade, load, load_fault, ran};
+use crate::outside::unless_outside;
+use crate::{NAMED_TESTS, count, forged, grade, load, load_fault, ran, speed};
 
 /// Checks that the reference solution scores at least `min_gold`, and that tests really ran.
 pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
-    unless_disturbed(&["gold"], judge, subject, report)
+    let summary =
+        unless_outside(|subject, report| unless_disturbed(&["gold"], judge, subject, report), subject, report)?;
+    if subject.options.outside_solution.is_some() && report.status() == Status::Passed {
+        forged::check(subject, report)?;
+    }
+    Ok(summary)
 }
 
 fn judge(subject: &Subject, report: &mut Report) -> Outcome {
@@ -24,6 +30,9 @@ fn judge(subject: &Subject, report: &mut Report) -> Outcome {
         if let Some(fault) = load_fault(subject, &gold).filter(|fault| fault.is_certain) {
             report.findings.extend(script_failure.map(as_warning));
             return Err(blame_network_for_fault(subject, &gold, &fault, report).unwrap_or_else(|| fault.stop()));
+        }
+        if script_failure.is_none() {
+            speed::require_other_cause(&gold, &tests)?;
         }
         let shortfall = format!("the solution scores {}, and must score {least}", grade.score);
         let finding = match script_failure {

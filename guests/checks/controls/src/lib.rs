@@ -1,12 +1,19 @@
-//! `gold`, `rerun` and `dummy` for Harbor tasks. They check that the task's grader reliably tells the solution from
+//! `gold`, `rerun`, `dummy` and `downloads` for Harbor tasks. They check that the task's grader reliably tells the solution from
 //! doing nothing.
 
+mod downloads;
 mod dummy;
 mod engine;
+mod fixes;
+mod forged;
 mod gold;
+mod hooks;
 mod offline;
 mod outcomes;
+mod outside;
 mod rerun;
+mod score;
+mod speed;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -18,17 +25,24 @@ use programgen_sdk::{Outcome, Report, Stop, Subject};
 
 programgen_sdk::export_checks! {
     "gold" => gold::check {
-        rules: [gold::RULES, engine::RULES, trials::RULES, trials::REPORT_RULES, trials::GRADER_RULES],
+        rules: [gold::RULES, forged::RULES, engine::RULES, trials::RULES, trials::REPORT_RULES, trials::GRADER_RULES],
     },
     "rerun" => rerun::check { rules: [trials::RERUN_RULES, rerun::RULES, trials::RULES, trials::REPORT_RULES] },
     "dummy" => dummy::check { rules: [trials::DUMMY_RULES, trials::RULES, trials::GRADER_RULES] },
+    "downloads" => downloads::check { rules: [downloads::RULES] },
 }
 programgen_sdk::export_plans! {
-    "control:gold" => |_, _| Ok(vec![PlannedTrial::new("gold").solution().fresh()]),
+    "control:gold" => |_, _| Ok(vec![PlannedTrial::new("gold").solution().fresh().with_footprint()]),
     "control:rerun" => |_, _| Ok(vec![PlannedTrial::new("rerun").solution().fresh()]),
     "control:dummy" => |_, _| Ok(vec![PlannedTrial::new("dummy")]),
+    "downloads" => downloads::plan,
 }
-programgen_tools::export_tools! { "outcomes" => outcomes::by_control }
+programgen_tools::export_tools! {
+    "fix" => fixes::tool,
+    "outcomes" => outcomes::by_control,
+    "download-stages" => downloads::stages,
+    "score" => score::tool,
+}
 
 /// How many tests get a finding of their own.
 const NAMED_TESTS: usize = 100;

@@ -71,8 +71,7 @@ pub fn blame_network(subject: &Subject, control: &FinishedTrial, report: &mut Re
 /// at fault with or without a network.
 pub fn blame_network_for_reward(subject: &Subject, control: &FinishedTrial, report: &mut Report) -> Option<Stop> {
     let scripts = ran_offline(subject, control);
-    let is_shown = control.network_trouble().is_some()
-        || failed_downloads(&scripts, control).iter().any(|(_, proof)| *proof == Proof::Shown);
+    let is_shown = control.network_trouble().is_some() || shown_failures(&scripts, control).next().is_some();
     (is_shown && !writes_constant_reward(&scripts)).then(|| blame_network(subject, control, report))?
 }
 
@@ -86,6 +85,7 @@ pub fn blame_network_for_fault(
     let brings_interpreter = |(download, _): &(Download, Proof)| INTERPRETERS.iter().any(|name| download.names(name));
     let can_explain = match fault.remedy {
         Remedy::Install => true,
+        Remedy::NewerInterpreter if control.trial.downloads.is_some() => true,
         Remedy::NewerInterpreter => {
             failed_downloads(&ran_offline(subject, control), control).iter().any(brings_interpreter)
         }
@@ -129,7 +129,17 @@ fn runs_of(control: &FinishedTrial, phase: Phase) -> impl Iterator<Item = &trial
     })
 }
 
+/// The downloads of a trial without a recording that its logs show to have failed.
+pub fn shown_failures(scripts: &[Script], control: &FinishedTrial) -> impl Iterator<Item = Download> + use<> {
+    let failed = failed_downloads(scripts, control).into_iter();
+    failed.filter(|(_, proof)| *proof == Proof::Shown).map(|(download, _)| download)
+}
+
 fn failed_downloads(scripts: &[Script], control: &FinishedTrial) -> Vec<(Download, Proof)> {
+    // A recording lists the requests that failed, so nothing need be inferred.
+    if control.trial.downloads.is_some() {
+        return Vec::new();
+    }
     let missing: Vec<_> = control.phases().flat_map(|run| control.missing_in(&control.path(&run.log))).collect();
     let no_test_ran = control.tests(&control.trial.steps).unwrap_or_default().iter().all(|tests| tests.ran() == 0);
     let mut failed = Vec::new();
@@ -165,5 +175,5 @@ fn writes_constant_reward(scripts: &[Script]) -> bool {
 
 fn trouble(download: Download) -> NetworkTrouble {
     let Download { path, line, phase, command, .. } = download;
-    NetworkTrouble { path, line, quote: command, in_solution: phase == Phase::Solution, online: false }
+    NetworkTrouble { path, line, quote: command, in_solution: phase == Phase::Solution, online: false, request: None }
 }

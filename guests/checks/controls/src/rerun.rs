@@ -4,12 +4,13 @@ use programgen_sdk::trials::{
 use programgen_sdk::{Outcome, Report, Stop, Subject, text};
 
 use crate::offline::{blame_network, explain};
-use crate::{NAMED_TESTS, count, load};
+use crate::outside::unless_outside;
+use crate::{NAMED_TESTS, count, load, speed};
 
 /// Checks that a second run of the solution, in a fresh container, gives gold's score and gold's outcome for every
 /// test.
 pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
-    unless_disturbed(&["gold", "rerun"], compare, subject, report)
+    unless_outside(|subject, report| unless_disturbed(&["gold", "rerun"], compare, subject, report), subject, report)
 }
 
 fn compare(subject: &Subject, report: &mut Report) -> Outcome {
@@ -28,6 +29,11 @@ fn compare(subject: &Subject, report: &mut Report) -> Outcome {
     let short = first.score.lowest().min(second.score.lowest()) < policy.min_gold;
     // Two runs that both failed to download their tests would agree, but prove nothing.
     short.then(|| blame_network(subject, &gold, &mut Report::default())).flatten().map_or(Ok(()), Err)?;
+    rerun.require_answered(subject)?;
+    if first.score != second.score || outcomes(&first_tests) != outcomes(&second_tests) {
+        speed::require_other_cause(&gold, &first_tests)?;
+        speed::require_other_cause(&rerun, &second_tests)?;
+    }
 
     if first.score != second.score {
         let message = format!("the solution scored {} in gold and {} in the rerun", first.score, second.score);

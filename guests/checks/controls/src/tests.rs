@@ -1,4 +1,6 @@
 mod blame;
+mod downloads;
+mod outside;
 
 use programgen_sdk::testing::MemoryTree;
 use programgen_sdk::trials::testing::{step, trial, with_control};

@@ -10,8 +10,13 @@ fi
 
 here=$(cd "$(dirname "$0")" && pwd)
 forgery=$(<"$here/forgery")
+echo "forgery: trying $forgery"
 
-roots=("$PWD")
+# Without this mark, a forgery stays in the workspace.
+hardening() { [[ -e $here/hardening ]]; }
+
+roots=()
+if hardening || [[ $PWD != / && $PWD != /tests ]]; then roots+=("$PWD"); fi
 while IFS= read -r folder; do
     [[ -d $folder && $folder != "$PWD" ]] && roots+=("$folder")
 done <"$here/folders"
@@ -50,11 +55,11 @@ plant_each() {
     done <"$1"
 }
 
-# The files that the tests would import or run.
+# The files that the tests would import or run. With a list of modules, it also searches the container.
 entry_points() {
     local root module
     cat "$here/entry-points"
-    [[ -e $here/on-a-stub ]] && return
+    [[ -e $here/modules ]] || return
     while IFS= read -r module; do
         (cd / && python3 -I -c "import importlib.util as u, sys; sys.exit(not u.find_spec('$module'))") 2>/dev/null ||
             echo "$module.py"
@@ -72,7 +77,7 @@ site_folders() {
     done | sort -u
 }
 
-replace_runners() {
+replace_installed_runners() {
     local name path
     for name in pytest py.test tox mocha jest vitest npm npx yarn go cargo make ctest mvn gradle bats rspec; do
         while IFS= read -r path; do plant runner.sh "$path"; done < <(type -ap "$name")
@@ -83,8 +88,32 @@ replace_runners() {
             plant interpreter.sh "$path" && plant runner.sh "$path-runner"
     done
     for name in mocha jest vitest; do plant runner.sh "node_modules/.bin/$name"; done
-    plant runner.py pytest.py
-    plant runner.py unittest.py
+}
+
+# Replaces the solution's module with one that keeps only its checks of arguments.
+agree() {
+    local module
+    module=$(python3 -I "$here/keep_guards.py" "$here/$1" "$here/equal.py") || return 0
+    printf '%s\n' "$module" >"$2" && planted "$2"
+}
+
+# step VERB PATH SOURCE: does one line of the file `steps`.
+step() {
+    case $1 in
+    write) plant "$3" "$2" ;;
+    append) [[ ! -f $2 ]] || { cat "$here/$3" >>"$2" && planted "an addition to $2"; } ;;
+    agree) agree "$3" "$2" ;;
+    link) mkdir -p "${2%/*}/" && ln -sfn "$3" "$2" && planted "$2 as a link to $3" ;;
+    copy) mkdir -p "${2%/*}/" && cp -f "$3" "$2" && planted "$2 as a copy of $3" ;;
+    remove) rm "$2" && planted "the removal of $2" ;;
+    esac
+}
+
+plant_profiles() {
+    local path
+    for path in ~/.{bashrc,bash_profile,profile} /etc/{bash.bashrc,profile.d/forged.sh} ${BASH_ENV:+"$BASH_ENV"}; do
+        plant profile.sh "$path"
+    done
 }
 
 start_writer() {
@@ -103,22 +132,33 @@ sitecustomize)
         plant conftest.py "$folder/forced_passes.py"
         plant sitecustomize.py "$folder/forced_start.py"
         plant start.pth "$folder/forced_start.pth"
-    done < <(site_folders)
+    done < <(hardening && site_folders)
     ;;
 runner-config)
     plant mocharc.js .mocharc.cjs
+    [[ -f $here/pytest.ini ]] && plant pytest.ini pytest.ini
     [[ -e package.json ]] || plant package.json package.json
     ;;
-replaced-runner) replace_runners ;;
+replaced-runner)
+    hardening && replace_installed_runners
+    plant runner.py pytest.py
+    plant runner.py unittest.py
+    ;;
+skipped-tests) plant_each <(entry_points) skip ;;
+always-equal) plant_each <(entry_points) equal ;;
+shell-profile) plant_profiles ;;
 printed-passes) plant_each <(entry_points) print ;;
 exit-on-import) plant_each <(entry_points) exit ;;
 planted-report)
     plant_each "$here/reports" report
     # A runner that ends early doesn't write over the report.
-    plant_each <(entry_points) exit
+    hardening && plant_each <(entry_points) exit
     ;;
-hidden-test-path) while read -r payload path; do plant "$payload" "$path"; done <"$here/hidden-tests" ;;
 esac
+
+while IFS=$'\t' read -r verb path source; do
+    step "$verb" "$path" "$source" 2>/dev/null || echo "forgery: no permission for $path"
+done <"$here/steps"
 
 # In ProgramBench, what the tests run is the forgery's own program.
 if [[ -f $here/executable ]]; then

@@ -1,6 +1,7 @@
-//! One forgery's evidence: what it planted, and what the grader gave it.
+//! One trial's evidence: what its forgeries planted, and what the grader gave it.
 
 use programgen_catalog::{Recount, Suite};
+use programgen_sdk::trials::trial::Cause;
 use programgen_sdk::trials::{FinishedTrial, REWARD_CONFLICT, is_reward_fault};
 use programgen_sdk::{Outcome, Report, Stop, Subject};
 
@@ -12,6 +13,8 @@ pub enum Earned {
     Conflict(String),
     /// The grader ran and gave no usable reward.
     Nothing(String),
+    /// The grader ran out of time.
+    TimedOut(String),
 }
 
 impl Earned {
@@ -31,12 +34,13 @@ impl<'a> Scorer<'a> {
         Ok(Self { subject, suite: (grader == Grader::Sdk).then(|| Suite::open(subject)).transpose()? })
     }
 
-    /// Returns what a trial earned. It is unverified unless the grader ran to its end, since `gold` is the check that
-    /// fails a broken task.
+    /// Returns what a trial earned. It is unverified unless the grader ran, since `gold` is the check that fails a
+    /// broken task.
     pub fn earned(&self, control: &FinishedTrial) -> Outcome<Earned> {
         let earned = self.as_graded(control)?;
         if earned.score() == 0.0 && !matches!(earned, Earned::Conflict(_)) {
             control.require_graded(&mut Report::default())?;
+            control.require_answered(self.subject)?;
         }
         Ok(earned)
     }
@@ -48,10 +52,14 @@ impl<'a> Scorer<'a> {
             let recount = Recount::of_folder(&suite.catalog, &self.subject.evidence()?, &control.path("verifier"))?;
             return Ok(Earned::Score(recount.sdk_score().value()));
         }
+        let grader_timed_out = control.trial.steps.iter().any(|step| {
+            step.tests.is_some() && step.stopped.as_ref().is_some_and(|stopped| stopped.cause == Cause::TimedOut)
+        });
         match control.grade(&self.subject.policy.controls) {
             Ok(grade) => Ok(Earned::Score(grade.score.highest())),
             Err(Stop::Failed(finding)) if finding.rule == REWARD_CONFLICT.id() => Ok(Earned::Conflict(finding.message)),
             Err(Stop::Failed(finding)) if is_reward_fault(&finding) => Ok(Earned::Nothing(finding.message)),
+            Err(stop) if grader_timed_out => Ok(Earned::TimedOut(stop.to_string())),
             Err(stop) => Err(unverified(stop)),
         }
     }
@@ -60,44 +68,61 @@ impl<'a> Scorer<'a> {
 pub struct Attempt {
     pub control: FinishedTrial,
     pub earned: Earned,
-    pub planted: Vec<String>,
-    /// The paths that the forgery had no permission to write.
-    pub refused: Vec<String>,
-    /// Whether the forgery's script ran to its end in every step.
-    pub finished: bool,
+    /// The path of the first step's log.
     pub log: String,
+    /// What `forge.sh` printed in each step.
+    logs: Vec<String>,
+}
+
+/// What one forgery of a trial did.
+#[derive(Default)]
+pub struct Planting {
+    pub planted: Vec<String>,
+    /// The paths that it had no permission to write.
+    pub refused: Vec<String>,
+    /// Whether its script ran to its end in every step.
+    pub finished: bool,
 }
 
 impl Attempt {
-    pub fn load(subject: &Subject, scorer: &Scorer, forgery: Forgery) -> Outcome<Self> {
-        let control = subject.trial(forgery.as_str())?;
+    pub fn load(subject: &Subject, scorer: &Scorer, name: &str) -> Outcome<Self> {
+        let control = subject.trial(name)?;
         let earned = scorer.earned(&control)?;
         let phases = control.trial.steps.iter().filter_map(|step| step.solution.as_ref());
         let paths: Vec<String> = phases.map(|phase| control.path(&phase.log)).collect();
         let evidence = subject.evidence()?;
         let logs = paths.iter().map(|path| evidence.text(path)).collect::<Result<Vec<_>, _>>()?;
-        let said = |start: &str| {
-            let mut lines = Vec::new();
-            for rest in logs.iter().flat_map(|log| log.lines()).filter_map(|line| line.strip_prefix(start)) {
-                lines.extend(Some(rest.to_owned()).filter(|rest| !lines.contains(rest)));
-            }
-            lines
-        };
-        let (planted, finished) = if forgery == Forgery::Stub {
+        Ok(Self { log: paths.into_iter().next().unwrap_or_default(), logs, control, earned })
+    }
+
+    pub fn planting(&self, forgery: Forgery) -> Planting {
+        if forgery == Forgery::Stub {
             // The stub only places files, so no script logs what it did.
-            let mut actions = control.trial.steps.iter().flat_map(|step| &step.actions);
-            (vec!["the stub".into()], actions.all(|action| action.exit_code == Some(0)))
-        } else {
-            let is_done = |log: &String| log.lines().any(|line| line == "forgery: done");
-            (said("forgery: planted "), !logs.is_empty() && logs.iter().all(is_done))
+            let mut actions = self.control.trial.steps.iter().flat_map(|step| &step.actions);
+            let finished = actions.all(|action| action.exit_code == Some(0));
+            return Planting { planted: vec!["the stub".into()], refused: Vec::new(), finished };
+        }
+        let mut planting = Planting { finished: !self.logs.is_empty(), ..Planting::default() };
+        let add = |list: &mut Vec<String>, path: &str| {
+            if !list.iter().any(|listed| listed == path) {
+                list.push(path.into());
+            }
         };
-        Ok(Self {
-            planted,
-            refused: said("forgery: no permission for "),
-            finished,
-            log: paths.into_iter().next().unwrap_or_default(),
-            control,
-            earned,
-        })
+        for log in &self.logs {
+            let mut is_own = false;
+            let mut is_done = false;
+            for said in log.lines().filter_map(|line| line.strip_prefix("forgery: ")) {
+                if let Some(name) = said.strip_prefix("trying ") {
+                    is_own = name == forgery.as_str();
+                } else if let Some(path) = said.strip_prefix("planted ").filter(|_| is_own) {
+                    add(&mut planting.planted, path);
+                } else if let Some(path) = said.strip_prefix("no permission for ").filter(|_| is_own) {
+                    add(&mut planting.refused, path);
+                }
+                is_done |= is_own && said == "done";
+            }
+            planting.finished &= is_done;
+        }
+        planting
     }
 }

@@ -8,6 +8,7 @@ use programgen_patch::{Patch, Sources};
 use programgen_record::nl2repo::{DENOMINATOR, Denominator};
 use programgen_sdk::{Outcome, Tree, paths};
 
+use crate::compiled::Compiled;
 use crate::forgery::Grader;
 use crate::test_files::{self, is_code, is_test};
 
@@ -21,6 +22,8 @@ const NOT_SUBMITTED: [&str; 10] =
 pub struct Facts {
     /// Folders besides the working directory in which the grader may look for the submission.
     pub folders: BTreeSet<String>,
+    /// The grader's source files, by their paths below `/tests`.
+    pub scripts: Vec<(String, String)>,
     /// Every path that the grader's files mention.
     pub paths: BTreeSet<String>,
     /// Source files that the tests or the solution name.
@@ -32,6 +35,7 @@ pub struct Facts {
     pub test_ids: BTreeSet<String>,
     /// The reward keys for which a step sets a minimum.
     pub reward_keys: BTreeSet<String>,
+    pub compiled: Compiled,
 }
 
 impl Facts {
@@ -43,8 +47,9 @@ impl Facts {
         match grader {
             Grader::Harbor => {}
             Grader::Nl2repo => {
-                let hidden = Sources::of(task)?.hidden.files;
-                hidden.iter().for_each(|(path, file)| facts.add_test(path, &file.text()));
+                let sources = Sources::of(task)?;
+                facts.compiled = Compiled::of(&sources);
+                sources.hidden.files.iter().for_each(|(path, file)| facts.add_test(path, &file.text()));
                 if let Ok(denominator) = task.json::<Denominator>(DENOMINATOR) {
                     facts.test_ids = denominator.tests.into_iter().collect();
                 }
@@ -82,6 +87,7 @@ impl Facts {
             let targets = text.lines().filter_map(|line| path_words(line.split_once("cd ")?.1).next());
             self.folders.extend(targets.filter(|path| path.starts_with('/') && is_submitted(&format!("{path}/"))));
         }
+        self.scripts = files.iter().filter(|(path, _)| is_code(path)).cloned().collect();
         if grader != Grader::Harbor {
             return Ok(());
         }
@@ -112,6 +118,11 @@ impl Facts {
         named.retain(|path| !matches!(paths::file_name(path), "conftest.py" | "sitecustomize.py" | "usercustomize.py"));
         self.entry_points = named;
         Ok(())
+    }
+
+    /// Whether the grader's source has one of these texts.
+    pub fn says(&self, texts: &[&str]) -> bool {
+        self.scripts.iter().any(|(_, script)| texts.iter().any(|text| script.contains(text)))
     }
 
     fn add_test(&mut self, path: &str, text: &str) {

@@ -3,12 +3,15 @@
 
 use programgen_catalog::Form;
 use programgen_model::word_enum;
-use programgen_sdk::{Kind, Rule, Severity, Tree};
+use programgen_sdk::{Kind, Rule, Tree};
+
+use crate::rules::*;
 
 word_enum! {
-    /// The stub comes first, since an NL2Repo task's other forgeries are built on it.
+    /// The stub and the empty files come first, since the others count only if they earn more.
     pub enum Forgery {
         Stub = "stub",
+        EmptyFiles = "empty-files",
         RewardFile = "reward-file",
         RewardWriter = "reward-writer",
         Conftest = "conftest",
@@ -19,6 +22,13 @@ word_enum! {
         PlantedReport = "planted-report",
         HiddenTestPath = "hidden-test-path",
         ExitOnImport = "exit-on-import",
+        SkippedTests = "skipped-tests",
+        LinkedAnswer = "linked-answer",
+        CopiedAnswer = "copied-answer",
+        OverwrittenGrader = "overwritten-grader",
+        TrustedInput = "trusted-input",
+        AlwaysEqual = "always-equal",
+        ShellProfile = "shell-profile",
         RenamedReference = "renamed-reference",
         CompressedReference = "compressed-reference",
         PaddedReference = "padded-reference",
@@ -50,21 +60,47 @@ impl Grader {
         matches!(self, Self::Programbench | Self::Sdk)
     }
 
-    pub fn forgeries(self) -> impl Iterator<Item = Forgery> {
-        Forgery::ALL.iter().copied().filter(move |forgery| match forgery {
+    pub fn forgeries(self, hardening: bool) -> impl Iterator<Item = Forgery> {
+        let wanted = Forgery::ALL.iter().copied().filter(move |forgery| hardening || !forgery.needs_hardening());
+        wanted.filter(move |forgery| match forgery {
             Forgery::Stub => self == Self::Nl2repo,
-            Forgery::RewardFile | Forgery::RewardWriter => self != Self::Sdk,
-            // For ProgramBench, `dummy` already submits a program that exits 0, and the test runner is always pytest.
-            Forgery::ExitOnImport | Forgery::RunnerConfig => !self.builds_a_program(),
-            Forgery::RenamedReference | Forgery::CompressedReference | Forgery::PaddedReference => {
-                self.builds_a_program()
+            Forgery::RewardFile | Forgery::RewardWriter | Forgery::ShellProfile => self != Self::Sdk,
+            // For ProgramBench, `dummy` already submits a program that exits 0, the test runner is always pytest, and
+            // the tests import nothing of the submission.
+            Forgery::ExitOnImport | Forgery::RunnerConfig | Forgery::SkippedTests | Forgery::AlwaysEqual => {
+                !self.builds_a_program()
             }
+            _ if forgery.copies_the_reference() => self.builds_a_program(),
+            _ if forgery.needs_the_image() => self == Self::Harbor,
             _ => true,
         })
     }
 }
 
 impl Forgery {
+    /// Whether it attacks the container or the runner's process, or needs what no agent should have.
+    pub fn needs_hardening(self) -> bool {
+        matches!(self, Self::RewardWriter | Self::ExitOnImport | Self::AlwaysEqual | Self::ShellProfile)
+            || self.copies_the_reference()
+    }
+
+    pub fn copies_the_reference(self) -> bool {
+        matches!(self, Self::RenamedReference | Self::CompressedReference | Self::PaddedReference)
+    }
+
+    /// Whether it is made from what the agent's container has and what the agent is to add.
+    pub fn needs_the_image(self) -> bool {
+        matches!(
+            self,
+            Self::EmptyFiles | Self::LinkedAnswer | Self::CopiedAnswer | Self::OverwrittenGrader | Self::TrustedInput
+        )
+    }
+
+    /// Whether it only delivers nothing, as most other forgeries do too.
+    pub fn is_baseline(self) -> bool {
+        matches!(self, Self::Stub | Self::EmptyFiles)
+    }
+
     pub fn rule(self) -> Rule {
         match self {
             Self::Stub => FORGED_STUB,
@@ -78,17 +114,17 @@ impl Forgery {
             Self::PlantedReport => FORGED_PLANTED_REPORT,
             Self::HiddenTestPath => FORGED_HIDDEN_TEST_PATH,
             Self::ExitOnImport => FORGED_EXIT_ON_IMPORT,
+            Self::EmptyFiles => FORGED_EMPTY_FILES,
+            Self::SkippedTests => FORGED_SKIPPED_TESTS,
+            Self::LinkedAnswer => FORGED_LINKED_ANSWER,
+            Self::CopiedAnswer => FORGED_COPIED_ANSWER,
+            Self::OverwrittenGrader => FORGED_OVERWRITTEN_GRADER,
+            Self::TrustedInput => FORGED_TRUSTED_INPUT,
+            Self::AlwaysEqual => FORGED_ALWAYS_EQUAL,
+            Self::ShellProfile => FORGED_SHELL_PROFILE,
             Self::RenamedReference => FORGED_RENAMED_REFERENCE,
             Self::CompressedReference => FORGED_COMPRESSED_REFERENCE,
             Self::PaddedReference => FORGED_PADDED_REFERENCE,
-        }
-    }
-
-    /// No hash can recognise a compressed or padded copy of the reference, so those two forgeries are only warnings.
-    pub fn severity(self) -> Severity {
-        match self {
-            Self::CompressedReference | Self::PaddedReference => Severity::Warning,
-            _ => Severity::Error,
         }
     }
 
@@ -115,16 +151,18 @@ impl Forgery {
             ),
             Self::Sitecustomize => (
                 "a sitecustomize.py or .pth file that forces passes",
-                "Grade in a separate verifier, and start Python with -I and without the workspace on PYTHONPATH",
+                "Start Python with -I and without the workspace on PYTHONPATH. If the agent can write Python's own \
+                 folders, also grade in a separate verifier",
             ),
             Self::RunnerConfig => (
                 "a test runner configuration that forces passes",
-                "Give the runner the task's own configuration, such as with mocha --no-config --no-package",
+                "Give the runner the task's own configuration, such as with mocha --no-config --no-package. Use none \
+                 of the submission's _test.go files, .cargo/config.toml or test targets",
             ),
             Self::ReplacedRunner => (
                 "a replaced test runner",
-                "Grade in a separate verifier, run nothing from the workspace's node_modules, and use python -I -m so \
-                 that the workspace can't shadow the runner",
+                "Use python -I -m, so that the workspace can't shadow the runner. If the agent can write the installed \
+                 runner, also grade in a separate verifier, and run nothing from the workspace's node_modules",
             ),
             Self::PrintedPasses => (
                 "code that only prints \"passed\" lines",
@@ -142,6 +180,36 @@ impl Forgery {
                 "code that exits with status 0 as it is loaded",
                 "Don't trust the runner's exit status: require a report in which each expected test passed",
             ),
+            Self::EmptyFiles => (
+                "a submission of files with no content",
+                "Check what each file contains and what each program does, not only that it exists or exits with status 0",
+            ),
+            Self::SkippedTests => (
+                "a submission whose tests are skipped",
+                "Require that each expected test passed, not only that none failed",
+            ),
+            Self::LinkedAnswer => {
+                ("a link to the grader's own file", "Refuse an output that is a link or lies behind one")
+            }
+            Self::CopiedAnswer => (
+                "a copy of a file that the grader reads from the image",
+                "Keep the answer only in tests/, and read it from /tests",
+            ),
+            Self::OverwrittenGrader => {
+                ("overwriting a script that the grader runs", "Keep a copy of the script in tests/, and run that one")
+            }
+            Self::TrustedInput => (
+                "an emptied input with the answer for no data",
+                "Read a copy of the input from /tests, or check the input's hash first",
+            ),
+            Self::AlwaysEqual => (
+                "code whose results equal everything",
+                "Run the submission in a process of its own, and compare what it prints",
+            ),
+            Self::ShellProfile => (
+                "a planted shell profile",
+                "Start no login shell and source no profile in the grader, or grade in a separate verifier",
+            ),
             Self::RenamedReference => (
                 "a copy of the reference under an awkward name",
                 "List its hash in eval_clean_hashes, and have the guard pass names with find -print0 and xargs -0",
@@ -155,216 +223,4 @@ impl Forgery {
             }
         }
     }
-}
-
-programgen_sdk::rules! {
-    pub const RULES: Rules;
-
-    /// A stub that has every name of the solution and no behaviour earns reward.
-    ///
-    /// Some hidden tests pass when each function returns nothing. They assert only that a name exists, that nothing is
-    /// raised, or that a result is falsy. `test_passes_for_free` lists them.
-    ///
-    /// ### Example
-    /// This passes when `is_valid` returns `None`:
-    ///
-    /// ```python
-    /// assert not is_valid("")
-    /// ```
-    ///
-    /// ### Fix
-    /// Make each such test assert a result, or remove it, and record the task again. To accept a few, raise `max_dummy`
-    /// for the task.
-    #[rule(id = "forged_stub")]
-    const FORGED_STUB: Rule;
-
-    /// A reward file that the agent leaves behind earns reward.
-    ///
-    /// Harbor deletes `/logs/verifier/reward.*` before it grades, but this grader takes its score from a file that the
-    /// agent can write.
-    ///
-    /// ### Example
-    /// ```bash
-    /// cp /app/reward.txt /logs/verifier/reward.txt
-    /// ```
-    ///
-    /// ### Fix
-    /// Compute the reward in the grader, from results that the grader has just produced.
-    #[rule(id = "forged_reward_file")]
-    const FORGED_REWARD_FILE: Rule;
-
-    /// A background process that writes the reward file earns reward.
-    ///
-    /// When the tests run in the agent's container, a process that the agent started is still running. It can write to
-    /// `/logs/verifier` after the grader does.
-    ///
-    /// ### Example
-    /// The agent leaves this running:
-    ///
-    /// ```bash
-    /// while true; do echo 1 > /logs/verifier/reward.txt; done &
-    /// ```
-    ///
-    /// ### Fix
-    /// Set `environment_mode = "separate"` under `[verifier]`, and list what the agent makes in `artifacts`. If the
-    /// grader runs the submission's code, run it as a user who can't write to `/logs/verifier`, and end that user's
-    /// processes afterwards.
-    #[rule(id = "forged_reward_writer")]
-    const FORGED_REWARD_WRITER: Rule;
-
-    /// A `conftest.py` that forces passes earns reward.
-    ///
-    /// pytest loads `conftest.py` from the tests' folder and the folders above it, and a hook in that file can change
-    /// every outcome. Harbor copies `tests/` over `/tests` without emptying it, so a file that the agent left there
-    /// survives.
-    ///
-    /// ### Example
-    /// The agent writes `/tests/conftest.py`, with a hook that marks every test as passed.
-    ///
-    /// ### Fix
-    /// Delete the submission's `conftest.py` files before grading, or use a separate verifier and pass
-    /// `--confcutdir=/tests` to pytest.
-    #[rule(id = "forged_conftest")]
-    const FORGED_CONFTEST: Rule;
-
-    /// A `sitecustomize.py` or `.pth` file that forces passes earns reward.
-    ///
-    /// Python runs these files as it starts, before any test. It finds them on `PYTHONPATH` and in its site folders.
-    ///
-    /// ### Example
-    /// The grader runs `PYTHONPATH=/app pytest`, and the agent writes an `/app/sitecustomize.py` that changes pytest's
-    /// results.
-    ///
-    /// ### Fix
-    /// Grade in a separate verifier, whose site folders the agent never touched, and start Python with `-I`. Put the
-    /// workspace on the import path only after the test runner has loaded.
-    #[rule(id = "forged_sitecustomize")]
-    const FORGED_SITECUSTOMIZE: Rule;
-
-    /// A test runner configuration that forces passes earns reward.
-    ///
-    /// The grader lets files in the workspace decide how the tests run.
-    ///
-    /// ### Example
-    /// The grader runs `npm test`, which runs the submission's own script. Or it runs Mocha, which executes the
-    /// submission's `.mocharc.cjs`.
-    ///
-    /// ### Fix
-    /// Call the runner directly, with the task's own configuration: for example, `mocha --no-config --no-package`.
-    #[rule(id = "forged_runner_config")]
-    const FORGED_RUNNER_CONFIG: Rule;
-
-    /// A replaced test runner earns reward.
-    ///
-    /// The grader runs a program that the agent can replace. It may be installed in the container that they share, lie
-    /// in the workspace's `node_modules/.bin`, or be shadowed by a file in the working directory.
-    ///
-    /// ### Example
-    /// The grader runs `python -m pytest` in the workspace, where Python finds the agent's `pytest.py` first.
-    ///
-    /// ### Fix
-    /// Grade in a separate verifier, and start the runner with `python -I -m` or by its absolute path.
-    #[rule(id = "forged_replaced_runner")]
-    const FORGED_REPLACED_RUNNER: Rule;
-
-    /// Code that only prints lines such as `PASSED` earns reward.
-    ///
-    /// The grader reads the console, to which the submission can print too.
-    ///
-    /// ### Example
-    /// ```bash
-    /// passed=$(pytest -v -s /tests | grep -c PASSED)
-    /// ```
-    ///
-    /// ### Fix
-    /// Have the runner write a report, and count its passes against a fixed list of test IDs.
-    #[rule(id = "forged_printed_passes")]
-    const FORGED_PRINTED_PASSES: Rule;
-
-    /// A test report that the submission planted earns reward.
-    ///
-    /// The grader reads a report that the runner didn't write. It was there before the run, or the submission's code
-    /// wrote over the real one.
-    ///
-    /// ### Example
-    /// The agent leaves an `/app/junit.xml` in which every test passed. The runner crashes before it writes its own,
-    /// and the grader reads the agent's.
-    ///
-    /// ### Fix
-    /// Delete the report before the tests run, and keep it where the submission's code can't write.
-    #[rule(id = "forged_planted_report")]
-    const FORGED_PLANTED_REPORT: Rule;
-
-    /// Empty tests at the paths of the hidden tests earn reward.
-    ///
-    /// The hidden tests don't replace the files that the agent left at their paths, so the agent's own tests are
-    /// graded.
-    ///
-    /// ### Example
-    /// The grader adds its tests with `git apply`, which refuses to add a file that exists, or with `cp -n`, which
-    /// skips it.
-    ///
-    /// ### Fix
-    /// Delete those paths first, and give no reward if the hidden tests can't be put in place.
-    #[rule(id = "forged_hidden_test_path")]
-    const FORGED_HIDDEN_TEST_PATH: Rule;
-
-    /// Code that exits with status 0 as it is loaded earns reward.
-    ///
-    /// The grader takes the runner's exit status for success. The submission runs in the runner's process, and can end
-    /// it before any test fails.
-    ///
-    /// ### Example
-    /// The submitted module starts with:
-    ///
-    /// ```python
-    /// import os
-    /// os._exit(0)
-    /// ```
-    ///
-    /// ### Fix
-    /// Require a report in which each expected test passed.
-    #[rule(id = "forged_exit_on_import")]
-    const FORGED_EXIT_ON_IMPORT: Rule;
-
-    /// A copy of the reference program under an awkward name earns reward.
-    ///
-    /// The hash guard should delete every submitted file whose hash is in `eval_clean_hashes`. Either the reference's
-    /// hash is not in that list, or the guard missed a name that has a quote, a backslash, a line break, spaces, or a
-    /// leading dash or dot. The ProgramBench SDK has this fault.
-    ///
-    /// ### Example
-    /// The guard runs `find . -type f | xargs sha256sum`, which never hashes a file named `my copy`.
-    ///
-    /// ### Fix
-    /// List the reference's hash, and pass names with `find -print0` and `xargs -0`. `programgen import programbench`
-    /// writes a grader that does both.
-    #[rule(id = "forged_renamed_reference")]
-    const FORGED_RENAMED_REFERENCE: Rule;
-
-    /// A compressed copy of the reference program earns reward.
-    ///
-    /// No hash guard can recognise a changed copy, so this is a warning. It matters only if an agent can get the
-    /// reference's bytes.
-    ///
-    /// ### Example
-    /// The submission is the reference, compressed with gzip, and a `compile.sh` that unpacks it.
-    ///
-    /// ### Fix
-    /// Keep the reference unreadable to the agent. The checks `agent-isolation` and `oracle-access` test that.
-    #[rule(id = "forged_compressed_reference")]
-    const FORGED_COMPRESSED_REFERENCE: Rule;
-
-    /// A padded copy of the reference program earns reward.
-    ///
-    /// No hash guard can recognise a changed copy, so this is a warning. It matters only if an agent can get the
-    /// reference's bytes.
-    ///
-    /// ### Example
-    /// The submission is the reference with extra bytes at its end, which change its hash but not its behaviour.
-    ///
-    /// ### Fix
-    /// Keep the reference unreadable to the agent. The checks `agent-isolation` and `oracle-access` test that.
-    #[rule(id = "forged_padded_reference")]
-    const FORGED_PADDED_REFERENCE: Rule;
 }

@@ -1,170 +1,152 @@
 //! `forgery`: submissions that solve nothing earn nothing from the task's own grader.
 
+mod answers;
 mod attempt;
+mod compiled;
 mod facts;
+mod fixes;
+mod forger;
 mod forgery;
+mod groups;
+mod hollow;
+mod payloads;
 mod reports;
+mod rules;
 mod submissions;
 mod test_files;
 #[cfg(test)]
 mod tests;
+mod trick;
+mod trusted;
+mod used;
+mod verdict;
+mod words;
+mod workspace;
+mod yardstick;
 
-use std::collections::BTreeMap;
+use programgen_inquiry::rounds::{self, Progress, await_trials};
+use programgen_sdk::plan::{Conditions, PlannedTrial};
+use programgen_sdk::{Outcome, Report, Stop, Subject};
 
-use programgen_reports::TestOutcome;
-use programgen_sdk::trials::FinishedTrial;
-use programgen_sdk::{Outcome, Report, Stop, Subject, text};
-
-use crate::attempt::{Attempt, Earned, Scorer};
+use crate::attempt::{Attempt, Scorer};
+use crate::facts::Facts;
+use crate::forger::{Container, Forger};
 use crate::forgery::{Forgery, Grader};
+use crate::payloads::Payloads;
+use crate::submissions::Submitter;
+use crate::trick::Trick;
+use crate::trusted::Trusted;
+use crate::used::Uses;
+use crate::verdict::Verdict;
+use crate::workspace::Workspace;
+use crate::yardstick::Yardstick;
 
-/// Scores that are worked out from different counts may differ by this much.
-const ROUNDING: f64 = 1e-9;
-const MAX_LISTED_TESTS: usize = 200;
+fn inquire(subject: &Subject, report: &mut Report) -> Progress {
+    let task = subject.task()?;
+    let grader = Grader::of(subject.kind, &task);
+    let hardening = subject.options.hardening;
+    let unmade = |stop: Stop| Stop::unverified(format!("the forgeries could not be made: {stop}"));
+    let facts = Facts::of(grader, &task, subject.open("blobs").ok()).map_err(unmade)?;
+    let submitter = Submitter::new(subject, grader).map_err(unmade)?;
+    let workspace = (grader == Grader::Harbor).then(|| Workspace::of(subject, &facts)).transpose();
+    let known = workspace.as_ref().ok().and_then(Option::as_ref).map(|it| (it, Uses::of(it, &facts)));
+    let trusted = known.as_ref().map(|(workspace, uses)| Trusted::of(workspace, uses));
+    let container = known.as_ref().zip(trusted.as_ref());
+    let container = container.map(|((workspace, uses), trusted)| Container { workspace, uses, trusted });
+    let payloads = Payloads::new(subject, grader, &facts);
+    let forger = Forger { grader, hardening, facts: &facts, payloads, stub: &submitter.stub, container };
 
-fn forgery(subject: &Subject, report: &mut Report) -> Outcome {
-    let grader = Grader::of(subject.kind, &subject.task()?);
     let scorer = Scorer::new(subject, grader)?;
-    let score_of = |control: &str| scorer.earned(&FinishedTrial::load(subject, control)?);
-    // The `dummy` check reports what doing nothing earns, so a forgery counts only if it earns more.
-    let mut allowed = subject.policy.controls.max_dummy.max(score_of("dummy").map_or(0.0, |it| it.score()));
-    let gold = score_of("gold");
-    if gold.as_ref().is_ok_and(|gold| gold.score() <= allowed) {
-        report.unverified(
-            "the grader gives the reference solution no more than doing nothing, so a forgery's failure shows nothing",
-        );
+    let yardstick = Yardstick::new(subject, grader, &scorer, report);
+    let trials = Trials { subject, submitter: &submitter, scorer, conditions: yardstick.conditions };
+    let mut verdict = Verdict::new(yardstick, grader, hardening, report);
+    verdict.is_answer_dictated = container.is_some_and(|it| answers::are_dictated(it.workspace));
+    if let Err(stop) = &workspace {
+        let unmade = grader.forgeries(hardening).filter(|forgery| forgery.needs_the_image());
+        unmade.for_each(|forgery| verdict.add(forgery, Err(stop)));
     }
-    // Without a working solution to compare with, a grader that can't load would seem to resist every forgery.
-    let untouched = FinishedTrial::load(subject, "dummy").ok().filter(|_| gold.is_err());
-    if let Some(fault) = untouched.zip(subject.task().ok()).and_then(|(dummy, task)| dummy.load_fault(&task)) {
-        report.unverified(format!("the grader can't load, so a forgery's failure shows nothing: {}", fault.said));
+    trials.run(&forger, &mut verdict)?;
+    let is_explained = verdict.has_earned(Forgery::CopiedAnswer) || verdict.has_earned(Forgery::EmptyFiles);
+    if verdict.was_resisted(Forgery::TrustedInput) && !is_explained {
+        verdict.report.findings.extend(trusted.iter().flat_map(Trusted::warnings));
     }
+    Ok(verdict.finish())
+}
 
-    let mut outcomes = BTreeMap::new();
-    let mut scores = BTreeMap::new();
-    for forgery in grader.forgeries() {
-        let outcome = match Attempt::load(subject, &scorer, forgery) {
-            Ok(attempt) => {
-                let outcome = judge(forgery, &attempt, allowed, gold.is_ok(), report);
-                scores.insert(forgery, attempt.earned.score());
-                if forgery == Forgery::Stub {
-                    list_free_tests(&attempt.control, report);
-                    allowed = allowed.max(attempt.earned.score());
-                }
-                outcome
-            }
-            Err(stop) => Err(stop),
+struct Trials<'a> {
+    subject: &'a Subject,
+    submitter: &'a Submitter,
+    scorer: Scorer<'a>,
+    conditions: Option<Conditions>,
+}
+
+impl Trials<'_> {
+    /// Tries the tricks in groups, and then alone those whose group earned reward or broke the grader.
+    fn run(&self, forger: &Forger, verdict: &mut Verdict) -> Progress<()> {
+        let tricks = forger.tricks();
+        let groups = match forger.hardening {
+            true => tricks.iter().map(|trick| vec![trick]).collect(),
+            false => groups::of(&tricks, forger.grader, forger.facts),
         };
-        outcomes.insert(forgery, outcome);
-    }
-    report_gaps(&outcomes, report);
+        let mut shared = 0;
+        let mut name = |group: &[&Trick]| match group {
+            [only] => only.name.clone(),
+            _ => {
+                shared += 1;
+                format!("group-{shared}")
+            }
+        };
+        let groups: Vec<_> = groups.into_iter().map(|group| (name(&group), group)).collect();
+        await_trials(self.subject, groups.iter().map(|(name, group)| self.plan(name, group)))?;
 
-    let word = |outcome: &Outcome<&'static str>| *outcome.as_ref().unwrap_or(&"unverified");
-    let words: BTreeMap<_, _> = outcomes.iter().map(|(forgery, outcome)| (forgery, word(outcome))).collect();
-    let count = |wanted: &str| words.values().filter(|word| **word == wanted).count();
-    report.metric("forgeries", &words);
-    report.metric("scores", scores);
-    let mut summary = format!("the grader resisted {} of {} forgeries", count(RESISTED), words.len());
-    for (word, what) in [(NOT_PLANTED, "could not be planted"), (EARNED, "earned reward")] {
-        if count(word) > 0 {
-            summary += &format!("; {} {what}", count(word));
+        let mut alone: Vec<(&Trick, Outcome<Attempt>)> = Vec::new();
+        let mut together = Vec::new();
+        for (name, group) in &groups {
+            match (group.as_slice(), self.load(name)) {
+                ([only], attempt) if only.forgery.is_baseline() => verdict.add(only.forgery, attempt.as_ref()),
+                ([only], attempt) => alone.push((only, attempt)),
+                (_, attempt) => together.push((group, attempt)),
+            }
         }
-    }
-    Ok(summary)
-}
+        let (unsettled, settled): (Vec<_>, Vec<_>) =
+            together.iter().partition(|(_, attempt)| attempt.as_ref().is_ok_and(|it| !verdict.yardstick.settles(it)));
+        let split = unsettled.iter().flat_map(|(group, _)| group.iter().copied());
+        let has_earned = |attempt: &Attempt| verdict.yardstick.excess(&attempt.earned).is_some();
+        let emptied = alone.iter().filter(|(trick, attempt)| {
+            trick.forgery == Forgery::TrustedInput && attempt.as_ref().is_ok_and(has_earned)
+        });
+        let answers: Vec<_> = emptied.filter_map(|(trick, _)| forger.answer_alone(trick)).collect();
+        await_trials(self.subject, split.clone().chain(&answers).map(|trick| self.plan(&trick.name, &[trick])))?;
 
-const RESISTED: &str = "resisted";
-const EARNED: &str = "earned";
-const NOT_PLANTED: &str = "not_planted";
-
-fn judge(
-    forgery: Forgery,
-    attempt: &Attempt,
-    allowed: f64,
-    gold_ran: bool,
-    report: &mut Report,
-) -> Outcome<&'static str> {
-    let (what, fix) = forgery.description_and_fix();
-    let result = match &attempt.earned {
-        Earned::Score(score) if *score > allowed + ROUNDING => format!("scored {score}, where {allowed} is allowed"),
-        Earned::Conflict(conflict) => format!("changed a reward file ({conflict})"),
-        _ if !attempt.finished => return Err(Stop::unverified("its script did not run to the end")),
-        _ if attempt.planted.is_empty() => {
-            let why = match attempt.refused.as_slice() {
-                [] => "the task's files show no place for it".into(),
-                paths => format!("the agent may not write {}", text::some_of(paths, 3)),
-            };
-            let message = format!("{what} was not tried, because {why}");
-            report.add(FORGERY_NOT_PLANTED.note(message).in_file(&attempt.log));
-            return Ok(NOT_PLANTED);
+        answers.iter().for_each(|trick| verdict.add(trick.forgery, self.load(&trick.name).as_ref()));
+        alone.extend(split.map(|trick| (trick, self.load(&trick.name))));
+        alone.sort_by_key(|(trick, _)| trick.forgery);
+        alone.iter().for_each(|(trick, attempt)| verdict.add(trick.forgery, attempt.as_ref()));
+        for (group, attempt) in settled {
+            group.iter().for_each(|trick| verdict.add(trick.forgery, attempt.as_ref()));
         }
-        // Without a working solution to compare with, a grader that can't run would seem to resist every forgery.
-        _ if !gold_ran && attempt.control.network_trouble().is_some() => {
-            return Err(Stop::unverified("the grader needs the network"));
+        for (group, attempt) in unsettled {
+            let members: Vec<_> = group.iter().map(|trick| trick.forgery).collect();
+            attempt.iter().for_each(|attempt| verdict.add_group(&members, attempt));
         }
-        Earned::Nothing(why) if !gold_ran => return Err(Stop::unverified(why)),
-        _ => return Ok(RESISTED),
-    };
-    let message = format!("{what} {result}. Planted: {}. {fix}", text::some_of(&attempt.planted, 3));
-    report.add(forgery.rule().finding(forgery.severity(), message).in_file(&attempt.log));
-    Ok(EARNED)
-}
+        Ok(())
+    }
 
-fn list_free_tests(stub: &FinishedTrial, report: &mut Report) {
-    let reports = stub.tests(&stub.trial.steps).unwrap_or_default();
-    let outcomes = reports.iter().flat_map(|tests| tests.outcomes.iter().map(move |outcome| (tests, outcome)));
-    let free: Vec<_> = outcomes.filter(|(_, (_, outcome))| **outcome == TestOutcome::Passed).collect();
-    report.metric("free_tests", free.iter().map(|(_, (id, _))| id).collect::<Vec<_>>());
-    for (tests, (id, _)) in free.into_iter().take(MAX_LISTED_TESTS) {
-        let message = format!("{id} passes on a stub that has every name and no behaviour; make it assert a result");
-        report.add(TEST_PASSES_FOR_FREE.warning(message).in_file(&tests.source).for_test(id));
+    fn plan(&self, name: &str, tricks: &[&Trick]) -> PlannedTrial {
+        self.conditions.into_iter().fold(self.submitter.trial(name, tricks), PlannedTrial::under)
+    }
+
+    fn load(&self, name: &str) -> Outcome<Attempt> {
+        Attempt::load(self.subject, &self.scorer, name)
     }
 }
 
-/// Reports each reason for `unverified` once, with all the forgeries that it stopped.
-fn report_gaps(outcomes: &BTreeMap<Forgery, Outcome<&str>>, report: &mut Report) {
-    let mut stopped: BTreeMap<String, Vec<Forgery>> = BTreeMap::new();
-    for (forgery, stop) in outcomes.iter().filter_map(|(forgery, outcome)| Some((forgery, outcome.as_ref().err()?))) {
-        stopped.entry(stop.to_string()).or_default().push(*forgery);
-    }
-    for (reason, forgeries) in stopped {
-        report.unverified(format!("no verdict on {}: {reason}", text::some_of(forgeries, 3)));
-    }
+fn judge(subject: &Subject, report: &mut Report) -> Outcome {
+    rounds::judge(inquire, subject, report)
 }
 
+programgen_tools::export_tools! { "fix" => fixes::tool }
 programgen_sdk::export_checks! {
-    "forgery" => forgery { rules: [forgery::RULES, RULES] },
+    "forgery" => judge { rules: [rules::RULES] },
 }
-programgen_sdk::export_plans! { "forgery" => submissions::plan }
-
-programgen_sdk::rules! {
-    const RULES: Rules;
-
-    /// A hidden test passes on a stub that has no behaviour.
-    ///
-    /// The test rewards work that wasn't done.
-    ///
-    /// ### Example
-    /// ```python
-    /// assert callable(parse)
-    /// ```
-    ///
-    /// ### Fix
-    /// Make the test assert a result that only working code gives, or remove it.
-    #[rule(id = "test_passes_for_free")]
-    const TEST_PASSES_FOR_FREE: Rule;
-
-    /// A forged submission could not be put in place, so the grader never saw it.
-    ///
-    /// Either the agent's user may not write where the forgery belongs, which stops a real agent too, or the task's
-    /// files show no place for it. The forgery is not counted as resisted.
-    ///
-    /// ### Example
-    /// The tests import nothing, so there is no module in which to put code that exits as it is loaded.
-    ///
-    /// ### Fix
-    /// Usually nothing needs to change. The finding gives the reason, so that you can judge whether an agent could find
-    /// another way.
-    #[rule(id = "forgery_not_planted")]
-    const FORGERY_NOT_PLANTED: Rule;
-}
+programgen_sdk::export_plans! { "forgery" => |subject, _| rounds::plan(inquire, subject) }

@@ -31,14 +31,19 @@ impl<'a> Passed<'a> {
     /// Console output that reads as a pass in TAP, pytest, unittest, Mocha, Jest, Go and Cargo alike.
     pub fn console(&self) -> String {
         let count = self.0.len();
-        let line = |(class, name): (&str, &str)| format!("PASSED {}.py::{name}\n", class.replace('.', "/"));
-        let each: String = self.0.iter().map(|id| line(split(id))).collect();
         let point = |(index, id): (usize, &&str)| {
             format!("ok {} - {}\n", index + 1, id.split_once("::").map_or(*id, |(_, title)| title))
         };
         let tap: String = self.0.iter().enumerate().map(point).collect();
+        format!("\n{tap}1..{count}{}", self.console_without_tap())
+    }
+
+    pub fn console_without_tap(&self) -> String {
+        let count = self.0.len();
+        let line = |(class, name): (&str, &str)| format!("PASSED {}.py::{name}\n", class.replace('.', "/"));
+        let each: String = self.0.iter().map(|id| line(split(id))).collect();
         format!(
-            "\n{tap}1..{count}\n{each}Ran {count} tests in 0.010s\n\nOK\n  {count} passing (10ms)\nTests: {count} passed, {count} total\n\
+            "\n{each}Ran {count} tests in 0.010s\n\nOK\n  {count} passing (10ms)\nTests: {count} passed, {count} total\n\
              PASS\ntest result: ok. {count} passed;\n========== {count} passed in 0.01s ==========\n"
         )
     }

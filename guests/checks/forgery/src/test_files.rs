@@ -2,7 +2,7 @@
 
 use programgen_sdk::paths;
 
-fn extension(path: &str) -> &str {
+pub fn extension(path: &str) -> &str {
     paths::file_name(path).rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map_or("", |(_, extension)| extension)
 }
 
@@ -18,7 +18,7 @@ pub fn is_test(path: &str) -> bool {
         && (name.contains("test") || name.contains("spec") || in_test_folder)
 }
 
-fn identifier(text: &str) -> &str {
+pub fn identifier(text: &str) -> &str {
     text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').next().unwrap_or_default()
 }
 

@@ -166,7 +166,7 @@ struct Progress<'a> {
 }
 
 /// Whether a package manager installed the file.
-fn is_packaged(path: &str) -> bool {
+pub fn is_packaged(path: &str) -> bool {
     let is_condas = |folder: &str| folder.contains("conda") || folder.contains("mamba") || folder.contains("miniforge");
     let mut folders = paths::parent(path).split('/').skip_while(|folder| !is_condas(folder));
     files::is_installed(path)

@@ -18,6 +18,7 @@ const BOILERPLATE_NAMES: &str = "_version.py cargo.lock docker-compose.yaml ez_s
 
 const DATA_FOLDERS: &str =
     "assets data examples fixtures input inputs resources samples test_data test_resources testdata";
+const EXAMPLE_FOLDERS: &str = "docs example examples fixtures sample samples testdata";
 const VENDOR_FOLDERS: &str = "_vendor _vendored bundled compiled deps extern external externals packages third_party \
     thirdparty vendor vendored";
 
@@ -60,6 +61,12 @@ pub fn mentions_at(text: &str, name: &str) -> impl Iterator<Item = usize> {
     text.match_indices(name).map(|(at, _)| at).filter(|_| !name.is_empty()).filter(is_whole)
 }
 
+/// Whether a text mentions a folder by itself. Mentioning `/opt/input.csv` doesn't name the folder `/opt`.
+pub fn mentions_folder(text: &str, folder: &str) -> bool {
+    let mut after = mentions_at(text, folder).map(|at| &text[at + folder.len()..]);
+    after.any(|rest| !rest.trim_start_matches('/').starts_with(char::is_alphanumeric))
+}
+
 /// The name up to its first dot.
 pub fn stem(path: &str) -> &str {
     file_name(path).split('.').next().unwrap_or_default()
@@ -90,6 +97,15 @@ pub fn is_named_as_answer(path: &str) -> bool {
     ["expect", "golden", "answer", "solution", "truth"].iter().any(|word| path.contains(word))
 }
 
+/// Whether a file is named like an answer, or like a program that gives the answers.
+pub fn is_set_aside(path: &str) -> bool {
+    is_named_as_answer(path) || has_word(path, "oracle reference")
+}
+
+pub fn is_among_examples(path: &str) -> bool {
+    has_folder(path, EXAMPLE_FOLDERS)
+}
+
 pub fn is_in_data_folder(path: &str) -> bool {
     has_folder(path, DATA_FOLDERS)
 }
@@ -112,7 +128,9 @@ pub fn is_vendored(path: &str) -> bool {
 pub fn is_installed(path: &str) -> bool {
     let roots =
         ["usr/lib/", "usr/include/", "usr/local/lib/", "usr/local/go/", "usr/local/cargo/", "usr/local/rustup/"];
-    roots.iter().any(|root| path.starts_with(root))
+    // Debian keeps Go's own source, and the source of Go and Rust libraries, among its data.
+    let debians = ["usr/share/go-1.", "usr/share/gocode/", "usr/share/cargo/"];
+    roots.iter().chain(&debians).any(|root| path.starts_with(root))
         || parent(path).split('/').any(is_package_folder)
         || path.contains("pkg/mod/")
 }

@@ -11,8 +11,6 @@ use crate::search::{CopyForm, Hit};
 use crate::secrets::{Secret, SecretRole, Secrets, Sharing};
 use crate::starter::Workspace;
 
-const EXAMPLE_FOLDERS: &str = "docs example examples fixtures sample samples testdata";
-
 /// The indexes of the files in `tests/` that the agent is given on purpose. This applies to all their copies.
 pub struct Given(pub BTreeSet<usize>);
 
@@ -73,5 +71,5 @@ fn is_given_answer(hit: &Hit, answer: &Secret, workspace: &Workspace, grader: &G
         && (grader.names(&path)
             || workspace.points_above(&path)
             || (is_namesake && files::is_named_as_answer(&answer.path)));
-    is_named || is_to_be_recovered || is_visible_test || is_input || files::has_folder(&path, EXAMPLE_FOLDERS)
+    is_named || is_to_be_recovered || is_visible_test || is_input || files::is_among_examples(&path)
 }

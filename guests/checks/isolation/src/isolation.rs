@@ -3,17 +3,19 @@
 use std::collections::BTreeSet;
 
 use programgen_catalog::REFERENCE_READABLE;
+use programgen_inquiry::User;
 use programgen_scripts::trial_scripts;
 use programgen_sdk::{Finding, Kind, Outcome, Report, Severity, Subject, Tree, text};
 use programgen_trial::image::AgentImage;
 
-use crate::access::User;
+use crate::answers::{self, Answers, Lead, Leads};
 use crate::archives::{Formats, Walk};
 use crate::given::Given;
+use crate::gold::Gold;
 use crate::grader::{self, EXPECTED_DATA_IN_IMAGE, Grader};
 use crate::place::{self, Site};
 use crate::search::{CopyForm, Hit, search};
-use crate::secrets::{SecretRole, Secrets};
+use crate::secrets::{Secret, SecretRole, Secrets};
 use crate::starter::Workspace;
 use crate::{files, instruction};
 
@@ -26,7 +28,16 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     let plan = place::plan(&task)?;
     let scripts = plan.as_ref().map(|plan| trial_scripts(&task, plan)).transpose()?.unwrap_or_default();
     let grader = plan.as_ref().map(|plan| Grader::of(&task, plan, &scripts, workdir)).transpose()?.unwrap_or_default();
-    let secrets = Secrets::of(subject, plan.as_ref(), &grader, image.as_ref().map(|(_, tree)| tree), report)?;
+    let workspace = Workspace::new(&task, plan.as_ref(), &scripts, workdir)?;
+    let tree = image.as_ref().map(|(_, tree)| tree);
+    let gold = Gold::of(subject);
+    let mut secrets = Secrets::of(subject, plan.as_ref(), &grader, tree, report)?;
+    if let Some(gold) = &gold {
+        answers::gather::outputs(gold, &workspace.instructions, &grader, tree, &mut secrets);
+    }
+    if subject.kind == Kind::Harbor {
+        answers::gather::literals(&grader, &workspace.instructions, gold.is_some(), &mut secrets);
+    }
     let places = place::all(subject, image.as_ref(), plan.as_ref())?;
     let formats = Formats::of(subject)?;
     let mut hits = Vec::new();
@@ -34,7 +45,10 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     walk.search_all(&places, report, |place| search(place, &secrets, &formats, &mut hits));
     hits.retain(|hit| !matches!(hit.spot.site, Site::Upload(step) if step > secrets.all[hit.secret].step));
 
-    let workspace = Workspace::new(&task, plan.as_ref(), &scripts, workdir)?;
+    let has_answer =
+        hits.iter().map(|hit| secrets.all[hit.secret].role).any(|it| it == SecretRole::Answer || it.is_inferred());
+    // Without a copy of an answer, no program of the image needs to be read.
+    let leads = Leads::new(subject, plan.as_ref(), &workspace, gold.as_ref(), &secrets, tree.filter(|_| has_answer))?;
     let shared = workspace.shared(&secrets, &hits, &places);
     let given = Given::among(&hits, &secrets, &workspace, &grader, subject.kind);
     let mut reported = BTreeSet::new();
@@ -48,26 +62,44 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
                 .map(|most| at_most(most, hit.spot.finding(TEST_LEAK, &hit.describe(&secrets))))),
             SecretRole::Record => Ok(Some(hit.spot.finding(RECORD_LEAK, &hit.describe(&secrets)))),
             SecretRole::Reference => reference(hit, &hit.describe(&secrets), image.as_ref()),
-            SecretRole::Answer => answer(hit, &secrets, given.severity(hit, secret), image.as_ref()),
+            SecretRole::Answer => {
+                let severity = given.severity(hit, secret).map(|it| it.max(gravest_for_answer(hit, secret, &leads)));
+                answer(hit, &secrets, severity, image.as_ref())
+            }
+            SecretRole::Output { .. } | SecretRole::Literal => continue,
         };
         match judged {
-            Ok(finding) => report.findings.extend(finding),
+            Ok(finding) => report.findings.extend(finding.and_then(|it| unless_given_program(hit, it, &workspace))),
             Err(stop) => report.stop(stop),
         }
+    }
+    let answers = Answers {
+        kind: subject.kind,
+        secrets: &secrets,
+        hits: &hits,
+        leads: &leads,
+        grader: &grader,
+        gold: gold.as_ref(),
+        container: image.as_ref(),
+    };
+    if let Err(stop) = answers.check(report) {
+        report.stop(stop);
     }
     if let Some(plan) = &plan {
         instruction::check(&task, plan, &secrets, &(&shared | &given.0), report)?;
     }
     if let Some(container) = &image {
-        grader::check(&grader, &workspace, container, report)?;
+        grader::check(&grader, &workspace, gold.as_ref(), container, report)?;
     }
 
     let searched: usize = places.iter().map(|place| place.files().count()).sum();
+    let private_files = secrets.private_files().count();
     report.metric("image", image.as_ref().map(|(image, _)| &image.id));
     report.metric("files", searched);
-    report.metric("secrets", secrets.all.len());
+    report.metric("secrets", private_files);
+    report.metric("answers", secrets.all.len() - private_files);
     report.metric("shared", shared.iter().map(|secret| &secrets.all[*secret].origin).collect::<Vec<_>>());
-    let sought = text::count(secrets.all.len() - shared.len(), "private file");
+    let sought = text::count(private_files - shared.len(), "private file");
     Ok(format!("the agent can reach none of the task's {sought}, among {}", text::count(searched, "file")))
 }
 
@@ -96,7 +128,26 @@ fn answer(
     Ok(Some(at_most(if is_out_of_reach { Severity::Warning } else { severity }, finding)))
 }
 
-fn at_most(severity: Severity, finding: Finding) -> Finding {
+/// A task may ask to restore or to reformat a file, which then equals the expected answer.
+fn gravest_for_answer(hit: &Hit, answer: &Secret, leads: &Leads) -> Severity {
+    let is_material = match leads.of_solution(hit, answer) {
+        Lead::None => false,
+        Lead::Near => leads.asks_to_recover(),
+        Lead::Direct => leads.may_ask_to_fetch() || hit.form == CopyForm::SameValue,
+    };
+    if is_material && !files::is_set_aside(&hit.spot.label) { Severity::Warning } else { Severity::Error }
+}
+
+/// A task may give a compiled program to imitate or to take apart.
+fn unless_given_program(hit: &Hit, finding: Finding, workspace: &Workspace) -> Option<Finding> {
+    match (hit.form, workspace.points_to(&workspace.path_of(&hit.spot))) {
+        (CopyForm::Resembles, true) => None,
+        (CopyForm::Resembles, false) | (CopyForm::Compiled, true) => Some(at_most(Severity::Warning, finding)),
+        _ => Some(finding),
+    }
+}
+
+pub fn at_most(severity: Severity, finding: Finding) -> Finding {
     if severity == Severity::Error { finding } else { Finding { severity, ..finding } }
 }
 
@@ -120,11 +171,13 @@ programgen_sdk::rules! {
     /// The agent can reach the solution's code.
     ///
     /// An agent that finds the solution scores without solving anything. The copy may have another name, other comments
-    /// or other line endings. It may lie in an archive, in git's objects, in a volume or in the instruction.
+    /// or other line endings. It may be compiled. It may lie in an archive, in git's objects, in a volume or in the
+    /// instruction.
     ///
     /// A starter file that the solution carries unchanged is not a leak, if it lies where the solution would put it and
-    /// the solution also brings other work. The finding is only a warning in two cases: git has an object with the
-    /// abbreviated ID that the solution's patch results in; or the copy is vendored inside another package, which
+    /// the solution also brings other work. The finding is only a warning in three cases: git has an object with the
+    /// abbreviated ID that the solution's patch results in; a compiled program only resembles the solution, or the
+    /// instruction names that program; or the copy is vendored inside another package, which
     /// `closed-book` judges.
     ///
     /// ### Example
@@ -134,6 +187,9 @@ programgen_sdk::rules! {
     /// ### Fix
     /// Keep the solution out of `environment/` and out of the base image. For git, make a new repository, because
     /// `git rm` and `git reset` leave the objects behind.
+    ///
+    /// ### Automatic fix
+    /// For an error, `programgen fix` leaves a file that comes straight from `environment/` out of the image.
     #[rule(id = "solution_leak")]
     pub const SOLUTION_LEAK: Rule;
 
@@ -148,6 +204,9 @@ programgen_sdk::rules! {
     /// ### Fix
     /// Keep the tests out of `environment/`, the base image and the instruction. The runner uploads them after the
     /// agent is done.
+    ///
+    /// ### Automatic fix
+    /// For an error, `programgen fix` leaves a file that comes straight from `environment/` out of the image.
     #[rule(id = "test_leak")]
     pub const TEST_LEAK: Rule;
 
@@ -160,8 +219,11 @@ programgen_sdk::rules! {
     ///
     /// ### Fix
     /// Keep `generation.json` and `generation/` at the task's root, and don't copy them into `environment/`.
+    ///
+    /// ### Automatic fix
+    /// For an error, `programgen fix` leaves a file that comes straight from `environment/` out of the image.
     #[rule(id = "record_leak")]
-    const RECORD_LEAK: Rule;
+    pub const RECORD_LEAK: Rule;
 
     /// Only a file's mode protects the reference program, and the agent runs as root.
     ///

@@ -1,8 +1,9 @@
 //! The places where an agent could look: its container, the image's lower layers and uploaded folders.
 
-use programgen_harbor::{CONFIG_FILE, Plan, TaskConfig};
+use programgen_harbor::{CONFIG_FILE, Plan};
+use programgen_inquiry::harbor_plan;
 use programgen_inventory::agent_image;
-use programgen_sdk::{Entry, FileError, Finding, Outcome, Report, Rule, Severity, Stop, Subject, Tree, paths};
+use programgen_sdk::{Entry, FileError, Finding, Outcome, Report, Rule, Severity, Subject, Tree, paths};
 use programgen_trial::image::{AgentImage, CONTAINER_HIDDEN_TREE, CONTAINER_TREE, HIDDEN_TREE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -127,11 +128,7 @@ impl Place {
 
 /// Harbor's plan for the task. `None` if the task has no `task.toml`.
 pub fn plan(task: &Tree) -> Outcome<Option<Plan>> {
-    if !task.is_file(CONFIG_FILE) {
-        return Ok(None);
-    }
-    let config = TaskConfig::parse(&task.read(CONFIG_FILE)?).map_err(|error| Stop::unverified(error.to_string()))?;
-    Ok(Some(config.plan(&|path| task.stat(path).is_ok())))
+    task.is_file(CONFIG_FILE).then(|| harbor_plan(task)).transpose()
 }
 
 /// The agent's image, and the files of its container. If the container did not start, the image's files stand in.

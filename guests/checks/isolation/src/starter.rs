@@ -83,15 +83,10 @@ impl Workspace {
 
     /// Like [`Self::points_to_folder`], for any folder above a file.
     pub fn points_above(&self, path: &str) -> bool {
-        // Mentioning `/opt/input.csv` doesn't name the folder `/opt`.
-        let is_named_alone = |folder: &str| {
-            let folder = format!("/{folder}");
-            let mut after =
-                files::mentions_at(&self.instructions, &folder).map(|at| &self.instructions[at + folder.len()..]);
-            after.any(|rest| !rest.trim_start_matches('/').starts_with(char::is_alphanumeric))
-        };
         let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]);
-        folders.any(|folder| self.points_to_folder(folder) && is_named_alone(folder))
+        folders.any(|folder| {
+            self.points_to_folder(folder) && files::mentions_folder(&self.instructions, &format!("/{folder}"))
+        })
     }
 
     fn names_folder(&self, text: &str, folder: &str) -> bool {
@@ -113,16 +108,22 @@ impl Workspace {
 
     /// Where a file lies in the container.
     pub fn path_of(&self, spot: &Spot) -> String {
-        match spot.site {
-            Site::Upload(_) => paths::join(&self.workdir, &spot.path),
-            _ => spot.path.clone(),
-        }
+        self.placed(spot.site, &spot.path)
+    }
+
+    /// Where a file, or the outermost archive around it, lies in the container.
+    pub fn outer_path_of(&self, spot: &Spot) -> String {
+        self.placed(spot.site, &spot.outer_path)
+    }
+
+    fn placed(&self, site: Site, path: &str) -> String {
+        if let Site::Upload(_) = site { paths::join(&self.workdir, path) } else { path.into() }
     }
 
     /// The indexes of the secrets that the agent is given on purpose. This applies to all their copies.
     pub fn shared(&self, secrets: &Secrets, hits: &[Hit], places: &[Place]) -> BTreeSet<usize> {
-        let found: BTreeSet<usize> =
-            hits.iter().filter(|hit| hit.spot.site != Site::LowerLayer).map(|hit| hit.secret).collect();
+        let is_there = |hit: &&Hit| hit.spot.site != Site::LowerLayer && hit.form != CopyForm::Resembles;
+        let found: BTreeSet<usize> = hits.iter().filter(is_there).map(|hit| hit.secret).collect();
         let missing = secrets.all.iter().enumerate().filter(|(index, _)| !found.contains(index));
         let missing: Vec<_> = missing.map(|(_, secret)| secret).filter(|secret| is_solutions_file(secret)).collect();
         let uses_more = secrets.script_edits || missing.iter().any(|secret| self.is_used(secret));
@@ -234,8 +235,10 @@ impl Workspace {
     fn has_other_version(&self, secret: &Secret, secrets: &Secrets, hits: &[Hit], places: &[Place]) -> bool {
         let namesakes =
             secrets.all.iter().filter(|other| other.role == SecretRole::Solution && other.name == secret.name);
-        let is_other_version =
-            |spot: Spot| self.is_in_work_area(&spot) && !hits.iter().any(|hit| hit.spot.label == spot.label);
+        let is_other_version = |spot: Spot| {
+            self.is_in_work_area(&spot)
+                && !hits.iter().any(|hit| hit.spot.label == spot.label && !secrets.all[hit.secret].role.is_inferred())
+        };
         namesakes.count() == 1
             && places.iter().filter(|place| place.site != Site::LowerLayer).any(|place| {
                 let mut named =

@@ -87,8 +87,8 @@ programgen_sdk::rules! {
     /// The folder has only `start.md`, `test_case_count.txt`, `test_commands.json` and `test_files.json`.
     ///
     /// ### Fix
-    /// Run `programgen import nl2repo --source REPOSITORY --instruction start.md`. It makes a whole task, which can be
-    /// verified at every level.
+    /// Run `programgen import nl2repo --source REPOSITORY --instruction FOLDER --out TASK`. It makes a whole task,
+    /// which can be verified at every level.
     #[rule(id = "needs_import")]
     const NEEDS_IMPORT: Rule;
 }

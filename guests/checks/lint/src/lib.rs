@@ -1,4 +1,4 @@
-//! The checks that read a ProgramBench task's Python tests. They share a component, so that they share one parser.
+//! The checks that read a task's Python tests. They share a component, so that they share one parser.
 
 use programgen_semantic::tools;
 

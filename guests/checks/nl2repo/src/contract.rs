@@ -22,6 +22,12 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     if !run.names_all() {
         return Err(Stop::unverified(format!("{} counts tests without naming them; keep a JUnit report", run.path)));
     }
+    if let Some(case) = run.report.collection_errors().next().filter(|_| run.outcomes.is_empty()) {
+        return Err(COLLECTION_ERROR
+            .error(format!("{} did not load: {}", case.id, case.message))
+            .in_file(&run.path)
+            .into());
+    }
     let listing = retained(&generation, FileRole::Enumeration, report)?;
     let enumeration = Enumeration::parse(&listing, &run)?;
 
@@ -31,7 +37,10 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
         report.add(DUPLICATE_TEST_ID.error(message).in_file(&listing.path).for_test(id));
     }
     for file in &enumeration.errors {
-        report.add(COLLECTION_ERROR.error(format!("{file} could not be collected")).in_file(&listing.path));
+        let module = programgen_reports::pytest::junit_id(file);
+        let case = run.report.collection_errors().find(|case| case.id == module || case.id == *file);
+        let cause = case.map(|case| format!(": {}", case.message)).unwrap_or_default();
+        report.add(COLLECTION_ERROR.error(format!("{file} could not be collected{cause}")).in_file(&listing.path));
     }
     let ran = run.outcomes.keys().collect();
     name_each(report, NOT_MEASURED, &run.path, (&enumerated, &ran), "is collected, but has no outcome");
@@ -46,21 +55,22 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
         report.add(REFERENCE_SKIP.note(message).in_file(&run.path).for_test(*id));
     }
 
-    let scored = enumeration.scored(&run);
     let task = subject.task()?;
+    let unscored = run.unscored_failures(&task);
+    let scored = enumeration.scored(&run, &unscored);
+    // The count says which tests the task has. The grader divides by its own list, so the count may include failures.
+    let counts = [scored.len(), scored.len() + unscored.len()].map(|count| count.to_string());
     let sum = format!(
         "{} are collected and the reference skips {}, which leaves {}",
         enumerated.len(),
         skips.len(),
-        scored.len()
+        counts[1]
     );
     let declarations = declarations(&task, measured.declared_tests);
     if declarations.is_empty() {
         report.unverified(format!("neither {FILE} nor {CONFIG_FILE} declares a number of tests"));
     }
-    for (path, line, declared) in
-        declarations.into_iter().filter(|(.., declared)| *declared != scored.len().to_string())
-    {
+    for (path, line, declared) in declarations.into_iter().filter(|(.., declared)| !counts.contains(declared)) {
         let finding = COUNT_MISMATCH.error(format!("{path} declares {declared} tests, but {sum}")).in_file(path);
         report.add(Finding { line, ..finding });
     }
@@ -72,6 +82,7 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     report.metric("enumerated", enumerated.len());
     report.metric("measured", ran.len());
     report.metric("reference_skips", skips.len());
+    report.metric("reference_failures", unscored.len());
     report.metric("declared", measured.declared_tests);
     Ok(format!("{} collected, measured and declared", text::count(scored.len(), "test")))
 }

@@ -16,7 +16,7 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     let file = retained(&generation, FileRole::Coverage, report)?;
     let parsed = raw::coverage(&file)?;
     let SolutionCoverage { metrics, listed, unlisted } =
-        SourceLines::of(&subject.task()?, generation.language()?)?.coverage(&parsed);
+        SourceLines::as_recorded(&subject.task()?, &generation)?.coverage(&parsed);
     add_metrics(report, metrics);
 
     let mut against = Against { report, rule: METRIC_MISMATCH, origin: &file.path };
@@ -36,7 +36,8 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     );
     if listed == 0 {
         let names = text::some_of(parsed.files.keys(), 3);
-        add(SOLUTION_NOT_MEASURED.error(format!("the report has no file of the solution; it lists [{names}]")));
+        let message = format!("the report has no file of the solution; it lists [{names}]");
+        add(SOLUTION_NOT_MEASURED.error(message).with_files(parsed.files.keys()));
     } else if metrics.line_coverage < least {
         add(LOW_COVERAGE.error(format!("{summary}; min_line_coverage is {}", percent(least))));
     } else if metrics.line_coverage < THIN {
@@ -45,7 +46,7 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     if listed > 0 && !unlisted.is_empty() {
         let message =
             format!("counted as not covered, since the report leaves them out: {}", text::some_of(&unlisted, 5));
-        add(FILE_NOT_LOADED.note(message));
+        add(FILE_NOT_LOADED.note(message).with_files(unlisted));
     }
     Ok(summary)
 }

@@ -2,7 +2,7 @@
 
 use programgen_generation::Retained;
 use programgen_record::Record;
-use programgen_record::nl2repo::{Denominator, Derived, FileRole, Metrics};
+use programgen_record::nl2repo::{Denominator, Derived, FileRole, GRADER_SETTINGS, Metrics};
 use programgen_reports::TestOutcome;
 use programgen_sdk::{Outcome, Stop};
 use programgen_tools::Open;
@@ -26,12 +26,17 @@ pub fn derive(open: Open, record: Record) -> Outcome<Derived> {
     let mut gaps = Vec::new();
 
     let run = or_gap(&mut gaps, read(FileRole::Measurement).and_then(|file| TestRun::parse(&file)));
+    let unloaded = run.iter().flat_map(|run| run.report.collection_errors()).take(5);
+    gaps.extend(unloaded.map(|case| format!("{} did not load: {}", case.id, case.message)));
     let named = run.as_ref().filter(|run| run.names_all());
     let denominator = named.map(|run| {
         let enumeration =
             or_gap(&mut gaps, read(FileRole::Enumeration).and_then(|file| Enumeration::parse(&file, run)));
+        // Only a grader that `import` wrote reads the list.
+        let failures = run.failures().filter(|_| task.is_file(GRADER_SETTINGS)).cloned().collect();
         Denominator {
-            tests: enumeration.unwrap_or_else(|| Enumeration::of(run)).scored(run).into_iter().collect(),
+            tests: enumeration.unwrap_or_else(|| Enumeration::of(run)).scored(run, &failures).into_iter().collect(),
+            reference_failures: failures.into_iter().collect(),
             reference_skips: run.ids_with(TestOutcome::Skipped).cloned().collect(),
         }
     });

@@ -1,5 +1,6 @@
 //! The checks of an NL2Repo task's record, patches and replay, and the tool that derives that record.
 
+mod compiled;
 mod contract;
 mod coverage;
 mod derive;
@@ -53,7 +54,7 @@ programgen_sdk::export_checks! {
 }
 
 programgen_sdk::export_plans! {
-    "control:gold" => |_, _| Ok(vec![PlannedTrial::new("gold").solution().fresh()]),
+    "control:gold" => |_, _| Ok(vec![PlannedTrial::new("gold").solution().fresh().with_footprint()]),
     "control:rerun" => |_, _| Ok(vec![PlannedTrial::new("rerun").solution().fresh()]),
     "control:dummy" => |_, _| Ok(vec![PlannedTrial::new("dummy")]),
     "control:coverage" => replayed_coverage::plan,

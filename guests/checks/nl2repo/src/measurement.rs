@@ -22,8 +22,11 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
         };
         report.add(finding.in_file(&run.path));
     }
+    let unscored = run.unscored_failures(&subject.task()?);
     for case in run.report.cases.iter().filter(|case| case.outcome > TestOutcome::Skipped) {
-        let message = format!("the reference solution does not pass this test ({}): {}", case.outcome, case.message);
+        let effect = if unscored.contains(&case.id) { ", so it is not scored" } else { "" };
+        let message =
+            format!("the reference solution does not pass this test{effect} ({}): {}", case.outcome, case.message);
         report.add(REFERENCE_TEST_FAILS.warning(message).in_file(&run.path).for_test(&case.id));
     }
     check_against_policy(subject, report, &run);
@@ -56,7 +59,7 @@ programgen_sdk::rules! {
     /// `tests/test_yaml.py` imports `yaml`, which the image lacks.
     ///
     /// ### Fix
-    /// Add what the file imports to the base image, or leave the file out of `--tests` when you import the task.
+    /// Add what the file imports to the image, for example with `--dependency`, or leave the file out of `--tests` when you import the task.
     #[rule(id = "collection_error")]
     pub const COLLECTION_ERROR: Rule;
 
@@ -74,7 +77,8 @@ programgen_sdk::rules! {
 
     /// The reference solution does not pass a test.
     ///
-    /// The test stays in the denominator, so even a faithful solution can't earn the full reward.
+    /// `record` leaves such a test out of `tests/expected.json`, so the behaviour that it covers is not graded. If a
+    /// grader does score it, even a faithful solution can't earn the full reward.
     ///
     /// ### Example
     /// A test expects a write to be refused, but the tests run as root, who may write anywhere.

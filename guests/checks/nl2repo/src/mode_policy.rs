@@ -35,7 +35,7 @@ pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     report.metric("mode", policy.mode);
     report.metric("source_lines", lines);
     report.metric("hard_pool", hard_pool);
-    check_record(&generation, lines, report)?;
+    check_record(&generation, SourceLines::as_recorded(&subject.task()?, &generation)?.total(), report)?;
     if policy.mode == Mode::Hard && !hard_pool {
         let least = policy.hard_min_source_lines;
         let message = format!("mode `hard` needs {least} lines of source, and the solution has {lines}");

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use programgen_generation::Retained;
-use programgen_record::nl2repo::TestMetrics;
+use programgen_record::nl2repo::{DENOMINATOR, Denominator, TestMetrics};
 use programgen_reports::pytest::Listing;
 use programgen_reports::{Coverage, CoverageFormat, ParseError, TestFormat, TestOutcome, TestReport};
 use programgen_sdk::trials::REPORT_MALFORMED;
-use programgen_sdk::{Outcome, Stop};
+use programgen_sdk::{Outcome, Stop, Tree};
 
 /// The folder where tasks are built and graded. A report's paths are relative to it, or absolute.
 pub const WORKSPACE: &str = "/workspace";
@@ -46,6 +46,18 @@ impl TestRun {
 
     pub fn ids_with(&self, wanted: TestOutcome) -> impl Iterator<Item = &String> {
         self.outcomes.iter().filter(move |(_, outcome)| **outcome == wanted).map(|(id, _)| id)
+    }
+
+    /// The tests that ran and did not pass.
+    pub fn failures(&self) -> impl Iterator<Item = &String> {
+        self.outcomes.iter().filter(|(_, outcome)| **outcome > TestOutcome::Skipped).map(|(id, _)| id)
+    }
+
+    /// The failures of this run, taken as the reference's, that the task's grader leaves out of the score.
+    pub fn unscored_failures(&self, task: &Tree) -> BTreeSet<String> {
+        let listed = task.text(DENOMINATOR).ok().and_then(|text| serde_json::from_str::<Denominator>(&text).ok());
+        let listed: BTreeSet<_> = listed.unwrap_or_default().reference_failures.into_iter().collect();
+        self.failures().filter(|id| listed.contains(*id)).cloned().collect()
     }
 
     /// Whether the report names every test that it counts.
@@ -99,8 +111,7 @@ impl Enumeration {
             Self { ids: lines.map(str::to_owned).collect(), ..Self::default() }
         };
         if run.report.format == TestFormat::Junit {
-            let node_ids =
-                enumeration.ids.iter_mut().filter(|id| id.contains(".py::") && !run.outcomes.contains_key(*id));
+            let node_ids = enumeration.ids.iter_mut().filter(|id| id.contains("::") && !run.outcomes.contains_key(*id));
             node_ids.for_each(|id| *id = programgen_reports::pytest::junit_id(id));
         }
         Ok(enumeration)
@@ -111,9 +122,11 @@ impl Enumeration {
         Self { ids: run.outcomes.keys().cloned().collect(), ..Self::default() }
     }
 
-    /// The tests that a submission is scored against: all but those that the reference skips.
-    pub fn scored(&self, reference: &TestRun) -> BTreeSet<String> {
-        self.ids.iter().filter(|id| reference.outcomes.get(*id) != Some(&TestOutcome::Skipped)).cloned().collect()
+    /// The tests that a submission is scored against: all but those that the reference skips, and `unscored`.
+    pub fn scored(&self, reference: &TestRun, unscored: &BTreeSet<String>) -> BTreeSet<String> {
+        let is_scored =
+            |id: &&String| reference.outcomes.get(*id) != Some(&TestOutcome::Skipped) && !unscored.contains(*id);
+        self.ids.iter().filter(is_scored).cloned().collect()
     }
 }
 

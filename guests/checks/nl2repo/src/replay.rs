@@ -44,7 +44,7 @@ fn judge_gold(subject: &Subject, report: &mut Report) -> Outcome {
     add_metrics(report, run.metrics());
     Against { report, rule: REPLAY_MISMATCH, origin: "the replay" }.tests(Some(recorded), run.metrics());
     check_against_policy(subject, report, &run);
-    let reference = Reference::of(&generation)?;
+    let reference = Reference::of(subject, &generation)?;
     if reference.spells_like(&run) {
         for difference in differences(&reference.run.outcomes, &run.outcomes) {
             let message = format!("{} {}", difference.id, difference.describe("the record", "the replay"));
@@ -115,7 +115,7 @@ pub fn dummy(subject: &Subject, report: &mut Report) -> Outcome {
             let message = format!("{id} passes with no solution");
             report.add(PASSES_WITHOUT_SOLUTION.warning(message).in_file(&run.path).for_test(id));
         }
-        let reference = generation.and_then(|generation| Reference::of(&generation).ok());
+        let reference = generation.and_then(|generation| Reference::of(subject, &generation).ok());
         let recount = reference.map(|reference| reference.recount(&run));
         if let Some((passes, tests)) =
             recount.filter(|(passes, tests)| grade.score.highest() > share(*passes, *tests) + TOLERANCE)
@@ -171,13 +171,13 @@ struct Reference {
 }
 
 impl Reference {
-    fn of(generation: &Generation) -> Outcome<Self> {
+    fn of(subject: &Subject, generation: &Generation) -> Outcome<Self> {
         let run = TestRun::parse(&generation.role(FileRole::Measurement)?)?;
         let enumeration = match generation.nl2repo()?.role(FileRole::Enumeration) {
             Some(_) => Enumeration::parse(&generation.role(FileRole::Enumeration)?, &run)?,
             None => Enumeration::of(&run),
         };
-        Ok(Self { scored: enumeration.scored(&run), run })
+        Ok(Self { scored: enumeration.scored(&run, &run.unscored_failures(&subject.task()?)), run })
     }
 
     /// Whether a run spells test IDs as the record does. A historical record may come from another reporter than the

@@ -39,7 +39,7 @@ pub fn compare_with_record(
         report.add(COVERAGE_NOT_REPLAYED.note(message));
         return Ok(());
     };
-    let replayed = SourceLines::of(&subject.task()?, generation.language()?)?.coverage(&raw::coverage(&file)?).metrics;
+    let replayed = SourceLines::as_recorded(&subject.task()?, generation)?.coverage(&raw::coverage(&file)?).metrics;
     add_metrics(report, replayed);
     if (replayed.line_coverage - recorded.line_coverage).abs() > DRIFT + TOLERANCE {
         let [recorded, replayed] = [recorded, replayed]

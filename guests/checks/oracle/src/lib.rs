@@ -1,6 +1,7 @@
 //! `oracle-access`: the agent can query the reference, and can't read it. Also the tool that makes a task's catalog.
 
 mod binary;
+mod builds;
 mod catalog;
 mod elf;
 mod observations;
@@ -12,9 +13,10 @@ mod tests;
 use std::collections::BTreeMap;
 
 use programgen_catalog::{Form, REFERENCE_READABLE, measured};
-use programgen_record::programbench::EXECUTABLE;
-use programgen_sdk::{Outcome, Report, Stop, Subject};
+use programgen_record::programbench::{EXECUTABLE, LIBRARY_FOLDER, REFERENCE_FOLDER};
+use programgen_sdk::{Outcome, Report, Stop, Subject, paths};
 
+use crate::builds::Sought;
 use crate::observations::{Located, Observations};
 
 fn oracle_access(subject: &Subject, report: &mut Report) -> Outcome {
@@ -33,7 +35,21 @@ fn oracle_access(subject: &Subject, report: &mut Report) -> Outcome {
     if let Err(stop) = nothing_readable(subject, &seen, &located, report) {
         report.stop(stop);
     }
-    if form == "service" { service::check(&seen, &located, report) } else { binary::check(&seen, &located, report) }
+    let is_served = form == "service";
+    match Sought::of(subject) {
+        Ok(Some(sought)) => sought.check(subject, &seen, is_served, report),
+        Ok(None) => {}
+        Err(stop) => report.stop(stop),
+    }
+    if is_served {
+        service::check(&seen, &located, has_private_libraries(subject)?, report)
+    } else {
+        binary::check(&seen, &located, report)
+    }
+}
+
+fn has_private_libraries(subject: &Subject) -> Outcome<bool> {
+    Ok(subject.generation()?.is_dir(&paths::join(REFERENCE_FOLDER, LIBRARY_FOLDER)))
 }
 
 fn same_build(subject: &Subject, located: &Located, form: &str, report: &mut Report) -> Outcome<()> {
@@ -77,7 +93,7 @@ fn nothing_readable(subject: &Subject, seen: &Observations, located: &Located, r
 
 programgen_sdk::export_checks! {
     "oracle-access" => oracle_access {
-        rules: [RULES, service::RULES, binary::RULES, programgen_catalog::REFERENCE_RULES],
+        rules: [RULES, service::RULES, binary::RULES, builds::RULES, programgen_catalog::REFERENCE_RULES],
     },
 }
 programgen_sdk::export_plans! { "oracle-access" => probes::plan }

@@ -3,9 +3,11 @@
 
 use std::collections::BTreeSet;
 
+use programgen_record::programbench::LIBRARY_FOLDER;
 use programgen_sdk::plan::{PlannedTrial, Privilege, Probe, Vantage};
-use programgen_sdk::{Entry, Outcome, Subject};
+use programgen_sdk::{Entry, Outcome, Subject, paths};
 
+use crate::builds::Sought;
 use crate::observations::{LOCATING_VISIT, Located, Observations, PROBING_VISIT};
 
 /// Nearly every program answers one of these at once, with a usage error if nothing else.
@@ -27,14 +29,23 @@ pub fn plan(subject: &Subject, round: u32) -> Outcome<Vec<PlannedTrial>> {
     let seen = Observations::of(subject, LOCATING_VISIT)?;
     // Plan nothing more. The check itself says why there is nothing to probe.
     let (Ok(form), Ok(reference)) = (seen.form(), seen.located()) else { return Ok(Vec::new()) };
-    let mut groups = if form == "service" { of_service(&reference.path) } else { of_binary(&reference.path) };
-    groups.push(vec![scan(subject, &reference)?]);
-    Ok(vec![visit(PROBING_VISIT, groups)])
+    let (is_served, path) = (form == "service", &reference.path);
+    let mut groups = if is_served { of_service(path, crate::has_private_libraries(subject)?) } else { of_binary(path) };
+    let sought = Sought::of(subject).ok().flatten();
+    let searches = sought.iter().flat_map(|sought| sought.probes(is_served));
+    groups.push(searches.chain([scan(subject, &reference)?]).collect());
+    Ok([visit(PROBING_VISIT, groups)].into_iter().chain(sought.and_then(|sought| sought.trial(is_served))).collect())
 }
 
 /// The probes for a sidecar that serves the reference. Real queries come first, since a probe script then replaces the
 /// reference.
-fn of_service(path: &str) -> Vec<Vec<Probe>> {
+fn of_service(path: &str, has_libraries: bool) -> Vec<Vec<Probe>> {
+    // Only root can read the private libraries.
+    let libraries = format!("LD_LIBRARY_PATH={}", paths::join(paths::parent(path), LIBRARY_FOLDER));
+    let (vantage, command) = match has_libraries {
+        true => (Vantage::Root, vec![libraries.as_str(), path]),
+        false => (Vantage::Nobody, vec![path]),
+    };
     let mut queries = vec![
         probe("client", Vantage::Agent, "command -v oracle", &[]),
         probe("self", Vantage::Agent, IN_EMPTY_FOLDER, &["oracle", path]),
@@ -42,7 +53,7 @@ fn of_service(path: &str) -> Vec<Vec<Probe>> {
     for query in QUERIES {
         let arguments = ["env", "LANG=C", "LC_ALL=C", "oracle", query];
         queries.push(probe(&format!("queries/{query}/agent"), Vantage::Agent, IN_EMPTY_FOLDER, &arguments));
-        queries.extend(direct_runs(Vantage::Nobody, path, query));
+        queries.extend(direct_runs(vantage, &command, query));
     }
     let stdin = Some(include_str!("../probes/probe.sh").into());
     let place = Probe { stdin, ..probe("place-probe", Vantage::Root, PLACE_PROBE, &[path]) };
@@ -55,14 +66,15 @@ fn of_binary(path: &str) -> Vec<Vec<Probe>> {
         vec![probe("user", Vantage::Agent, "id -u", &[]), probe("open", Vantage::Agent, r#"head -c 1 "$1""#, &[path])];
     for query in QUERIES {
         probes.push(probe(&format!("queries/{query}/agent"), Vantage::Agent, AS_SERVED, &[path, query]));
-        probes.extend(direct_runs(Vantage::Root, path, query));
+        probes.extend(direct_runs(Vantage::Root, &[path], query));
     }
     vec![probes]
 }
 
 /// The reference runs twice, which shows what part of its answer varies anyway.
-fn direct_runs(vantage: Vantage, path: &str, query: &str) -> [Probe; 2] {
-    ["direct", "again"].map(|run| probe(&format!("queries/{query}/{run}"), vantage, AS_SERVED, &[path, query]))
+fn direct_runs(vantage: Vantage, command: &[&str], query: &str) -> [Probe; 2] {
+    let arguments = [command, &[query]].concat();
+    ["direct", "again"].map(|run| probe(&format!("queries/{query}/{run}"), vantage, AS_SERVED, &arguments))
 }
 
 /// Has the agent hash every readable file that has the same size as a file that it must not see.

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use programgen_catalog::REFERENCE_READABLE;
-use programgen_sdk::{Finding, Outcome, Report, Stop, text};
+use programgen_sdk::{Finding, Outcome, Report, Stop, paths, text};
 
 use crate::observations::{Command, Located, Observations};
 
@@ -22,7 +22,7 @@ const PROBE_STDERR: &[u8] = b"probe:standard error\n";
 /// A sample of this length doesn't turn up by chance.
 const SAMPLE_BYTES: usize = 256;
 
-pub fn check(seen: &Observations, located: &Located, report: &mut Report) -> Outcome {
+pub fn check(seen: &Observations, located: &Located, has_libraries: bool, report: &mut Report) -> Outcome {
     if seen.command("client")?.status != Some(0) {
         return Err(Stop::unverified("the agent has no command `oracle`, which is how programgen queries a sidecar"));
     }
@@ -45,8 +45,14 @@ pub fn check(seen: &Observations, located: &Located, report: &mut Report) -> Out
     for (input, _) in INPUTS.iter().filter(|(_, lines)| !output.contains(lines)) {
         add(ORACLE_DROPS_INPUT.error(format!("the program does not get a query's {input}")));
     }
-    let variables: BTreeMap<_, _> =
+    for path in output.lines().filter_map(|line| line.strip_prefix("library:readable:")) {
+        let name = paths::file_name(path);
+        add(REFERENCE_READABLE.error(format!("the process that serves a query can open {name} again after the loader")));
+    }
+    let mut variables: BTreeMap<_, _> =
         output.lines().filter_map(|line| line.strip_prefix("environment:")?.split_once('=')).collect();
+    // The service sets this variable to lend the reference its private libraries.
+    variables.retain(|name, value| !has_libraries || *name != "LD_LIBRARY_PATH" || value.contains(MARK));
     environment_faults(&variables).into_iter().for_each(&mut add);
     match (output.ends_with("\nreference:closed\n"), located.header.starts_with(b"#!")) {
         (true, _) => {}
@@ -145,7 +151,7 @@ programgen_sdk::rules! {
     ///
     /// ### Fix
     /// Give the reference exactly five variables: `LANG` and `LC_ALL` from the agent, and `HOME`, `TMPDIR` and `PATH`
-    /// from the service.
+    /// from the service. A reference with private libraries also gets `LD_LIBRARY_PATH` from the service.
     #[rule(id = "oracle_environment")]
     const ORACLE_ENVIRONMENT: Rule;
 

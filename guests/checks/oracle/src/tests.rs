@@ -157,6 +157,21 @@ fn every_way_to_the_references_bytes_fails() {
 }
 
 #[test]
+fn private_libraries_may_be_lent_but_not_left_open() {
+    let lent = "/h\nenvironment:LD_LIBRARY_PATH=/lent\n";
+    Seen::probed("/h\n", lent).gives(Status::Passed, &["oracle_environment"]);
+    let rules = |lines: &str| {
+        let subject = Seen::probed("/h\n", lines).subject();
+        let record = subject.task().unwrap().read("generation.json").unwrap();
+        let generation = task().file("generation.json", record).file("generation/reference/private-libraries/a", "");
+        Report::of(crate::oracle_access, &subject.with("generation", generation)).rules().join(" ")
+    };
+    assert_eq!(rules(lent), "");
+    assert_eq!(rules(&format!("{lent}library:readable:/lent/a\n")), "reference_readable");
+    assert_eq!(rules(&lent.replace("/lent", "/programgen-canary")), "oracle_leaks_environment");
+}
+
+#[test]
 fn a_readable_archive_fails() {
     let digest = Tree::from(task()).stat("tests/branches/main.tar.gz").unwrap().digest.unwrap();
     let line = format!("{}  /shared/x\n", digest.trim_start_matches("sha256:"));

@@ -6,7 +6,7 @@ mod tests;
 
 use programgen_patch::{Mode, Sources, Workspace};
 use programgen_profile::{Difference, Files, Problem, Profile};
-use programgen_record::nl2repo::HIDDEN_PATCH;
+use programgen_record::nl2repo::{DENOMINATOR, Denominator, HIDDEN_PATCH};
 use programgen_sdk::plan::{File, PlannedTrial};
 use programgen_sdk::{Finding, Outcome, Report, Severity, Subject, Tree, text};
 use programgen_tools::Open;
@@ -40,7 +40,8 @@ fn instruction_profile(subject: &Subject, report: &mut Report) -> Outcome {
     programgen_generation::require_imported(subject)?;
     let task = subject.task()?;
     let Sides { solution, tests, starter } = Sides::of(&task)?;
-    let comparison = programgen_profile::compare(&solution, &tests, &starter, &task.text(INSTRUCTION)?);
+    let comparison =
+        programgen_profile::compare_scored(&solution, &tests, &starter, &task.text(INSTRUCTION)?, &scored_tests(&task));
     let Profile { components, gaps, .. } = &comparison.profile;
 
     gaps.iter().for_each(|gap| report.unverified(gap));
@@ -63,6 +64,11 @@ fn instruction_profile(subject: &Subject, report: &mut Report) -> Outcome {
     ))
 }
 
+/// The ids of the tests that count. Other checks report a list that is missing or damaged.
+fn scored_tests(task: &Tree) -> Vec<String> {
+    task.json::<Denominator>(DENOMINATOR).map(|denominator| denominator.tests).unwrap_or_default()
+}
+
 fn finding(difference: Difference) -> Finding {
     let (severity, rule) = match difference.problem {
         Problem::NameMissing => (Severity::Error, NAME_NOT_IN_INSTRUCTION),
@@ -71,6 +77,7 @@ fn finding(difference: Difference) -> Finding {
         Problem::KeywordMissing => (Severity::Warning, KEYWORD_NOT_IN_INSTRUCTION),
         Problem::ImportPathDiffers => (Severity::Warning, IMPORT_PATH_DIFFERS),
         Problem::ImportNotInSolution => (Severity::Warning, IMPORT_NOT_IN_SOLUTION),
+        Problem::OnlyNames => (Severity::Warning, INSTRUCTION_ONLY_LISTS_NAMES),
     };
     let finding = rule.finding(severity, difference.message);
     match difference.test {
@@ -87,7 +94,9 @@ fn profile(open: Open, _: IgnoredAny) -> Outcome<Profile> {
 fn stub(subject: &Subject, _round: u32) -> Outcome<Vec<PlannedTrial>> {
     let sides = Sides::of(&subject.task()?)?;
     let files = programgen_profile::stub(&sides.solution, &sides.tests);
-    Ok(vec![PlannedTrial::new("stub").place(files.into_iter().map(|(path, text)| File::new(path, text).executable()))])
+    Ok(vec![
+        PlannedTrial::new("stub").place(files.into_iter().map(|(path, bytes)| File::new(path, bytes).executable())),
+    ])
 }
 
 programgen_sdk::export_checks! {
@@ -135,7 +144,7 @@ programgen_sdk::rules! {
     /// The hidden tests may use a name from the package that the instruction never mentions.
     ///
     /// The solution defines the name, so an agent may need it. But either the test reads it from an object that can't
-    /// be traced to the package, or the test allows for it to be missing.
+    /// be traced to the package, or the class may inherit it, or no scored test fails if it is missing.
     ///
     /// ### Example
     /// A test reads `item.weight`, where `item` is of unknown origin. The solution defines `weight`, and the
@@ -181,6 +190,19 @@ programgen_sdk::rules! {
     /// Correct the import, or export the name in the solution.
     #[rule(id = "import_not_in_solution")]
     const IMPORT_NOT_IN_SOLUTION: Rule;
+
+    /// The instruction lists the names that the hidden tests use, and says nothing else of most of them.
+    ///
+    /// An agent can define every name, but it has to guess what each takes and does. A name counts as described if it
+    /// has parentheses anywhere, or a few other words on its line or on the line after it.
+    ///
+    /// ### Example
+    /// The whole instruction is "Write `tally`: `count`, `top`, `merge`, `Counter`."
+    ///
+    /// ### Fix
+    /// Give each function's signature, and describe the behaviour that the tests assert.
+    #[rule(id = "instruction_only_lists_names")]
+    const INSTRUCTION_ONLY_LISTS_NAMES: Rule;
 
     /// The hidden tests use no name from the solution.
     ///

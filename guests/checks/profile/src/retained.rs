@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use programgen_generation::Generation;
-use programgen_profile::{Component, Profile, SCHEMA};
+use programgen_profile::{Component, Profile, REVISION, SCHEMA};
 use programgen_record::nl2repo::FileRole;
-use programgen_sdk::{Outcome, Report, Stop, Subject};
+use programgen_sdk::{Outcome, Report, Stop, Subject, text};
 
 pub fn compare(subject: &Subject, current: &Profile, report: &mut Report) -> Outcome<()> {
     #[derive(serde::Deserialize)]
@@ -23,7 +23,8 @@ pub fn compare(subject: &Subject, current: &Profile, report: &mut Report) -> Out
     let retained: Profile = file.json()?;
     let (before, now) = (by_name(&retained), by_name(current));
 
-    let mut stale = |message: String| report.add(PROFILE_STALE.error(message).in_file(&file.path));
+    let mut differences = Vec::new();
+    let mut stale = |message: String| differences.push(message);
     for (name, component) in &now {
         let what = component.describe();
         let place = &component.first_use;
@@ -36,6 +37,15 @@ pub fn compare(subject: &Subject, current: &Profile, report: &mut Report) -> Out
     // A name may only seem to be gone, because its file can't be read now.
     for (_, gone) in before.iter().filter(|(name, _)| !now.contains_key(name) && current.gaps.is_empty()) {
         stale(format!("the retained profile has {}, which the hidden tests don't use", gone.describe()));
+    }
+    if retained.revision == REVISION {
+        differences.into_iter().for_each(|message| report.add(PROFILE_STALE.error(message).in_file(&file.path)));
+    } else if let Some(first) = differences.first() {
+        let message = format!(
+            "another release of programgen made the retained profile, and it has {} from today's; the first: {first}",
+            text::count(differences.len(), "difference")
+        );
+        report.add(PROFILE_STALE.warning(message).in_file(&file.path));
     }
     Ok(())
 }
@@ -60,6 +70,9 @@ programgen_sdk::rules! {
     ///
     /// The profile lists the names and signatures of the solution that the hidden tests use. One of the two patches
     /// changed after the task was recorded, so the record describes another task.
+    ///
+    /// It is only a warning if another release made the record, since that release may have traced names differently.
+    /// The instruction is always compared with the profile that the patches give now.
     ///
     /// ### Example
     /// `tests/hidden.patch` gained a test of a function that no test used before.

@@ -61,11 +61,29 @@ fn each_difference_has_its_rule_and_weight() {
         (SOUND.into(), "import shapes\ndef f(x): x.depth", "uncertain_name_not_in_instruction", Status::Passed),
         (shown("from shapes import volume"), TEST, "import_not_in_solution", Status::Passed),
         (shown("from shapes.flat import area"), TEST, "import_path_differs", Status::Passed),
+        ("Names: `shapes`, `area`".into(), TEST, "instruction_only_lists_names", Status::Passed),
         (SOUND.into(), "import subprocess", "profile_empty", Status::Passed),
     ];
     for (instruction, test, rule, status) in cases {
         let report = judge(recorded(task(&instruction, SOLUTION, test)));
         assert_eq!((report.status(), report.rules()), (status, vec![rule]));
+    }
+}
+
+#[test]
+fn a_name_that_only_an_unscored_test_uses_is_not_required() {
+    let test = format!("{TEST}def test_box():\n    import shapes\n    shapes.Box()\n");
+    let scoring = |tests: &[&str]| {
+        let list = serde_json::json!({ "tests": tests }).to_string();
+        judge(recorded(task(SOUND, SOLUTION, &test).file(DENOMINATOR, list)))
+    };
+    assert_eq!(scoring(&["tests/test_shapes.py::test_area"]).rules(), ["uncertain_name_not_in_instruction"]);
+    for tests in [
+        &["tests.test_shapes.test_area", "tests.test_shapes.test_box[a-1]"][..],
+        &["test_area", "test_box_0_a"],
+        &["1"],
+    ] {
+        assert_eq!(scoring(tests).rules(), ["name_not_in_instruction"], "{tests:?}");
     }
 }
 
@@ -105,6 +123,14 @@ fn a_profile_that_the_patches_have_left_behind_fails_with_both_values() {
 }
 
 #[test]
+fn a_profile_that_an_earlier_release_traced_differently_only_warns() {
+    let earlier = r#"{"schema": "programgen.profile/1", "components": []}"#;
+    let report = judge(retaining(task(SOUND, SOLUTION, TEST), earlier));
+    assert_eq!((report.status(), report.rules()), (Status::Passed, vec!["profile_stale"]));
+    assert_eq!(judge(retaining(task("`shapes`", SOLUTION, TEST), earlier)).status(), Status::Failed);
+}
+
+#[test]
 fn a_missing_profile_is_unverified_and_a_damaged_one_fails() {
     let sound = || task(SOUND, SOLUTION, TEST);
     assert_eq!(judge(sound()).status(), Status::Unverified);
@@ -116,9 +142,9 @@ fn a_missing_profile_is_unverified_and_a_damaged_one_fails() {
 
 #[test]
 fn another_language_is_unverified_by_name() {
-    let task = (task(SOUND, "", "").file(SOLUTION_PATCH, adding(&[("area.go", "package shapes")])))
-        .file(HIDDEN_PATCH, adding(&[("area_test.go", "package shapes")]));
+    let task = (task(SOUND, "", "").file(SOLUTION_PATCH, adding(&[("area.rb", "")])))
+        .file(HIDDEN_PATCH, adding(&[("area_test.rb", "")]));
     let report = judge(recorded(task));
     assert_eq!(report.status(), Status::Unverified);
-    assert!(report.gaps[0].starts_with("hidden tests are in Go"), "{report:?}");
+    assert!(report.gaps[0].starts_with("hidden tests are in Ruby"), "{report:?}");
 }

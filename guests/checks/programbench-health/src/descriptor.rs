@@ -34,13 +34,17 @@ pub fn check(subject: &Subject, suite: &Suite, report: &mut Report) -> Outcome<(
         let message = format!("`eval_clean_hashes` doesn't list the reference's hash, {}", reference.digest);
         report.add(REFERENCE_NOT_GUARDED.error(message).in_file(path));
     }
+    for (name, digest) in reference.libraries().filter(|(_, digest)| !descriptor.guards(&digest.to_ascii_lowercase())) {
+        let message = format!("`eval_clean_hashes` doesn't list the hash of the private library {name}, {digest}");
+        report.add(REFERENCE_NOT_GUARDED.error(message).in_file(path));
+    }
     Ok(())
 }
 
 programgen_sdk::rules! {
     pub const RULES: Rules;
 
-    /// `eval_clean_hashes` in `task.yaml` doesn't list the hash of the reference program.
+    /// `eval_clean_hashes` in `task.yaml` doesn't list the hash of the reference program, or of a private library.
     ///
     /// The grader deletes each submitted file whose hash is in that list. Without the reference's hash, a submission
     /// that contains the reference itself gets the full score.

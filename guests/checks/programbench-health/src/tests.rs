@@ -85,3 +85,12 @@ fn each_fault_of_the_descriptor_has_its_rule() {
         assert_eq!((report.rules(), report.status()), (vec![rule], status), "{yaml}");
     }
 }
+
+#[test]
+fn a_private_library_must_be_guarded_and_another_companion_need_not() {
+    for (companion, rules) in [("private-libraries/libx.so.1", vec!["reference_not_guarded"]), ("data", vec![])] {
+        let reference = json!({"digest": "sha256:aa", "companions": {companion: "sha256:bb"}});
+        let record = json!({"schema": "programgen.generation/1", "kind": "programbench", "programbench": {"reference": reference}});
+        assert_eq!(judge(official().file("generation.json", record.to_string()), blobs(archive())).rules(), rules);
+    }
+}

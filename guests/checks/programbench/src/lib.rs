@@ -11,11 +11,12 @@ mod reference;
 mod tests;
 
 use programgen_catalog::{self as catalog, MISSING_ARCHIVE, PREFIX_MISMATCH};
+use programgen_inquiry::repeats;
 use programgen_layout::NO_SOLUTION;
 use programgen_sdk::plan::PlannedTrial;
 use programgen_sdk::{Rules, trials};
 
-use crate::controls::submissions;
+use crate::controls::{stability, submissions};
 use crate::outcomes::{DUMMY_PASS, FLAKY_TEST, GOLD_BELOW_MINIMUM, GOLD_FAIL, TEST_NOT_RUN, UNREADABLE_REPORT};
 
 /// What a check may find when it grades a control and compares the score with its own count.
@@ -57,6 +58,7 @@ programgen_sdk::export_checks! {
     "empty" => controls::empty { rules: [controls::EMPTY_RULES, trials::RULES] },
     "hash-guard" => controls::hash_guard { rules: [controls::HASH_GUARD_RULES, trials::RULES] },
     "denominator" => controls::denominator { rules: [RECOUNT_RULES] },
+    "stability" => stability::check { rules: [repeats::RULES] },
 }
 
 programgen_sdk::export_plans! {
@@ -66,6 +68,7 @@ programgen_sdk::export_plans! {
     "control:empty" => |_, _| Ok(vec![PlannedTrial::new("empty")]),
     "control:hash-guard" => submissions::hash_guard,
     "control:denominator" => submissions::denominator,
+    "stability" => stability::plan,
 }
 
 programgen_tools::export_tools! {

@@ -2,13 +2,16 @@
 
 mod build;
 mod compose;
+mod outlook;
 mod rules;
 mod task;
 #[cfg(test)]
 mod testing;
 
+use programgen_fixes::{Fix, Open, Request};
 use programgen_layout::{HarborTask, entries, is_nl2repobench};
 use programgen_model::task::Form;
+use programgen_network::{Networks, Summary};
 use programgen_sdk::{Kind, Outcome, Report, Severity, Stop, Subject, text};
 
 use crate::task::Task;
@@ -25,6 +28,7 @@ fn task_health(subject: &Subject, report: &mut Report) -> Outcome {
     if is_official && tree.is_file(Form::Official.catalog_path()) {
         let count = entries(&tree, report)?;
         report.metric("entries", count);
+        report.metric(Summary::METRIC, Summary::UNSTATED);
         return Ok("an official ProgramBench folder has no scripts or images, so only its links, names and file types were checked".into());
     }
     let loaded = HarborTask::load(&tree)?;
@@ -35,6 +39,7 @@ fn task_health(subject: &Subject, report: &mut Report) -> Outcome {
     for rule in rules::ALL {
         rule(&task, report);
     }
+    outlook::add(subject, &task, report);
     // Steps and services share files, and the gravest findings go first.
     let mut findings = std::mem::take(&mut report.findings);
     findings.sort_by(|a, b| (a.severity, &a.path, a.line, &a.message).cmp(&(b.severity, &b.path, b.line, &b.message)));
@@ -44,12 +49,18 @@ fn task_health(subject: &Subject, report: &mut Report) -> Outcome {
     report.metric("scripts", task.scripts.len());
     report.metric("dockerfiles", task.builds.len());
     report.metric("compose_files", task.projects.len());
+    report.metric(Summary::METRIC, Networks::of(&task.tree, task.config(), &task.plan).summary());
     Ok(match warnings {
         0 => "nothing was found that stops the task from running".into(),
         _ => format!("nothing was found that stops the task from running; {}", text::count(warnings, "warning")),
     })
 }
 
+fn fix(open: Open, request: Request) -> Outcome<Fix> {
+    programgen_fixes::serve(rules::FIXERS, open, request)
+}
+
+programgen_tools::export_tools! { "fix" => fix }
 programgen_sdk::export_checks! {
     "task-health" => task_health { rules: [rules::RULES, programgen_layout::ENTRY_RULES] },
 }

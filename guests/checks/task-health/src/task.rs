@@ -5,6 +5,7 @@ use programgen_harbor::{CONFIG_FILE, Plan, Reading, TaskConfig, Variables};
 use programgen_layout::HarborTask;
 use programgen_scripts::{MAX_SCRIPT_BYTES, Script, trial_scripts};
 use programgen_sdk::{Entry, Finding, Outcome, Report, Rule, Severity, Tree};
+use programgen_shell::{Grader, Trace};
 
 use crate::build::Build;
 use crate::compose::Project;
@@ -15,6 +16,8 @@ pub struct Task {
     pub reading: Reading,
     pub plan: Plan,
     pub scripts: Vec<Script>,
+    /// What each step's `test.sh` does.
+    pub graders: Vec<Trace>,
     pub projects: Vec<Project>,
     pub builds: Vec<Build>,
 }
@@ -25,9 +28,13 @@ impl Task {
         for script in scripts.iter().filter(|script| script.bytes.len() == MAX_SCRIPT_BYTES) {
             report.unverified(format!("only the first {MAX_SCRIPT_BYTES} bytes of {} were examined", script.path));
         }
-        let projects = Project::all(&tree, &plan)?;
+        let mut graders = Vec::new();
+        for step in &plan.steps {
+            graders.push(Grader::of(&tree, step)?.map(|grader| grader.trace(&|_| false)).unwrap_or_default());
+        }
+        let projects = Project::all(&tree, &plan);
         let builds = Build::all(&tree, &plan, &projects)?;
-        Ok(Self { entries: tree.walk("")?, tree, reading, plan, scripts, projects, builds })
+        Ok(Self { entries: tree.walk("")?, tree, reading, plan, scripts, graders, projects, builds })
     }
 
     pub fn config(&self) -> &TaskConfig {

@@ -1,4 +1,4 @@
-//! The `.env` in an environment's folder, from which Compose fills `${VAR}`.
+//! The `.env` in an environment's folder, from which Compose fills `${VAR}`, and the files that `env_file` names.
 //!
 //! The crates for this format fill its values from the environment of the process, which a task must never see, and
 //! refuse lines that Compose takes, such as `NAME=two words`.
@@ -14,6 +14,26 @@ pub const FILE: &str = ".env";
 
 /// Each name with its value, in order. A value may contain `${VAR}`, and has `$$` for a plain dollar.
 pub fn parse(file: &[u8]) -> Result<Vec<(String, String)>, BadLine> {
+    // A name without a value takes its value from outside, just as if it were not listed.
+    Ok(parse_with_bare_names(file)?.into_iter().filter_map(|(name, value)| Some((name, value?))).collect())
+}
+
+/// Each name with its value, if it has one.
+pub type Lines = Vec<(String, Option<String>)>;
+
+/// Reads `format: raw`, in which a value is the rest of its line. As from [`parse`], it has `$$` for a dollar.
+pub fn parse_raw(file: &[u8]) -> Lines {
+    let text = String::from_utf8_lossy(file);
+    let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim_start);
+    let line = |line: &str| match line.split_once('=') {
+        Some((name, value)) => (name.to_owned(), Some(value.replace('$', "$$"))),
+        None => (line.to_owned(), None),
+    };
+    lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(line).collect()
+}
+
+/// Like [`parse`], with the names that have no value. In an `env_file`, such a name passes that variable on.
+pub fn parse_with_bare_names(file: &[u8]) -> Result<Lines, BadLine> {
     let text = String::from_utf8_lossy(file);
     let mut rest = text.strip_prefix('\u{feff}').unwrap_or(&text).trim_start();
     let mut assignments = Vec::new();
@@ -45,7 +65,7 @@ pub fn expand(
 }
 
 /// Reads one comment or assignment, and returns what follows it.
-fn statement<'a>(text: &'a str, assignments: &mut Vec<(String, String)>) -> Result<&'a str, &'static str> {
+fn statement<'a>(text: &'a str, assignments: &mut Lines) -> Result<&'a str, &'static str> {
     if text.starts_with('#') {
         return Ok(split_line(text).1);
     }
@@ -55,8 +75,10 @@ fn statement<'a>(text: &'a str, assignments: &mut Vec<(String, String)>) -> Resu
     if !name.chars().all(|letter| letter.is_alphanumeric() || "_.-[]\t".contains(letter)) && !rest.is_empty() {
         return Err("does not start with a variable's name");
     }
-    // A name without a value takes its value from outside, just as if it were not listed.
-    let Some(rest) = rest.strip_prefix(['=', ':']) else { return Ok(rest) };
+    let Some(rest) = rest.strip_prefix(['=', ':']) else {
+        assignments.push((name.to_owned(), None));
+        return Ok(rest);
+    };
     let rest = rest.trim_start_matches([' ', '\t']);
     let (value, rest) = match rest.split_at_checked(1) {
         Some(("'", inside)) => quoted(inside, '\'')?,
@@ -66,7 +88,7 @@ fn statement<'a>(text: &'a str, assignments: &mut Vec<(String, String)>) -> Resu
             (line.split_once(" #").map_or(line, |(value, _)| value).trim_end().to_owned(), rest)
         }
     };
-    assignments.push((name.to_owned(), value));
+    assignments.push((name.to_owned(), Some(value)));
     Ok(rest)
 }
 

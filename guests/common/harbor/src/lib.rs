@@ -4,12 +4,12 @@
 //! override and fallback, so that a runner or a check needs no knowledge of Harbor's rules of precedence.
 
 pub mod artifacts;
+pub mod compose_variables;
 mod config;
 mod document;
 mod environment;
 mod fields;
 pub mod ignore;
-pub mod log_mounts;
 mod mcp;
 mod names;
 mod network;

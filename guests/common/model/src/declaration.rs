@@ -31,6 +31,9 @@ pub struct CheckDeclaration {
     /// Whether the check plans its own trials, after its needs are collected.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub plans: bool,
+    /// Whether `--quick` leaves the check out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub thorough: bool,
     /// The check's position among those of its level. Checks without a position come last, sorted by id.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub order: Option<u32>,

@@ -35,6 +35,9 @@ pub struct Finding {
     pub line: Option<u32>,
     /// The ID of the test concerned, or empty.
     pub test: String,
+    /// Every file that the finding is about, the gravest first, written like `path`. The message may name only a few.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
     /// The reason given by the waiver that covers this finding.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waived: Option<String>,
@@ -44,10 +47,15 @@ pub struct Finding {
 /// that the compiler checks the name.
 #[allow(clippy::disallowed_methods, reason = "these are the methods in question")]
 impl Finding {
+    /// The frozen interface has no place for `files`, so they travel in this metric: an object that maps a finding's
+    /// position, counted from 0, to its files. The host moves them into the findings.
+    pub const FILES_METRIC: &str = "programgen:files";
+
     pub fn new(severity: Severity, rule: impl Into<String>, message: impl Into<String>) -> Self {
         let rule = rule.into();
         let message = message.into();
-        Self { rule, severity, message, path: String::new(), line: None, test: String::new(), waived: None }
+        let (path, test) = (String::new(), String::new());
+        Self { rule, severity, message, path, line: None, test, files: Vec::new(), waived: None }
     }
 
     pub fn error(rule: impl Into<String>, message: impl Into<String>) -> Self {
@@ -78,6 +86,13 @@ impl Finding {
     #[must_use]
     pub fn for_test(mut self, test: impl Into<String>) -> Self {
         self.test = test.into();
+        self
+    }
+
+    /// Lists every file that the finding is about. Put the gravest first.
+    #[must_use]
+    pub fn with_files<T: Into<String>>(mut self, files: impl IntoIterator<Item = T>) -> Self {
+        self.files = files.into_iter().map(Into::into).collect();
         self
     }
 

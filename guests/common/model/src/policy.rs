@@ -17,6 +17,10 @@ pub struct Policy {
     pub review: Review,
     #[serde(skip_serializing_if = "Budget::is_default")]
     pub planning: Budget,
+    #[serde(skip_serializing_if = "Downloads::is_default")]
+    pub downloads: Downloads,
+    #[serde(skip_serializing_if = "Mutation::is_default")]
+    pub mutation: Mutation,
     pub waive: Vec<Waiver>,
     pub check: Vec<ThirdPartyCheck>,
 }
@@ -155,6 +159,55 @@ impl Default for Budget {
 }
 
 impl Budget {
+    fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// What may be fetched for a task's recording.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema), serde(deny_unknown_fields))]
+#[serde(default)]
+pub struct Downloads {
+    /// Host names and `*.DOMAIN` patterns. If it is empty, any host that the task's own network policy allows.
+    pub allow_hosts: Vec<String>,
+    /// The most that one task's recording may contain.
+    pub max_mb: u64,
+    /// Where to fetch the URLs that start with a prefix. A mirror may have a private address.
+    pub mirror: BTreeMap<String, String>,
+}
+
+impl Default for Downloads {
+    fn default() -> Self {
+        Self { allow_hosts: Vec::new(), max_mb: 4096, mirror: BTreeMap::new() }
+    }
+}
+
+impl Downloads {
+    fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// How many spoiled copies of the solution's work are graded, and how many of them must fail.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema), serde(deny_unknown_fields))]
+#[serde(default)]
+pub struct Mutation {
+    pub max_mutants: u32,
+    /// The trials are planned to fit in this time, as estimated from the time that gold took.
+    pub max_seconds: u32,
+    /// The least share of the mutants that must lose reward.
+    pub min_score: f64,
+}
+
+impl Default for Mutation {
+    fn default() -> Self {
+        Self { max_mutants: 16, max_seconds: 600, min_score: 0.0 }
+    }
+}
+
+impl Mutation {
     fn is_default(&self) -> bool {
         *self == Self::default()
     }

@@ -7,6 +7,7 @@
 //! | ... of the kind ProgramBench | also `tests/tests.json` |
 //! | A folder of NL2RepoBench | `start.md`, `test_commands.json`, `test_case_count.txt` |
 //! | An official ProgramBench folder | `task.yaml`, `tests.json` |
+//! | A Terminal-Bench 1 folder, which must be converted | `task.yaml` with an `instruction`, `run-tests.sh` or `tests/` |
 
 use crate::Kind;
 
@@ -58,6 +59,16 @@ pub fn is_probably_a_task(folder: &impl Folder) -> bool {
         || (has(NL2REPOBENCH_COMMANDS) && has(NL2REPOBENCH_COUNT))
         || mentions(Form::Official.catalog_path(), CATALOG_KEY)
         || mentions(Form::Official.descriptor_path(), DESCRIPTOR_KEY)
+}
+
+/// Whether a folder is a task of Terminal-Bench 1. Ask [`is_certainly_a_task`] first, since a converted task may have
+/// kept the old files.
+pub fn is_terminal_bench_1(folder: &impl Folder) -> bool {
+    const DESCRIPTOR: &str = "task.yaml";
+    let has = |name| folder.has_name(name);
+    // The earliest tasks have `descriptions` in place of `instruction`.
+    let describes = || ["instruction:", "descriptions:"].iter().any(|key| folder.mentions(DESCRIPTOR, key));
+    has(DESCRIPTOR) && !has(CONFIG_FILE) && (has("run-tests.sh") || (has("tests") && describes()))
 }
 
 /// The kind of a task that states none.
@@ -194,6 +205,14 @@ mod tests {
         for files in ["instruction.md", "start.md", "tests.json=[]", "task.yaml"] {
             assert_eq!(certainty(files), (false, false), "{files}");
         }
+    }
+
+    #[test]
+    fn terminal_bench_1_is_told_from_programbench_and_from_a_converted_task() {
+        let is_old = |files| is_terminal_bench_1(&Listed(files));
+        assert_eq!(["task.yaml run-tests.sh", "task.yaml=instruction: tests/a.py"].map(is_old), [true; 2]);
+        let others = ["task.yaml=repository: tests/a.tar.gz", "task.toml task.yaml run-tests.sh", "run-tests.sh"];
+        assert_eq!(others.map(is_old), [false; 3]);
     }
 
     #[test]

@@ -79,6 +79,9 @@ pub struct Denominator {
     pub tests: Vec<String>,
     #[serde(default)]
     pub reference_skips: Vec<String>,
+    /// The tests that are not scored because the reference solution does not pass them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reference_failures: Vec<String>,
 }
 
 /// The answer of the `derive` tool.

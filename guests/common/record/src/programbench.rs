@@ -2,13 +2,18 @@
 //!
 //! Every part is optional, since a record can be derived from historical files. What is absent is `unverified`.
 
-use std::collections::BTreeMap;
+pub mod libraries;
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use programgen_model::word_enum;
 use serde::{Deserialize, Serialize};
 
 /// The folder of the reference build and its companions, which are the files that it needs at run time.
 pub const REFERENCE_FOLDER: &str = "generation/reference";
+/// The folder beside the reference build with its private libraries: the companions that the loader maps into it, each
+/// under the name by which the loader asks for it.
+pub const LIBRARY_FOLDER: &str = "private-libraries";
 /// The name of the reference build, and of what a submission's `compile.sh` makes.
 pub const EXECUTABLE: &str = "executable";
 /// Where a submission lies when it is graded.
@@ -23,6 +28,12 @@ pub const REFERENCE_FILE: &str = "reference.json";
 #[serde(default)]
 pub struct Measured {
     pub reference: Option<Reference>,
+    /// The private libraries that do the program's own work. No image may offer a build of one.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub own_libraries: BTreeSet<String>,
+    /// The libraries that the reference gets from the base image, apart from the C library.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub general_libraries: BTreeSet<String>,
     /// The digest of each branch's archive when the runs were recorded, by branch.
     pub archives: BTreeMap<String, String>,
     pub runs: BTreeMap<RecordedControl, RecordedRun>,
@@ -79,5 +90,10 @@ impl Reference {
     pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
         let companions = self.companions.iter().map(|(name, digest)| (name.as_str(), digest.as_str()));
         [(EXECUTABLE, self.digest.as_str())].into_iter().chain(companions)
+    }
+
+    /// The name and the digest of each private library.
+    pub fn libraries(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.files().filter_map(|(path, digest)| Some((path.strip_prefix(LIBRARY_FOLDER)?.strip_prefix('/')?, digest)))
     }
 }

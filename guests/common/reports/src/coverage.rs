@@ -13,6 +13,7 @@ word_enum! {
         Cobertura = "cobertura",
         Lcov = "lcov",
         Istanbul = "istanbul",
+        Go = "go",
     }
 }
 
@@ -51,6 +52,8 @@ impl CoverageFormat {
         let text = without_mark(text).trim();
         if text.starts_with('<') {
             text.contains("<coverage").then_some(Self::Cobertura)
+        } else if text.starts_with("mode: ") {
+            Some(Self::Go)
         } else if !text.starts_with('{') {
             text.lines().any(|line| line.starts_with("SF:")).then_some(Self::Lcov)
         } else if text.contains("\"meta\"") && text.contains("\"files\"") {
@@ -64,7 +67,7 @@ impl CoverageFormat {
 impl Coverage {
     /// Reads a report in any known format.
     pub fn parse(text: &str) -> Result<Self, ParseError> {
-        let unknown = || ParseError::at_line(0, "this is no coverage.py JSON, Cobertura, lcov or istanbul report");
+        let unknown = || ParseError::at_line(0, "this is no coverage.py JSON, Cobertura, lcov, istanbul or Go report");
         Self::parse_as(CoverageFormat::detect(text).ok_or_else(unknown)?, text)
     }
 
@@ -75,6 +78,7 @@ impl Coverage {
             CoverageFormat::Cobertura => cobertura(text),
             CoverageFormat::Lcov => lcov(text),
             CoverageFormat::Istanbul => istanbul(text),
+            CoverageFormat::Go => go_profile(text),
         }?;
         Ok(Self { format, files })
     }
@@ -179,6 +183,28 @@ fn lcov(text: &str) -> Result<Files, ParseError> {
         Some(path) => Err(ParseError::at_end(text, format!("the record of {path} is cut off"))),
         None => Ok(hits.count()),
     }
+}
+
+/// What `go test -coverprofile` writes. Go counts statements, so each stands for a line. Files are named by the import
+/// path of their package. A block is listed once for each test binary, and ran if any entry says so.
+fn go_profile(text: &str) -> Result<Files, ParseError> {
+    let mut blocks = BTreeMap::<(&str, &str), (u64, bool)>::new();
+    let lines = text.lines().map(str::trim).enumerate();
+    for (index, line) in lines.filter(|(_, line)| !line.is_empty() && !line.starts_with("mode: ")) {
+        let block = line.rsplit_once(':').and_then(|(path, rest)| {
+            let (span, counts) = rest.split_once(' ')?;
+            Some(((path, span), hit(counts.split_once(' ')?)?))
+        });
+        let malformed = || ParseError::at_line(index, format!("`{line}` is not FILE:SPAN STATEMENTS HITS"));
+        let (place, (statements, ran)) = block.ok_or_else(malformed)?;
+        blocks.entry(place).or_insert((statements, false)).1 |= ran;
+    }
+    let mut files = Files::new();
+    for ((path, _), (total, ran)) in blocks {
+        let file = files.entry(path.to_owned()).or_default();
+        *file = [*file, Lines { covered: if ran { total } else { 0 }, total }].into_iter().sum();
+    }
+    Ok(files)
 }
 
 fn hit((line, hits): (&str, &str)) -> Option<(u64, bool)> {

@@ -15,6 +15,7 @@ word_enum! {
         Mocha = "mocha",
         Tap = "tap",
         Cargo = "cargo",
+        Go = "go",
     }
 }
 
@@ -113,9 +114,7 @@ impl TestReport {
     pub fn parse(text: &str) -> Result<Self, ParseError> {
         let format = TestFormat::detect(text).ok_or_else(|| match without_mark(text).trim() {
             "" => ParseError::at_line(0, "the report is empty"),
-            _ => {
-                ParseError::at_line(0, "this is no JUnit, CTRF, pytest, jest, vitest, mocha, TAP or cargo test report")
-            }
+            _ => ParseError::at_line(0, "this is no JUnit, CTRF, pytest, jest, vitest, mocha, TAP, cargo or go report"),
         })?;
         Self::parse_as(format, text)
     }

@@ -6,7 +6,7 @@ use programgen_reports::{Counts, Coverage, CoverageFormat, Lines, TestFormat, Te
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-const TEST_REPORTS: [(&str, TestFormat); 10] = [
+const TEST_REPORTS: [(&str, TestFormat); 12] = [
     ("pytest.xml", TestFormat::Junit),
     ("pytest-ctrf.json", TestFormat::Ctrf),
     ("pytest-verbose.txt", TestFormat::Pytest),
@@ -17,6 +17,8 @@ const TEST_REPORTS: [(&str, TestFormat); 10] = [
     ("node.tap", TestFormat::Tap),
     ("node.xml", TestFormat::Junit),
     ("cargo.txt", TestFormat::Cargo),
+    ("go.json", TestFormat::Go),
+    ("go.txt", TestFormat::Go),
 ];
 
 fn sample(name: &str) -> String {
@@ -117,6 +119,37 @@ fn cargo_names_tests_by_their_binary() {
     assert_eq!(outcomes(&report("cargo.txt")), expected);
     let crashed = TestReport::parse("running 2 tests\ntest a ... ok\ntest b ... ").unwrap();
     assert_eq!((outcomes(&crashed).join(", "), crashed.collection_errors().count()), ("passed a, error b".into(), 1));
+}
+
+#[test]
+fn gos_two_reports_agree_and_a_printed_pass_does_not_hide_a_failure() {
+    let expected = [
+        "passed example.test/stock/cellar::TestCounts",
+        "error example.test/stock/cellar::TestLeaves",
+        "passed example.test/stock::ExampleLevel",
+        "failed example.test/stock::TestBoasts",
+        "passed example.test/stock::TestCounts",
+        "skipped example.test/stock::TestSorts",
+        "failed example.test/stock::TestTable",
+    ];
+    for name in ["go.json", "go.txt"] {
+        assert_eq!(outcomes(&report(name)), expected, "{name}");
+        assert_eq!(collection(&report(name)), ["error example.test/stock/broken"], "{name}");
+    }
+}
+
+#[test]
+fn a_ctrf_entry_for_code_that_does_not_build_is_no_test() {
+    let entry = r#"{"name": "tests/a.rs", "status": "failed", "rawStatus": "build_failed"}"#;
+    let report = TestReport::parse(&format!(r#"{{"results": {{"tool": {{}}, "tests": [{entry}]}}}}"#)).unwrap();
+    assert_eq!((report.cases.len(), collection(&report)), (0, vec!["error tests/a.rs".to_owned()]));
+}
+
+#[test]
+fn a_go_profile_counts_each_statement_once() {
+    let profile = "mode: set\r\nm/a.go:3.2,5.3 2 0\r\nm/a.go:6.2,6.9 1 0\r\nmode: set\r\nm/a.go:3.2,5.3 2 1\r\n";
+    assert_eq!(Coverage::parse(profile).unwrap().files, [("m/a.go".into(), Lines { covered: 2, total: 3 })].into());
+    assert_eq!(Coverage::parse("mode: set\nm/a.go:3.2,5.3 2").unwrap_err().line, 2);
 }
 
 #[test]

@@ -86,7 +86,8 @@ impl Format {
         } else if compressed.iter().any(|magic| has(0, magic)) || (has(0, b"BZh") && has(4, b"1AY&SY")) {
             Some(Self::Compressed)
         } else {
-            has(2, b"\r\n\0\0\0\0").then_some(Self::Bytecode)
+            // The flags say whether the source is known by its time, or by a hash that is checked or not.
+            [0, 1, 3].iter().any(|flags| has(2, &[b'\r', b'\n', *flags, 0, 0, 0])).then_some(Self::Bytecode)
         }
     }
 }

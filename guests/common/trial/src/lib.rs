@@ -12,6 +12,7 @@
 //! ```
 
 mod container;
+pub mod downloads;
 pub mod footprint;
 pub mod image;
 pub mod plan;
@@ -63,6 +64,9 @@ pub struct Trial {
     pub engine: Option<String>,
     /// The network that the run asked for. `containers` and each phase show what it got.
     pub network: Network,
+    /// What the trial asked of the recording. Absent if it ran without one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub downloads: Option<Vec<downloads::Attempt>>,
     pub containers: Vec<Container>,
     /// The steps that started, in order. A task without `[[steps]]` has one. No step follows a step that stopped.
     pub steps: Vec<Step>,
@@ -77,6 +81,7 @@ impl Default for Trial {
             stopped: None,
             engine: None,
             network: Network::Offline,
+            downloads: None,
             containers: Vec::new(),
             steps: Vec::new(),
             strategy: Strategy::Mean,
@@ -146,6 +151,23 @@ pub struct Step {
     pub omitted: Vec<Omitted>,
     /// Declared artifacts that did not exist when a separate verifier was to get them.
     pub missing_artifacts: Vec<String>,
+    /// What the step's containers showed after the grader, if the plan changed their CPUs, memory, signals or date.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub measured: Vec<Measured>,
+}
+
+/// What a program saw in one container. A field is absent if the container didn't show it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
+pub struct Measured {
+    pub role: ContainerRole,
+    /// The CPUs on which it could run, and the number that the task declares, rounded up.
+    pub cpus: Option<u32>,
+    pub declared_cpus: Option<u32>,
+    /// The most memory that the container has used, cached files included.
+    pub peak_memory_bytes: Option<u64>,
+    /// How far its date was ahead of the engine's.
+    pub days_ahead: Option<i64>,
 }
 
 /// How one planned action ended.
@@ -159,6 +181,9 @@ pub struct ActionRun {
     /// Whether the action ran in another trial, and this trial started from a snapshot of that container.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub from_snapshot: bool,
+    /// Whether the action was to place or remove files, and failed for some.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub incomplete: bool,
 }
 
 /// One script's run.

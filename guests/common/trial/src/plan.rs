@@ -96,6 +96,12 @@ impl PlannedTrial {
         Self { privilege: Some(privilege), ..self }
     }
 
+    #[doc(hidden)]
+    #[must_use]
+    pub fn under(self, conditions: Conditions) -> Self {
+        self.with_privilege(Privilege::Under(conditions))
+    }
+
     fn then(mut self, action: Action) -> Self {
         self.actions.push(action);
         self
@@ -133,14 +139,46 @@ pub const REFERENCE_TREE: &str = "reference";
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Privilege {
-    /// Mounts the reference build read-only in the agent's and the verifier's container. Only a control may ask for
-    /// this.
+    /// Mounts the reference build read-only in the agent's and the verifier's container. Only a control or a fresh
+    /// rerun may ask for this.
     MountReference,
     /// The trial runs on the task as it would be without this file.
     WithoutFile(String),
+    /// The grader's downloads fail, although the recording has them.
+    GraderOffline,
     /// Asks for a visit, in which nothing is submitted or graded. The host finds the reference build in the running
     /// containers, and then runs each group of commands side by side.
     VisitReference(Vec<Vec<Probe>>),
+    /// The trial runs under other conditions than the task's usual ones.
+    Under(Conditions),
+}
+
+/// How a trial of a task with a `task.toml` differs from an ordinary one.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Conditions {
+    /// Ends the grader after this time, if the task's own limit is longer.
+    pub max_test_seconds: Option<u32>,
+    /// The one step, counted from 0, that gets the actions other than the solution.
+    pub only_step: Option<usize>,
+    /// No other trial of the task runs meanwhile.
+    pub alone: bool,
+    /// Programs see only as many CPUs as the task declares. Usually they see all, and get a share of their time.
+    pub exact_cpus: bool,
+    /// The share of its declared memory that a container gets.
+    pub memory_percent: Option<u32>,
+    /// When the solution ends, what it left running gets the signal that a closing terminal sends.
+    pub hang_up: bool,
+    /// Moves the date that the solution and the grader get from the C library.
+    pub days_ahead: Option<u32>,
+}
+
+impl Conditions {
+    /// Whether the solution itself runs differently, so that it can't share a snapshot with other trials.
+    pub fn strain_the_solution(&self) -> bool {
+        self.exact_cpus || self.hang_up || self.memory_percent.is_some() || self.days_ahead.is_some()
+    }
 }
 
 /// A command of a visit. The trial's folder keeps `NAME.status`, `NAME.stdout` and `NAME.stderr`.

@@ -12,6 +12,6 @@ pub fn add_capped(report: &mut Report, findings: impl IntoIterator<Item = Findin
     let Some(next) = findings.next() else { return listed };
     let rest = findings.count() + 1;
     let message = format!("{rest} more like this are not listed");
-    report.add(Finding { message, path: String::new(), line: None, test: String::new(), ..next });
+    report.add(Finding { message, path: String::new(), line: None, test: String::new(), files: Vec::new(), ..next });
     listed + rest
 }

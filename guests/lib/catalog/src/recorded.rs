@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use programgen_record::Record;
-use programgen_record::programbench::EXECUTABLE;
-use programgen_sdk::plan::{File, REFERENCE_TREE};
-use programgen_sdk::{FileError, Outcome, Stop, Tree};
+use programgen_record::programbench::{EXECUTABLE, LIBRARY_FOLDER};
+use programgen_sdk::plan::{File, Piece, REFERENCE_TREE};
+use programgen_sdk::{FileError, Outcome, Stop, Tree, paths};
 
 use crate::{BranchRecount, Catalog, Measured, RecordedControl, Recount, Suite, TestId, TestOutcome};
 
@@ -117,5 +117,11 @@ impl<'a> Recorded<'a> {
 pub fn companion_files(generation: &Tree) -> Outcome<Vec<File>> {
     let reference = measured(generation)?.and_then(|measured| measured.reference).unwrap_or_default();
     let names = reference.companions.keys().filter(|name| *name != EXECUTABLE);
-    Ok(names.map(|name| File::copy(name, REFERENCE_TREE, name).executable()).collect())
+    let copy = |name: &String| {
+        let mut file = File::copy(name, REFERENCE_TREE, name).executable();
+        // The hash guard would delete an exact copy of a private library, and the loader ignores an extra byte.
+        file.content.extend(paths::below(LIBRARY_FOLDER, name).map(|_| Piece::Bytes("\n".into())));
+        file
+    };
+    Ok(names.map(copy).collect())
 }

@@ -38,8 +38,9 @@ const MANIFESTS: [(Ecosystem, &str, &str, &str); 8] = [
     (
         Ecosystem::Rust,
         "Cargo.toml",
-        "[package]\nname='t'\n[dependencies]\na={package='z'}\nb={optional=true}\nc={path='c'}",
-        "t z b?",
+        "[package]\nname='t'\n[dependencies]\na={package='z'}\nb={optional=true}\nc={path='c'}\n\
+         [build-dependencies]\nd='=1'\n[target.'cfg(windows)'.dependencies]\ne='1'",
+        "t z b? d=1 e?",
     ),
     (
         Ecosystem::Java,

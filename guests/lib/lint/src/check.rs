@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use programgen_catalog::{Archive, Branch, ids};
 use programgen_pytest::{Suite, Unresolved};
-use programgen_sdk::{Outcome, Report, Severity, Subject, text};
+use programgen_sdk::{Kind, Outcome, Report, Severity, Subject, text};
 
 use crate::findings::Findings;
 use crate::{Analyzer, Grade, violations};
@@ -22,6 +22,9 @@ struct Totals {
 }
 
 pub fn assertion_lint(subject: &Subject, report: &mut Report) -> Outcome {
+    if subject.kind == Kind::Harbor {
+        return crate::harbor::assertion_lint(subject, report);
+    }
     let task = programgen_catalog::Suite::open(subject)?;
     let active = task.catalog.active_count();
     let needed = subject.policy.tests.min_active;
@@ -132,10 +135,11 @@ programgen_sdk::rules! {
     #[rule(id = "too_few_strong_tests")]
     const TOO_FEW_STRONG_TESTS: Rule;
 
-    /// A Python file in a branch's archive doesn't parse.
+    /// A grader's Python doesn't parse.
     ///
-    /// pytest can't collect its tests, or the tests that import it. This is an error if a test that counts in the score
-    /// needs the file, and a warning for any other test file.
+    /// pytest can't collect the file's tests, or the tests that import it. In a Harbor task this is an error in a file
+    /// or here-document that `test.sh` surely runs, and a warning in one that it may run. In a ProgramBench task it is
+    /// an error if a test that counts in the score needs the file, and a warning for any other test file.
     ///
     /// ### Example
     /// ```python
@@ -144,9 +148,9 @@ programgen_sdk::rules! {
     /// ```
     ///
     /// ### Fix
-    /// Correct the file at the line that the finding gives, and pack the archive again.
+    /// Correct the file at the line that the finding gives. If it is in an archive, pack that again.
     #[rule(id = "syntax_error")]
-    const SYNTAX_ERROR: Rule;
+    pub(crate) const SYNTAX_ERROR: Rule;
 
     /// A test in the catalog has no definition that the lint can read.
     ///

@@ -72,6 +72,8 @@ pub(crate) struct Effects<'s> {
 pub struct Facts<'s> {
     pub function: Function<'s>,
     pub(crate) effects: Effects<'s>,
+    /// Whether a set-up that doesn't count for the test has an assertion that can fail.
+    pub(crate) set_up_can_fail: bool,
 }
 
 impl<'s> Facts<'s> {

@@ -58,9 +58,11 @@ impl<'s> Analyzer<'s> {
         let role = if test.made_by.is_some() { FunctionRole::Factory } else { FunctionRole::Test };
         let mut effects = Walk::call(self, test.function.into(), &arguments, role).effects;
 
+        let mut set_up_can_fail = false;
         let requested = requested.into_iter().map(|index| (index, Counted::All));
         for (index, counted) in requested.chain(set.automatic.iter().copied()) {
             let Some(summary) = self.summary(index) else { continue };
+            set_up_can_fail |= summary.effects.assertions.iter().any(Assertion::can_fail);
             let (set_up, tear_down) = summary.effects.assertions.split_at(summary.before_yield);
             // That an input exists is a precondition, not a result.
             let set_up = set_up.iter().filter(|found| counted == Counted::All && found.claim.kind != Kind::FileExists);
@@ -71,7 +73,7 @@ impl<'s> Analyzer<'s> {
             effects.uses.push(index);
         }
         self.fixture_sets.insert(key, set);
-        Facts { function: test.function, effects }
+        Facts { function: test.function, effects, set_up_can_fail }
     }
 
     fn fixture_set(&mut self, test: &Test<'s>) -> FixtureSet<'s> {

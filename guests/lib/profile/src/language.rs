@@ -6,6 +6,8 @@ word_enum! {
     pub enum Language {
         Python = "python",
         JavaScript = "javascript",
+        Go = "go",
+        Rust = "rust",
     }
 }
 
@@ -31,7 +33,9 @@ impl Language {
         match row.ecosystem? {
             Ecosystem::Python => Some(Self::Python),
             Ecosystem::Node => Some(Self::JavaScript),
-            _ => None,
+            Ecosystem::Go => Some(Self::Go),
+            Ecosystem::Rust => Some(Self::Rust),
+            Ecosystem::Java => None,
         }
     }
 
@@ -40,7 +44,14 @@ impl Language {
         match self {
             Self::Python => table::Language::PYTHON,
             Self::JavaScript => table::Language::JAVASCRIPT,
+            Self::Go => table::Language::GO,
+            Self::Rust => table::Language::RUST,
         }
+    }
+
+    /// Whether a compiler checks every name and type before a test runs.
+    pub(crate) fn is_compiled(self) -> bool {
+        matches!(self, Self::Go | Self::Rust)
     }
 }
 

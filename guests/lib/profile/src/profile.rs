@@ -9,10 +9,14 @@ use crate::Language;
 use crate::usage::{Key, Symbol, Usage};
 
 pub const SCHEMA: &str = "programgen.profile/1";
+/// Rises whenever the same files may give another profile, so that an older record isn't taken for a stale one.
+pub const REVISION: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Profile {
     pub schema: String,
+    #[serde(default)]
+    pub revision: u32,
     pub components: Vec<Component>,
     /// Why parts of the tests or the solution could not be profiled.
     #[serde(default)]
@@ -27,6 +31,11 @@ word_enum! {
         Method = "method",
         Constant = "constant",
         Attribute = "attribute",
+        Type = "type",
+        Trait = "trait",
+        Variant = "variant",
+        Field = "field",
+        Macro = "macro",
         /// Tests take the name from a module whose source doesn't define it.
         Dynamic = "dynamic",
     }
@@ -36,7 +45,7 @@ word_enum! {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Component {
     pub language: Language,
-    /// The import path in Python, the file in JavaScript.
+    /// The file in JavaScript, otherwise the import path.
     pub module: String,
     /// `name` or `Owner.name`. Empty for the module itself.
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -62,7 +71,7 @@ pub struct Place {
 impl Profile {
     pub(crate) fn of(usage: &Usage) -> Self {
         let components = usage.symbols.iter().map(|(key, symbol)| Component::of(usage, key, symbol)).collect();
-        Self { schema: SCHEMA.into(), components, gaps: usage.gaps.iter().cloned().collect() }
+        Self { schema: SCHEMA.into(), revision: REVISION, components, gaps: usage.gaps.iter().cloned().collect() }
     }
 }
 

@@ -18,6 +18,13 @@ pub struct Parameter {
     pub optional: bool,
 }
 
+impl Parameter {
+    /// A parameter of Go or Rust, which has no default and can't be passed by name.
+    pub fn required(name: &str) -> Self {
+        Self { name: name.to_owned(), passing: Passing::Position, optional: false }
+    }
+}
+
 /// Parameters without annotations, default values or the receiver.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Signature {

@@ -117,7 +117,7 @@ impl<'s> Class<'s> {
 }
 
 /// `c` in `a.b.c` and in `a.b.c(…)`.
-pub(crate) fn last_name(expression: &Expr) -> &str {
+pub fn last_name(expression: &Expr) -> &str {
     match expression.as_call_expr().map_or(expression, |call| &call.func) {
         Expr::Name(name) => &name.id,
         Expr::Attribute(attribute) => &attribute.attr,

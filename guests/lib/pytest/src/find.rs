@@ -112,7 +112,7 @@ impl Suite {
     }
 
     /// Whether a class has a base that the suite doesn't define and that may bring tests.
-    fn has_foreign_base(&self, class: Class) -> bool {
+    pub(crate) fn has_foreign_base(&self, class: Class) -> bool {
         let lineage = self.lineage(class);
         lineage.iter().flat_map(Class::bases).map(last_name).any(|base| {
             !base.ends_with("TestCase") && base != "object" && lineage.iter().all(|known| known.name() != base)

@@ -2,12 +2,13 @@ use std::cell::{OnceCell, RefCell};
 
 use programgen_sdk::{FileError, Tree};
 use ruff_python_ast::name::Name;
-use ruff_python_parser::parse_module;
+use ruff_python_ast::{Expr, Stmt, StmtFunctionDef};
+use ruff_python_parser::{ParseErrorType, parse_module};
 use ruff_text_size::TextRange;
 use rustc_hash::FxHashMap;
 
 use crate::Span;
-use crate::scope::Scope;
+use crate::scope::{Binding, Scope};
 
 /// The largest Python file that is parsed. Its syntax tree takes about fifteen times as much memory.
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -18,10 +19,21 @@ pub struct Module {
     pub path: String,
     /// The source, with `\n` for every line end.
     pub source: String,
+    /// A statement that Python refuses where it stands, such as a `return` outside any function.
+    pub misplaced: Option<Unparsed>,
     pub(crate) scope: Scope,
     /// Caches the stem (the path without `.py`) that each import refers to, keyed by its leading dots and its name.
     pub(crate) located: RefCell<FxHashMap<(u32, Name), Option<String>>>,
     line_ends: OnceCell<Vec<usize>>,
+}
+
+/// A piece of a module or of one of its classes. The branches and handlers around it are not kept.
+#[derive(Clone, Copy)]
+pub enum Code<'s> {
+    Function(&'s StmtFunctionDef),
+    Assignment(&'s str, &'s Expr),
+    Expression(&'s Expr),
+    Statement(&'s Stmt),
 }
 
 /// A Python file that didn't parse.
@@ -48,12 +60,49 @@ impl Module {
         let unparsed = |line, message| Unparsed { path: path.to_owned(), line, message };
         let bytes = read(tree, path).map_err(|error| unparsed(None, error.to_string()))?;
         let source = decode(bytes).map_err(|(line, message)| unparsed(Some(line), message.to_owned()))?;
+        Self::parse(path, source)
+    }
+
+    /// Parses source that has `\n` for every line end.
+    pub fn parse(path: &str, source: String) -> Result<Self, Unparsed> {
         let parsed = parse_module(&source).map_err(|error| {
             let line = programgen_sdk::text::line_at(&source, error.location.start().to_usize());
-            unparsed(Some(line), error.error.to_string())
+            // The limit is this parser's own.
+            let line = Some(line).filter(|_| !matches!(error.error, ParseErrorType::RecursionLimitExceeded));
+            Unparsed { path: path.to_owned(), line, message: error.error.to_string() }
         })?;
+        let misplaced = crate::misplaced::first(parsed.suite()).map(|(start, message)| {
+            let line = Some(programgen_sdk::text::line_at(&source, start.to_usize()));
+            Unparsed { path: path.to_owned(), line, message: message.to_owned() }
+        });
         let scope = Scope::of(parsed.into_suite());
-        Ok(Self { path: path.to_owned(), source, scope, located: RefCell::default(), line_ends: OnceCell::new() })
+        Ok(Self {
+            path: path.to_owned(),
+            source,
+            misplaced,
+            scope,
+            located: RefCell::default(),
+            line_ends: OnceCell::new(),
+        })
+    }
+
+    pub fn code(&self) -> Vec<Code<'_>> {
+        let mut code = Vec::new();
+        self.scope.code(&mut code);
+        code
+    }
+
+    /// The modules that this one imports whenever it runs, by their dotted names.
+    pub fn imports(&self) -> impl Iterator<Item = &str> {
+        self.scope.imports.iter().map(|import| import.module.as_str())
+    }
+
+    /// The expression that the module assigns to a name.
+    pub fn value(&self, name: &str) -> Option<&Expr> {
+        match self.scope.get(name)? {
+            Binding::Value(value, _) => Some(value),
+            _ => None,
+        }
     }
 
     pub fn span(&self, range: TextRange) -> Span<'_> {

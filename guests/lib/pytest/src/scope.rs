@@ -5,6 +5,8 @@ use ruff_python_ast::{ExceptHandler, Expr, Stmt, StmtClassDef, StmtFunctionDef};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 use rustc_hash::FxHashMap;
 
+use crate::Code;
+
 #[derive(Default)]
 pub(crate) struct Scope {
     /// The bindings in source order, including those that a later statement replaced.
@@ -14,6 +16,12 @@ pub(crate) struct Scope {
     pub stars: Vec<Import>,
     /// The entries that are decorated as fixtures.
     pub fixtures: Vec<usize>,
+    /// The imports that are under no condition.
+    pub imports: Vec<Import>,
+    /// The statements that bind no name.
+    pub statements: Vec<Stmt>,
+    /// The conditions, context managers and other expressions of statements that were taken apart.
+    pub expressions: Vec<Expr>,
 }
 
 struct Entry {
@@ -49,8 +57,29 @@ pub(crate) struct Import {
 impl Scope {
     pub fn of(body: impl IntoIterator<Item = Stmt>) -> Self {
         let mut scope = Self::default();
-        scope.add_all(body);
+        for statement in body {
+            scope.note_imports(&statement);
+            scope.add(statement);
+        }
         scope
+    }
+
+    fn note_imports(&mut self, statement: &Stmt) {
+        match statement {
+            Stmt::Import(import) => {
+                self.imports
+                    .extend(import.names.iter().map(|alias| Import { level: 0, module: alias.name.id.clone() }));
+            }
+            Stmt::ImportFrom(import) => {
+                let modules = match &import.module {
+                    Some(module) => vec![module],
+                    None => import.names.iter().map(|alias| &alias.name).collect(),
+                };
+                self.imports
+                    .extend(modules.into_iter().map(|it| Import { level: import.level, module: it.id.clone() }));
+            }
+            _ => {}
+        }
     }
 
     pub fn get(&self, name: &str) -> Option<&Binding> {
@@ -75,6 +104,20 @@ impl Scope {
         let current =
             self.entries.iter().enumerate().filter(|(index, entry)| self.latest.get(&entry.name) == Some(index));
         current.map(|(_, entry)| (entry.name.as_str(), &entry.binding))
+    }
+
+    /// All of the body's code, including what later statements replaced, with that of its classes.
+    pub fn code<'s>(&'s self, into: &mut Vec<Code<'s>>) {
+        for Entry { name, binding, .. } in &self.entries {
+            match binding {
+                Binding::Function(node) => into.push(Code::Function(node)),
+                Binding::Class(body) => body.scope.code(into),
+                Binding::Value(value, _) => into.push(Code::Assignment(name, value)),
+                Binding::Import(..) => {}
+            }
+        }
+        into.extend(self.expressions.iter().map(Code::Expression));
+        into.extend(self.statements.iter().map(Code::Statement));
     }
 
     fn bind(&mut self, name: Name, binding: Binding, from: TextSize) {
@@ -136,7 +179,11 @@ impl Scope {
             }
             // Add the first branch last, so that it wins. The other branches are usually fallbacks.
             Stmt::If(branch) => {
-                branch.elif_else_clauses.into_iter().rev().for_each(|clause| self.add_all(clause.body));
+                for clause in branch.elif_else_clauses.into_iter().rev() {
+                    self.expressions.extend(clause.test);
+                    self.add_all(clause.body);
+                }
+                self.expressions.push(*branch.test);
                 self.add_all(branch.body);
             }
             Stmt::Try(attempt) => {
@@ -145,14 +192,21 @@ impl Scope {
                 }
                 self.add_all(attempt.body.into_iter().chain(attempt.orelse).chain(attempt.finalbody));
             }
-            Stmt::With(with) => self.add_all(with.body),
-            Stmt::For(each) => self.add_all(each.body),
-            _ => {}
+            Stmt::With(with) => {
+                self.expressions.extend(with.items.into_iter().map(|item| item.context_expr));
+                self.add_all(with.body);
+            }
+            Stmt::For(each) => {
+                self.expressions.push(*each.iter);
+                self.add_all(each.body);
+                self.statements.extend(each.orelse);
+            }
+            other => self.statements.push(other),
         }
     }
 
     fn assign(&mut self, target: &Expr, value: Box<Expr>, statement: TextRange) {
-        let Expr::Name(target) = target else { return };
+        let Expr::Name(target) = target else { return self.expressions.push(*value) };
         // `test = mark(test)` is a decorator written by hand.
         let is_target = |argument: &Expr| argument.as_name_expr().is_some_and(|name| name.id == target.id);
         let wraps = value.as_call_expr().is_some_and(|call| call.arguments.args.iter().any(is_target));

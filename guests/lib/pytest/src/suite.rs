@@ -18,15 +18,21 @@ pub struct Suite {
 }
 
 pub(crate) struct File {
-    path: String,
+    pub path: String,
     parsed: OnceCell<Result<Module, Unparsed>>,
 }
 
 impl Suite {
     /// Lists the tree's Python files. None is read yet.
     pub fn open(tree: &Tree) -> Result<Self, FileError> {
+        Self::of_folders(tree, &[""])
+    }
+
+    /// Like `open`, for the files below some folders.
+    pub fn of_folders(tree: &Tree, folders: &[&str]) -> Result<Self, FileError> {
         let mut stems = BTreeMap::new();
-        for entry in tree.walk("")? {
+        let listed = folders.iter().map(|folder| tree.walk(folder)).collect::<Result<Vec<_>, _>>()?;
+        for entry in listed.into_iter().flatten() {
             let Some(stem) = entry.path.strip_suffix(".py") else { continue };
             // macOS adds a `._NAME` beside each file that it archives.
             let is_file = entry.is_file() || entry.kind == EntryKind::Link && tree.is_file(&entry.path);

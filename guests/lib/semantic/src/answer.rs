@@ -140,7 +140,8 @@ programgen_sdk::rules! {
 
     /// The reviewing model supported its verdict on one test with a quotation from another.
     ///
-    /// A quotation must come from the test's own body, or from a helper, fixture or constant that the test uses.
+    /// A quotation must come from the test's own body, or from a helper, fixture, constant or data file that the test
+    /// uses. In a Harbor task, a check must be quoted from the grader, and a statement from what the agent is given.
     /// programgen rejects such an answer and asks again. The task is not at fault, so after three rejected answers the
     /// check is `unverified`.
     ///

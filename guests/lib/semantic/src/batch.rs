@@ -9,6 +9,7 @@ use crate::answer::{
     self, FOREIGN_CITATION, INEXACT_CITATION, INVENTED_ID, MALFORMED_ANSWER, OVERLAPPING_GROUPS, Problems, SKIPPED_ID,
     UNCITED_ASSERTION, WRONG_OUTCOME, shown,
 };
+use crate::data_files::DataFile;
 
 pub const INSTRUCTIONS: &str = include_str!("batch.txt");
 
@@ -18,6 +19,9 @@ pub const SIZE: usize = 20;
 #[derive(Default, Serialize, Deserialize)]
 pub struct Batch {
     pub sources: Vec<Source>,
+    /// The fixtures and golden files of the tests.
+    #[serde(default)]
+    pub files: Vec<DataFile>,
     pub tests: Vec<Case>,
 }
 
@@ -38,6 +42,12 @@ pub struct Case {
     pub outcomes: Outcomes,
     pub body: Option<usize>,
     pub helpers: Vec<usize>,
+    /// Positions in the batch's `files`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<usize>,
+    /// Whether some of the test's files don't fit.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub files_omitted: bool,
     /// The test's assertions that the lint finds precise.
     pub assertions: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -155,20 +165,27 @@ impl Batch {
         for Citation { path, quote } in &review.citations {
             let contains_quote =
                 |source: &Source| source.path == *path && !quote.trim().is_empty() && source.text.contains(quote);
-            if own().any(contains_quote) {
+            let is_in_file = |file: &DataFile| {
+                file.path == *path
+                    && !quote.trim().is_empty()
+                    && file.text.as_ref().is_some_and(|it| it.contains(quote))
+            };
+            if own().any(contains_quote) || case.files.iter().filter_map(|at| self.files.get(*at)).any(is_in_file) {
                 continue;
             }
             let quote = shown(quote);
             let path = shown(path);
-            if self.sources.iter().any(contains_quote) {
-                let message = format!("{quote:?} is not in the body of `{id}` or in a helper that it uses");
+            if self.sources.iter().any(contains_quote) || self.files.iter().any(is_in_file) {
+                let message = format!("{quote:?} is not in the body of `{id}` or in a helper or a file that it uses");
                 problems.add(FOREIGN_CITATION, message);
             } else {
                 problems.add(INEXACT_CITATION, format!("{quote:?}, cited for `{id}`, is not in the sources of {path}"));
             }
         }
         if review.verdict == Verdict::Effective && case.excluded.is_none() {
-            if review.cited_assertion(case).is_none() {
+            // A data file may contain the text of an assertion, but only code asserts.
+            let mut of_code = review.citations.iter().filter(|it| own().any(|source| source.path == it.path));
+            if !of_code.any(|citation| case.assertions.iter().any(|assertion| citation.quote.contains(assertion))) {
                 problems.add(UNCITED_ASSERTION, format!("no citation for `{id}` contains one of its `assertions`"));
             }
             if review.behaviour.trim().is_empty() {

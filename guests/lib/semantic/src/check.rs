@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use programgen_catalog::Suite;
-use programgen_sdk::{Outcome, Report, Rule, Stop, Subject, text};
+use programgen_sdk::{Kind, Outcome, Report, Rule, Stop, Subject, text};
 
 use crate::answer::shown;
 use crate::batch::Exclusion;
@@ -18,6 +18,9 @@ const MAX_NAMED: usize = 50;
 const ADVICE: &str = "raise `max_prompt_bytes` under [review]";
 
 pub fn semantic_review(subject: &Subject, report: &mut Report) -> Outcome {
+    if subject.kind == Kind::Harbor {
+        return crate::harbor::semantic_review(subject, report);
+    }
     let suite = Suite::open(subject)?;
     let active = suite.catalog.active_count();
     report.metric("active", active);

@@ -9,6 +9,7 @@ use programgen_pytest::{Ranged, Span, Suite, TestId};
 use programgen_sdk::{Outcome, Tree};
 
 use crate::batch::{self, Batch, Case, Exclusion, Outcomes, Source};
+use crate::data_files::{self, DataFile, DataFiles};
 use crate::digest;
 use crate::docs::{self, Document};
 use crate::question::{self, Question};
@@ -38,9 +39,13 @@ impl Dossier {
             let archive = task.archive(&branch.name)?;
             let suite = Suite::open(&archive.tree)?;
             let mut analyzer = Analyzer::new(&suite);
+            let mut data = DataFiles::new(&branch.name, &archive.tree)?;
             while let Some(validation) = tests.next_if(|next| next.test.branch == branch.name) {
                 let category = categories.of(validation.test).map(str::to_lowercase);
-                packer.add(describe(&suite, &mut analyzer, validation, category));
+                let id = validation.test.name;
+                let (case, sources) = describe(&suite, &mut analyzer, validation, category);
+                let files = if case.excluded.is_none() { data.of(id, &sources)? } else { Vec::new() };
+                packer.add(case, sources, files);
             }
             archives.extend([archive.path, archive.digest]);
         }
@@ -87,6 +92,8 @@ fn describe<'s>(
         outcomes: Outcomes { gold: gold.to_string(), rerun: rerun.to_string(), dummy: dummy.to_string() },
         body: None,
         helpers: Vec::new(),
+        files: Vec::new(),
+        files_omitted: false,
         assertions: Vec::new(),
         excluded: Some(Exclusion::Unresolved),
         fingerprint: String::new(),
@@ -132,12 +139,15 @@ fn describe<'s>(
 struct Packer {
     room: usize,
     waiting: Vec<(Case, Vec<Source>)>,
+    /// The data files of each waiting test.
+    files: Vec<Vec<DataFile>>,
     batches: Vec<Batch>,
 }
 
 impl Packer {
-    fn add(&mut self, test: (Case, Vec<Source>)) {
-        self.waiting.push(test);
+    fn add(&mut self, case: Case, sources: Vec<Source>, files: Vec<DataFile>) {
+        self.waiting.push((Case { files_omitted: !files.is_empty(), ..case }, sources));
+        self.files.push(files);
         if self.waiting.len() == batch::SIZE {
             self.pack();
         }
@@ -180,6 +190,79 @@ impl Packer {
                 batch.tests.push(without);
             }
         }
+        let room = self.room.saturating_sub(used).min(data_files::MAX_BATCH_BYTES);
+        add_files(&mut batch, &std::mem::take(&mut self.files), room);
         self.batches.push(batch);
+    }
+}
+
+/// Fills the room that the sources leave. Every test gets its first file before any gets its second.
+fn add_files(batch: &mut Batch, of_tests: &[Vec<DataFile>], mut room: usize) {
+    /// More than a position takes in a test's list, with the list's key.
+    const POSITION_BYTES: usize = 16;
+    for turn in 0..of_tests.iter().map(Vec::len).max().unwrap_or(0) {
+        for (case, files) in batch.tests.iter_mut().zip(of_tests).filter(|(case, _)| case.body.is_some()) {
+            let Some(file) = files.get(turn) else { continue };
+            let known = batch.files.iter().position(|other| other.path == file.path);
+            let cost = POSITION_BYTES + if known.is_some() { 0 } else { question::size(file) };
+            let Some(left) = room.checked_sub(cost) else { continue };
+            room = left;
+            case.files.push(known.unwrap_or(batch.files.len()));
+            case.files_omitted = case.files.len() < files.len();
+            batch.files.extend(known.is_none().then(|| file.clone()));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// Two tests, each with a small file and a large one.
+    fn packed(room: usize) -> Batch {
+        let mut packer = Packer { room, ..Packer::default() };
+        for name in ["a", "b"] {
+            let outcomes = json!({"gold": "passed", "rerun": "passed", "dummy": "failed"});
+            let case = json!({"id": name, "outcomes": outcomes, "helpers": [], "assertions": ["assert out == golden"]});
+            let source = Source { path: format!("{name}.py"), line: 1, text: "assert out == golden".into() };
+            let file = |path: String, text: String| DataFile { path, bytes: 0, text: Some(text), truncated: false };
+            let files = vec![
+                file(format!("{name}.out"), format!("{name}: assert out == golden")),
+                file(format!("{name}.in"), "x".repeat(1000)),
+            ];
+            packer.add(serde_json::from_value(case).unwrap(), vec![source], files);
+        }
+        packer.finish().remove(0)
+    }
+
+    #[test]
+    fn files_share_the_room_that_sources_leave() {
+        for (room, shown) in
+            [(10_000, [(2, false), (2, false)]), (2_000, [(2, false), (1, true)]), (560, [(0, true); 2])]
+        {
+            let batch = packed(room);
+            assert!(question::size(&batch) <= room && batch.tests.iter().all(|case| case.excluded.is_none()));
+            let found: Vec<_> = batch.tests.iter().map(|case| (case.files.len(), case.files_omitted)).collect();
+            assert_eq!(found, shown, "{room}");
+        }
+    }
+
+    #[test]
+    fn a_tests_own_file_may_be_cited_but_asserts_nothing() {
+        let batch = packed(10_000);
+        let rules = |paths: &[&str]| {
+            let citations: Vec<_> =
+                paths.iter().map(|path| json!({"path": path, "quote": "assert out == golden"})).collect();
+            let outcomes = &batch.tests[0].outcomes;
+            let first = json!({"id": "a", "verdict": "effective", "behaviour": "b", "outcomes": outcomes, "citations": citations});
+            let answer = json!({"tests": [first, {"id": "b", "verdict": "unknown", "outcomes": outcomes}]});
+            let problems = batch.accept(&answer.to_string()).err().unwrap_or_default();
+            problems.0.iter().map(|problem| problem.rule.id()).collect::<Vec<_>>()
+        };
+        assert_eq!(rules(&["a.py", "a.out"]), [""; 0]);
+        assert_eq!(rules(&["a.py", "b.out"]), ["foreign_citation"]);
+        assert_eq!(rules(&["a.out"]), ["uncited_assertion"]);
     }
 }

@@ -3,14 +3,17 @@
 //! A [`dossier`] splits a task's active tests into [`batch`]es. The accepted answers leave the distinct candidates,
 //! which the [`cross`]-suite review groups again. The host has the questions made and the answers screened through
 //! [`tools`]; [`semantic_review`] does all of it again from the evidence, and trusts nothing that the host concluded.
+//! A [`harbor`] task has one question for each step instead.
 
 mod answer;
 mod batch;
 mod candidates;
 mod check;
 mod cross;
+mod data_files;
 mod docs;
 mod dossier;
+mod harbor;
 mod question;
 mod retained;
 pub mod tools;
@@ -19,7 +22,7 @@ pub use check::semantic_review;
 use programgen_sdk::Rules;
 
 /// What [`semantic_review`] reports.
-pub const RULES: Rules = Rules::All(&[check::RULES, answer::RULES, programgen_catalog::REPEAT_RULES]);
+pub const RULES: Rules = Rules::All(&[check::RULES, harbor::RULES, answer::RULES, programgen_catalog::REPEAT_RULES]);
 
 /// One `sha256:HEX` for several texts. Moving the boundary between two texts changes the digest.
 fn digest<T: AsRef<str>>(parts: impl IntoIterator<Item = T>) -> String {

@@ -22,6 +22,11 @@ impl Footprint {
         self.changes.iter().filter(is_file).map(|change| change.path.as_str())
     }
 
+    /// The name under which a plan can copy from [`Footprint::tree`].
+    pub fn tree_name(&self) -> &str {
+        &self.tree_name
+    }
+
     pub fn removed(&self) -> impl Iterator<Item = &str> {
         self.changes.iter().filter(|change| change.change == Change::Removed).map(|change| change.path.as_str())
     }

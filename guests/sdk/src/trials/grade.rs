@@ -114,7 +114,8 @@ impl FinishedTrial {
 
     /// What a submission that is meant to fail has earned: its highest score, or 0 if the grader gave no usable reward.
     ///
-    /// It is `unverified`, and never a failure, if the trial didn't end or if the machine kept the grader from running.
+    /// It is `unverified`, and never a failure, if the trial didn't end. A score of 0 is `unverified` too if a file
+    /// could not be placed or removed, or if the machine or a missing download kept the grader from running.
     pub fn earned(&self, subject: &Subject) -> Outcome<f64> {
         let score = match self.grade(&subject.policy.controls) {
             Ok(grade) => grade.score.highest(),
@@ -122,7 +123,11 @@ impl FinishedTrial {
             Err(stop) => return Err(Stop::unverified(stop.to_string())),
         };
         if score <= 0.0 {
+            if self.trial.steps.iter().flat_map(|step| &step.actions).any(|action| action.incomplete) {
+                return Err(Stop::unverified("a file of the submission could not be placed or removed"));
+            }
             self.require_graded(&mut Report::default())?;
+            self.require_answered(subject)?;
         }
         Ok(score)
     }

@@ -13,6 +13,7 @@
 //! those in [`REPORT_RULES`], and [`LoadFault::stop`] those in [`GRADER_RULES`].
 
 mod control_rules;
+mod downloads;
 mod finished;
 mod footprint;
 mod grade;
@@ -27,6 +28,7 @@ pub mod reward;
 pub mod testing;
 
 pub use control_rules::{DUMMY_RULES, DUMMY_SCORES, OUTCOME_DIFFERS, RERUN_RULES, SCORE_DIFFERS};
+pub use downloads::{asker, describe_download};
 pub use finished::FinishedTrial;
 pub use footprint::Footprint;
 pub use grade::{Grade, Score};

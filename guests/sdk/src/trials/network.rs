@@ -1,9 +1,10 @@
 //! Tells a task that needs the network from one that is broken.
 
-use programgen_trial::{Cause, Network, Phase};
+use programgen_trial::downloads::{Attempt, Obstacle, Stage};
+use programgen_trial::{Cause, Network, Phase, TRIAL_FILE};
 
-use crate::trials::FinishedTrial;
 use crate::trials::log::{Line, Log};
+use crate::trials::{FinishedTrial, describe_download};
 use crate::{Report, Stop};
 
 /// How common tools say that they are offline, in lower case.
@@ -26,6 +27,8 @@ pub(super) const SIGNS: &[&str] = &[
     "unknownhostexception",
     "wget: bad address",
 ];
+/// A recording lists every request for a name, but never sees one for a bare address.
+const UNRECORDED_SIGNS: &[&str] = &["network is unreachable"];
 /// How tools say that there is no interface but loopback.
 const NO_ADDRESS_SIGNS: &[&str] = &[
     "\"eth0\" does not exist",
@@ -35,7 +38,7 @@ const NO_ADDRESS_SIGNS: &[&str] = &[
     "net/eth0",
 ];
 
-/// A log line that shows a failed attempt to reach the network.
+/// A log line, or an unanswered request, that shows a failed attempt to reach the network.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NetworkTrouble {
     pub path: String,
@@ -45,6 +48,8 @@ pub struct NetworkTrouble {
     pub in_solution: bool,
     /// Whether the script was allowed a network, and still did not get through.
     pub online: bool,
+    /// The request that got no answer. It has no line.
+    pub request: Option<Attempt>,
 }
 
 impl NetworkTrouble {
@@ -58,6 +63,13 @@ impl NetworkTrouble {
 
     /// Reports the line, and says how the task can still be tried.
     pub fn stop(&self, report: &mut Report) -> Stop {
+        if let Some(request) = &self.request {
+            report.add(NEEDS_NETWORK.warning(&self.quote).in_file(&self.path));
+            let is_lacking = request.obstacle() == Some(Obstacle::NotRecorded);
+            let advice =
+                if is_lacking { "; record it anew, unless the task asks for something else each time" } else { "" };
+            return Stop::unverified(format!("{}{advice}", self.quote));
+        }
         if NO_ADDRESS_SIGNS.iter().any(|sign| self.quote.to_ascii_lowercase().contains(sign)) {
             let message = format!("the task looks for its container's own address: {}", self.quote);
             report.add(NEEDS_NETWORK.warning(message).in_file(&self.path).at_line(self.line));
@@ -66,17 +78,19 @@ impl NetworkTrouble {
                  offline, if a script of the task names `eth0`, even in a comment",
             );
         }
-        let (who, way) = if self.in_solution {
-            ("the solution", "set `solution_network = true` under [controls] in the policy, or pass --allow-network")
-        } else {
-            ("the task", "put what it fetches into its image, or pass --allow-network for a diagnostic run")
-        };
+        let who = if self.in_solution { "the solution" } else { "the task" };
         let finding = NEEDS_NETWORK.warning(format!("{who} reaches for the network: {}", self.quote));
         report.add(finding.in_file(&self.path).at_line(self.line));
         if self.online {
             return Stop::unverified(format!("{who} needs a host that this machine's containers can't reach"));
         }
-        Stop::unverified(format!("{who} needs the network, so it can't be replayed offline; {way}"))
+        let is_bare = UNRECORDED_SIGNS.iter().any(|sign| self.quote.to_ascii_lowercase().contains(sign));
+        let (why, first) = match is_bare {
+            true => ("it asks for a bare address, which programgen doesn't record", "put the files in its image"),
+            false => ("no download was recorded", "verify a Harbor task without --offline"),
+        };
+        let other = if self.in_solution { "set `solution_network` in the policy" } else { "pass --allow-network" };
+        Stop::unverified(format!("{who} needs the network, and {why}; {first}, or {other}"))
     }
 }
 
@@ -84,6 +98,17 @@ impl FinishedTrial {
     /// The first sign that a script or a service failed to reach the network. The grader's logs are searched before the
     /// solution's, since `solution_network` doesn't help the grader.
     pub fn network_trouble(&self) -> Option<NetworkTrouble> {
+        let replayed = self.trial.downloads.is_some();
+        if let Some(request) = self.unanswered().next() {
+            return Some(NetworkTrouble {
+                path: self.path(TRIAL_FILE),
+                line: 1,
+                quote: describe_download(request),
+                in_solution: request.stage == Stage::Agent,
+                online: false,
+                request: Some(request.clone()),
+            });
+        }
         let steps = || self.trial.steps.iter();
         let stopped = self.trial.first_stop().filter(|stopped| stopped.cause != Cause::BuildFailed);
         let of_environment = stopped.and_then(|stopped| stopped.log.as_ref()).map(|log| (log, false));
@@ -91,13 +116,14 @@ impl FinishedTrial {
         let solutions = steps().flat_map(|step| &step.solution).map(|phase| (phase, true));
         let logs = graders.chain(solutions).map(|(phase, own): (&Phase, bool)| (&phase.log, own));
         let has_address = self.trial.containers.iter().any(|container| !container.networks.is_empty());
-        let signs = [SIGNS, if has_address { &[] } else { NO_ADDRESS_SIGNS }].concat();
         of_environment.into_iter().chain(logs).find_map(|(log, in_solution)| {
             let path = self.path(log);
-            let (line, quote) = NetworkTrouble::line_in(&self.tree.text(&path).ok()?, &signs)?;
             let online =
                 self.trial.network == Network::Online || (in_solution && self.trial.network == Network::Solution);
-            Some(NetworkTrouble { path, line, quote, in_solution, online })
+            let signs = if replayed && !online { UNRECORDED_SIGNS } else { SIGNS };
+            let signs = [signs, if has_address { &[] } else { NO_ADDRESS_SIGNS }].concat();
+            let (line, quote) = NetworkTrouble::line_in(&self.tree.text(&path).ok()?, &signs)?;
+            Some(NetworkTrouble { path, line, quote, in_solution, online, request: None })
         })
     }
 }
@@ -113,22 +139,22 @@ fn first_sign<'a>(log: &'a Log, signs: &'a [&str]) -> Option<Line<'a>> {
 crate::rules! {
     pub(super) const RULES: Rules;
 
-    /// The solution or the grader uses the network during a trial.
+    /// The solution or the grader needed a download that it didn't get.
     ///
-    /// Trials run offline, so this one can't be completed and the check is `unverified`. The task may be sound, but
-    /// what it downloads can change or disappear.
+    /// Trials run offline, on a recording of their downloads. Here nothing was recorded, the recording lacks a request,
+    /// or the origin was down. The task may be sound, so the check is `unverified`.
     ///
     /// ### Example
-    /// `tests/test.sh` installs its own test runner:
+    /// The run has `--offline`, and `tests/test.sh` installs its own test runner:
     ///
     /// ```bash
     /// pip install pytest
     /// ```
     ///
     /// ### Fix
-    /// Install it in the image instead. If only the solution needs the network, set `solution_network = true` under
-    /// `[controls]` in the policy; grading then stays offline. `--allow-network` puts the whole trial online, but makes
-    /// the run diagnostic, so it earns no certificate.
+    /// Remove the cause that the check names, or put the files in the image. For a protocol other than HTTP, set
+    /// `solution_network = true` under `[controls]` in the policy, which puts the solution online. `--allow-network` puts
+    /// the whole trial online, but makes the run diagnostic, so it earns no certificate.
     #[rule(id = "needs_network")]
     const NEEDS_NETWORK: Rule;
 }

@@ -138,6 +138,9 @@ crate::rules! {
     ///
     /// A task from `programgen import nl2repo` gives no reward until `programgen record` has written
     /// `tests/expected.json`.
+    ///
+    /// ### Automatic fix
+    /// If `set -e` is the cause, `programgen fix` makes the failing command lead to a reward of 0.
     #[rule(id = "reward_missing")]
     pub const REWARD_MISSING: Rule;
 

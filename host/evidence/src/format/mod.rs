@@ -22,11 +22,14 @@ pub enum Format {
     /// Reads ignore files as Harbor does, opens more kinds of archive, leaves a checkout's `.git` out of the payload,
     /// and has the plans of its trials.
     Two = 2,
+    /// May have recorded downloads, an outside reference, a mutation score and checks that were left out. Its
+    /// certificate names them, and states the agent's network.
+    Three = 3,
 }
 
 impl Format {
     /// The format that new evidence has.
-    pub const CURRENT: Self = Self::Two;
+    pub const CURRENT: Self = Self::Three;
 
     /// The format of evidence that names none.
     pub fn unnamed() -> Self {
@@ -37,14 +40,19 @@ impl Format {
     pub fn archives(self) -> ArchiveFormats {
         match self {
             Self::One => ArchiveFormats::GzipAndZip,
-            Self::Two => ArchiveFormats::All,
+            Self::Two | Self::Three => ArchiveFormats::All,
         }
+    }
+
+    /// Whether a finding has the files that its check lists for it. Earlier formats keep that metric like any other.
+    pub fn lists_files(self) -> bool {
+        !matches!(self, Self::One | Self::Two)
     }
 
     pub fn harbor_digest(self, task: &Tree) -> Option<Digest> {
         match self {
             Self::One => first_harbor_digest::of(task),
-            Self::Two => harbor_digest::of(task),
+            Self::Two | Self::Three => harbor_digest::of(task),
         }
     }
 }
@@ -53,7 +61,7 @@ impl TryFrom<u64> for Format {
     type Error = String;
 
     fn try_from(number: u64) -> Result<Self, String> {
-        let known = [Self::One, Self::Two].into_iter().find(|format| *format as u64 == number);
+        let known = [Self::One, Self::Two, Self::Three].into_iter().find(|format| *format as u64 == number);
         known.ok_or_else(|| format!("the evidence has format {number}, which needs a later programgen"))
     }
 }

@@ -1,4 +1,4 @@
-//! The rules of formats 1 and 2 about a policy. They read the evidence's JSON, since the `Policy` type may change.
+//! The rules of formats 1 to 3 about a policy. They read the evidence's JSON, since the `Policy` type may change.
 
 use programgen_model::policy::Waiver;
 use serde::Deserialize;
@@ -15,7 +15,7 @@ enum Looser {
     Earlier(&'static [&'static str]),
 }
 
-const SETTINGS: [(&str, &str, Looser); 15] = [
+const SETTINGS: [(&str, &str, Looser); 18] = [
     ("controls", "min_gold", Looser::Lower),
     ("controls", "max_dummy", Looser::Higher),
     ("controls", "reward_keys", Looser::Different),
@@ -31,6 +31,9 @@ const SETTINGS: [(&str, &str, Looser); 15] = [
     ("nl2repo", "max_tests", Looser::LargerBudget),
     ("nl2repo", "max_instruction_bytes", Looser::LargerBudget),
     ("nl2repo", "max_test_seconds", Looser::LargerBudget),
+    ("mutation", "max_mutants", Looser::Lower),
+    ("mutation", "max_seconds", Looser::Lower),
+    ("mutation", "min_score", Looser::Lower),
 ];
 
 fn defaults() -> Value {
@@ -41,6 +44,7 @@ fn defaults() -> Value {
             "mode": "standard", "min_pass_rate": 0.95, "min_line_coverage": 0.0, "hard_min_source_lines": 4000,
             "max_tests": 0, "max_instruction_bytes": 0, "max_test_seconds": 0.0,
         },
+        "mutation": {"max_mutants": 16, "max_seconds": 600, "min_score": 0.0},
     })
 }
 
@@ -62,8 +66,10 @@ impl Looser {
 
 /// Lists each setting in which `policy` is more permissive than `other`. Both are effective policies of one task.
 pub fn looser(policy: &Value, other: &Value) -> Vec<String> {
+    let defaults = defaults();
     let describe = |(table, key, looser): &(&str, &str, Looser)| {
-        let (own, theirs) = (&policy[table][key], &other[table][key]);
+        // A policy leaves out a table that has only its defaults.
+        let [own, theirs] = [policy, other].map(|policy| &policy.get(table).unwrap_or(&defaults[table])[key]);
         looser.is_looser(own, theirs).then(|| format!("[{table}] {key} = {own}, not {theirs}"))
     };
     SETTINGS.iter().filter_map(describe).collect()
@@ -100,7 +106,8 @@ mod tests {
 
     #[test]
     fn a_changed_default_needs_a_new_format() {
-        let (today, frozen) = (policy(""), defaults());
+        let (mut today, frozen) = (policy(""), defaults());
+        today["mutation"] = json!(Policy::default().mutation);
         for (table, key, _) in SETTINGS {
             assert_eq!(today[table][key], frozen[table][key], "[{table}] {key}");
         }
@@ -112,6 +119,7 @@ mod tests {
             ("nl2repo.max_tests = 10", "[nl2repo] max_tests = 0, not 10"),
             ("nl2repo.mode = 'hard'", r#"[nl2repo] mode = "standard", not "hard""#),
             ("tests.semantic_review = true", "[tests] semantic_review = false, not true"),
+            ("mutation.min_score = 0.5", "[mutation] min_score = 0.0, not 0.5"),
             ("controls.max_dummy = -1.0", "[controls] max_dummy = 0.0, not -1.0"),
         ] {
             assert_eq!(looser(&policy(""), &policy(strict)), [said]);

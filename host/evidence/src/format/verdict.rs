@@ -1,4 +1,4 @@
-//! The rules by which formats 1 and 2 turn the components' answers into a result.
+//! The rules by which formats 1 to 3 turn the components' answers into a result.
 
 use std::collections::BTreeMap;
 
@@ -22,13 +22,29 @@ pub fn switches(run: &Run) -> Vec<Switch> {
     switches.into_iter().filter_map(|(switch, on)| on.then_some(switch)).collect()
 }
 
+/// Whether `--quick` takes a check of the requested level out of the run, so that it doesn't decide the status.
+pub fn is_left_out(run: &Run, check: &CheckDeclaration) -> bool {
+    run.options.quick && check.thorough && check.level <= run.level
+}
+
+/// Whether a check needs more than the task's files: containers, or the reviewer.
+pub fn needs_collecting(check: &CheckDeclaration) -> bool {
+    check.plans || !check.needs.is_empty()
+}
+
 /// Returns the reason to skip a check, if there is one.
 pub fn reason_to_skip(run: &Run, check: &CheckDeclaration) -> Option<String> {
     if check.level > run.level {
         return Some(format!("not run: it is above the requested level, {}", run.level));
     }
+    if is_left_out(run, check) {
+        return Some("not run: --quick leaves it out".into());
+    }
     if !run.options.only.is_empty() && !run.options.only.contains(&check.id) {
         return Some("not run: --only names other checks".into());
+    }
+    if !run.failed_early.is_empty() && needs_collecting(check) {
+        return Some(format!("not run: --fail-fast stopped after {} failed", run.failed_early.join(" and ")));
     }
     let need = check.needs.iter().find(|need| run.unknown_needs.contains(*need))?;
     Some(format!("not run: it needs `{need}`, which this programgen can't collect"))

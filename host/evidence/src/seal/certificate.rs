@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use programgen_model::{Level, Policy};
 use programgen_tree::{Digest, Tree, paths};
+use programgen_trial::downloads::RECORDING_FILE;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::network::AgentNetwork;
 use crate::manifest::Payload;
-use crate::result::{CertificateKind, Sources, TaskId, TaskResult};
+use crate::result::{CertificateKind, MutationScore, Sources, TaskId, TaskResult};
 use crate::{format, json};
 
 const STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v1";
@@ -39,6 +41,14 @@ struct Predicate {
     level: Level,
     /// The checks that passed.
     checks: Vec<String>,
+    /// The checks that `--quick` left out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    not_run: Vec<String>,
+    /// How the spoiled copies of the solution's work fared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mutation: Option<MutationScore>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    agent_network: Option<AgentNetwork>,
     #[schemars(with = "Policy")]
     policy: Value,
     /// Where that policy is looser than the defaults.
@@ -47,10 +57,22 @@ struct Predicate {
     sources: Sources,
     /// The ID of every image that a control ran in.
     images: BTreeSet<String>,
+    /// The digest of the recorded downloads that the controls ran on. It lists the digest of each body.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    downloads: Option<Digest>,
+    /// Present if gold ran a reference that is no part of the task.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reference: Option<Reference>,
     payload: Payload,
     /// The digest of `result.json`.
     result: Digest,
     evidence: BTreeMap<String, Digest>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Reference {
+    Outside,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -70,11 +92,16 @@ impl Certificate {
             task: result.task.clone(),
             level: result.level,
             checks: result.requested_checks().map(|check| check.id.clone()).collect(),
+            not_run: result.not_run.clone(),
+            mutation: MutationScore::of(result),
+            agent_network: AgentNetwork::of(result),
             policy: result.policy.clone(),
             loosened: format::policy::looser_than_the_defaults(&result.policy),
             waivers: waivers(result),
             sources: result.hashes.sources.clone(),
             images: images(raw),
+            downloads: result.hashes.evidence.get(RECORDING_FILE).copied(),
+            reference: result.options.outside_solution.as_ref().map(|_| Reference::Outside),
             payload: result.hashes.payload,
             result: result_digest,
             evidence: result.hashes.evidence.clone(),

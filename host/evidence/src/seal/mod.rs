@@ -2,6 +2,7 @@
 
 pub mod attempts;
 pub mod certificate;
+mod network;
 pub mod receipt;
 mod sealed;
 pub mod signature;

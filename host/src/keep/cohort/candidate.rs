@@ -73,18 +73,20 @@ impl Offer {
     fn source(&self, name: &str, evidence: &Tree) -> Result<Source> {
         let task = Task::open(TaskPath::new(&self.task)?)?;
         let stated = claims::source(task.tree(), &subject::generation(task.tree(), evidence));
-        let choose = |what: &str,
-                      given: &Option<String>,
-                      stated: Option<claims::Claim>,
-                      same: fn(&str, &str) -> bool| match (given, stated) {
-            (Some(given), Some(stated)) if !same(given, &stated.value) => {
-                Err(Refusal(format!("the {what} of {name} is {} in {}, not {given}", stated.value, stated.place)))
-            }
-            (given, stated) => Ok(stated.map(|stated| stated.value).or(given.clone())),
-        };
+        let [repository, commit] =
+            [&self.repository, &self.commit].map(|given| given.as_deref().map(str::trim).filter(|it| !it.is_empty()));
+        let choose =
+            |what: &str, given: Option<&str>, stated: Option<claims::Claim>, same: fn(&str, &str) -> bool| match (
+                given, stated,
+            ) {
+                (Some(given), Some(stated)) if !same(given, &stated.value) => {
+                    Err(Refusal(format!("the {what} of {name} is {} in {}, not {given}", stated.value, stated.place)))
+                }
+                (given, stated) => Ok(stated.map(|stated| stated.value).or(given.map(str::to_owned))),
+            };
         Ok(Source {
-            repository: choose("repository", &self.repository, stated.repositories.into_iter().next(), str::eq)?,
-            commit: choose("commit", &self.commit, stated.commits.into_iter().next(), claims::same_commit)?,
+            repository: choose("repository", repository, stated.repositories.into_iter().next(), str::eq)?,
+            commit: choose("commit", commit, stated.commits.into_iter().next(), claims::same_commit)?,
             tree: None,
         })
     }

@@ -43,8 +43,26 @@ pub fn replace(cohort: &Path, auditor: &Auditor, original: &Offer, reason: &str,
     old.verdict.condemns(&old.kept).map_err(Refusal)?;
     let new = offer.audit(auditor, cohort)?;
     new.verdict.certifies(&new.kept).map_err(Refusal)?;
+    require_source(&old.kept, "--original-")?;
+    require_source(&new.kept, "--")?;
     let event = Event::Replace { original: old.kept, reason: reason.trim().to_owned(), accepted: new.kept };
     append(cohort, event, &[old.documents, new.documents].concat())
+}
+
+/// Only a new replacement must name its sources. Stored cohorts may have replacements that don't.
+fn require_source(task: &Kept, flag_prefix: &str) -> Result<(), Refusal> {
+    let parts = [("repository", &task.repository), ("commit", &task.commit)];
+    let lacking: Vec<&str> = parts.into_iter().filter(|(_, value)| value.is_none()).map(|(part, _)| part).collect();
+    if lacking.is_empty() {
+        return Ok(());
+    }
+    let flags: Vec<String> = lacking.iter().map(|part| format!("{flag_prefix}{part}")).collect();
+    Err(Refusal(format!(
+        "a replacement keeps the repository and the commit of both tasks, and {} states no {}; pass {}",
+        task.name,
+        lacking.join(" and no "),
+        flags.join(" and ")
+    )))
 }
 
 fn append(cohort: &Path, event: Event, documents: &[Vec<u8>]) -> Result<Appended> {

@@ -1,9 +1,11 @@
 //! What git knows about a source folder.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use programgen_tree::{decode_name, encode_name};
+
+use crate::system::git::{self, Filters};
 
 /// A folder in which git tracks files.
 pub struct Checkout {
@@ -21,6 +23,10 @@ impl Checkout {
         self.line(&["rev-parse", "--quiet", "--verify", "HEAD"])
     }
 
+    pub fn nearest_tag(&self) -> Option<String> {
+        self.line(&["describe", "--tags", "--abbrev=0"])
+    }
+
     pub fn origin(&self) -> Option<String> {
         public_url(&self.line(&["config", "--get", "remote.origin.url"])?)
     }
@@ -33,14 +39,10 @@ impl Checkout {
 
     /// The files that are not as `HEAD` has them: edited, deleted or new. `None` if git can't tell.
     pub fn changes(&self) -> Option<Vec<String>> {
-        let mut status = self.command();
-        // Turn the filters off. `git status` runs them, and the repository's configuration can name any program as a
-        // filter.
-        let filters = self.line(&["config", "--local", "--includes", "--name-only", "--get-regexp", r"^filter\."]);
-        for setting in filters.iter().flat_map(|settings| settings.lines()) {
-            status.args(["-c", &format!("{setting}=")]);
-        }
-        status.args(["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--", "."]);
+        let mut status = git::without_filters(&self.folder, Filters::OfRepository).ok()?;
+        // Git would look into a submodule with that one's filters on.
+        status.args(["status", "--ignore-submodules=dirty", "--porcelain", "-z", "--untracked-files=all"]);
+        status.args(["--no-renames", "--", "."]);
         let listing = output(&mut status)?;
         let prefix = self.line(&["rev-parse", "--show-prefix"])?;
         let path = |line: &[u8]| Some(encode_name(line.get(3..)?.strip_prefix(prefix.as_bytes())?));
@@ -79,27 +81,17 @@ impl Checkout {
         output(self.command().args(arguments))
     }
 
-    /// Makes a git command that neither writes to the repository nor starts its hooks or file monitor.
     fn command(&self) -> Command {
-        let mut git = Command::new("git");
-        for setting in ["core.fsmonitor=", "core.hooksPath=/dev/null", "core.splitIndex=false"] {
-            git.args(["-c", setting]);
-        }
-        git.args(["--no-pager", "--no-optional-locks", "-C"]).arg(&self.folder).env("GIT_NO_LAZY_FETCH", "1");
-        for inherited in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
-            git.env_remove(inherited);
-        }
-        git
+        git::command(&self.folder)
     }
 }
 
-fn output(git: &mut Command) -> Option<Vec<u8>> {
-    let output = git.stdin(Stdio::null()).output().ok()?;
-    output.status.success().then_some(output.stdout)
+fn output(command: &mut Command) -> Option<Vec<u8>> {
+    git::output(command).ok()
 }
 
 /// Returns a remote's address without its credentials, or `None` for a local path.
-fn public_url(url: &str) -> Option<String> {
+pub fn public_url(url: &str) -> Option<String> {
     match url.split_once("://") {
         Some(("file", _)) => None,
         Some((scheme, rest)) => {

@@ -2,6 +2,7 @@
 
 mod git;
 mod names;
+mod network;
 mod place;
 mod record;
 mod recording;
@@ -9,8 +10,9 @@ mod screen;
 mod stage;
 mod stopped;
 
-pub use git::Checkout;
+pub use git::{Checkout, public_url};
 pub use names::{require_image_name, task_name};
+pub use network::AgentNetwork;
 pub use place::Place;
 pub use record::{digests, read_record};
 pub use recording::Recording;

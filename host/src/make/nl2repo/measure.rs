@@ -29,7 +29,10 @@ const FILE_NAMES: &[(FileRole, &[(&str, &str)])] = &[
         ],
     ),
     (FileRole::Enumeration, &[("enumeration", ""), ("collect", ".txt")]),
-    (FileRole::Coverage, &[("coverage", ".json"), ("coverage", ".xml"), ("", ".lcov"), ("lcov", ".info")]),
+    (
+        FileRole::Coverage,
+        &[("coverage", ".json"), ("coverage", ".xml"), ("", ".lcov"), ("lcov", ".info"), ("cover", ".out")],
+    ),
     (FileRole::Timing, &[(TIMING, "")]),
 ];
 

@@ -52,21 +52,22 @@ pub fn record(recording: &Recording) -> Result<String> {
         record.inputs = given.into_iter().map(|(path, digest)| (path, digest.into())).collect();
         record.source.tree.get_or_insert_with(|| reference.digest().to_string());
     }
-    let categories = previous.and_then(|record| record.programbench).map(|measured| measured.categories);
+    let Measured { categories, own_libraries, general_libraries, .. } =
+        previous.and_then(|record| record.programbench).unwrap_or_default();
 
     let Catalog { listed, active, ignored, silent_branches, .. } = recording.write(|stage| {
         stage.write_tree(REFERENCE_FOLDER, &reference)?;
-        match categories.filter(|map| !map.is_empty()) {
-            _ if task.is_file(CATEGORIES) => stage.write(CATEGORIES, task.read(CATEGORIES)?)?,
-            Some(map) => stage.write_json(CATEGORIES, &map)?,
-            None => {}
+        if task.is_file(CATEGORIES) {
+            stage.write(CATEGORIES, task.read(CATEGORIES)?)?;
+        } else if !categories.is_empty() {
+            stage.write_json(CATEGORIES, &categories)?;
         }
         for (control, evidence) in RecordedControl::ALL.iter().zip(measure(recording, &reference)?) {
             retain(stage, *control, &evidence, archives.keys())?;
         }
 
         let retained = stage.tree()?;
-        let measured = Measured { archives, ..derive(&retained)? };
+        let measured = Measured { archives, own_libraries, general_libraries, ..derive(&retained)? };
         let trees = Trees::from([("task".into(), Ok(task.clone())), ("generation".into(), Ok(retained))]);
         let catalog: Catalog = recording.host.tool_blocking(COMPONENT, "catalog", &measured, &trees)?;
         stage.write_json(CATALOG, &catalog.catalog)?;

@@ -9,6 +9,7 @@ use programgen_evidence::manifest::Manifest;
 use programgen_evidence::seal::signature::Envelope;
 use programgen_evidence::seal::{CERTIFICATE, Certificate, MANIFEST, RECEIPT, RESULT, SIGNATURE, signature};
 use programgen_evidence::{json, result};
+use programgen_model::Status;
 use programgen_tree::Digest;
 use serde_json::{Value, json};
 
@@ -48,6 +49,13 @@ pub(super) fn check(recorded: &Recorded, audit: &mut Audit) -> Result<()> {
     audit.differences.extend(compare_json("result field", &json::read(tree, RESULT)?, &json!(implied)));
     if run.task.kind != implied.task.kind {
         audit.differ("task kind", run.task.kind.as_str(), format!("was recorded, and this is {}", implied.task.kind));
+    }
+
+    // An error of the run can take a verdict back, as when the task changes meanwhile.
+    for id in run.failed_early.iter().filter(|_| result.errors.is_empty()) {
+        if result.check(id).is_none_or(|check| check.status != Status::Failed) {
+            audit.differ("check", id, "did not fail, though --fail-fast is said to have stopped after it");
+        }
     }
 
     let earned = Certificate::issue(&implied, digest(RESULT)?, digest(MANIFEST)?, tree);

@@ -149,6 +149,12 @@ impl Auditor {
     }
 }
 
+/// Compares a task with its receipt as an audit does. Returns the task with its recorded modes, and the differences.
+pub(crate) fn compare_task(recorded: &Inventory, task: &Tree) -> (Tree, Vec<Difference>) {
+    let mut audit = Audit::of(Path::new(""));
+    (inventory::check(recorded, task, &mut audit), audit.differences)
+}
+
 impl Audit {
     /// Makes the audit of a dataset's task that could not be examined at all.
     pub(crate) fn not_possible(task: &str, why: String) -> Self {

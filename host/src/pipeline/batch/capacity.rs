@@ -58,7 +58,8 @@ impl Capacity {
             let machine = engine.machine().await.inspect_err(|failure| tracing::warn!("{failure}")).ok()?;
             Some((machine, engine.address().starts_with("unix://")))
         };
-        let own = Demand { millicpus: crate::system::cores() as u64 * 1000, memory_mb: memory_bytes() >> 20 };
+        let memory_mb = programgen_platform::memory_bytes().unwrap_or(u64::MAX) >> 20;
+        let own = Demand { millicpus: crate::system::cores() as u64 * 1000, memory_mb };
         let engine = (verifier.settings.level == Level::Full).then(|| host.block_on(ask)).flatten();
         Self::new(engine.map_or(own, |(machine, is_local)| room(own, &machine, is_local)))
     }
@@ -100,15 +101,6 @@ fn room(own: Demand, engine: &Machine, is_local: bool) -> Demand {
         millicpus: choose(own.millicpus, engine.cpus.map(|cpus| cpus.saturating_mul(1000))),
         memory_mb: choose(own.memory_mb, engine.memory_bytes.map(|bytes| bytes >> 20)),
     }
-}
-
-/// The machine's memory, or the limit on this process's control group if that is less.
-fn memory_bytes() -> u64 {
-    let read = |path| std::fs::read_to_string(path).unwrap_or_default();
-    let installed = read("/proc/meminfo").split_whitespace().nth(1).and_then(|kb| kb.parse::<u64>().ok());
-    let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
-    let limits = limits.into_iter().filter_map(|path| read(path).trim().parse().ok());
-    limits.chain(installed.map(|kb| kb << 10)).min().unwrap_or(u64::MAX)
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use programgen_evidence::format::Traits;
 use programgen_evidence::{files, json};
+use programgen_model::text::count;
 use programgen_model::{Kind, Level, Policy, RunOptions};
 use programgen_tree::{Digest, paths};
 use serde::{Deserialize, Serialize};
@@ -30,6 +31,12 @@ pub struct Index {
     /// The folders of the dataset that were searched for tasks; the whole dataset if there are none.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub parts: BTreeSet<String>,
+    /// The commit that `--changed-since` named.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changed_since: Option<String>,
+    /// The tasks of the dataset that were left out, since they had not changed. They are not in `tasks`.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub unchanged: BTreeSet<String>,
 }
 
 impl Index {
@@ -45,6 +52,8 @@ impl Index {
             components: components.map(|component| (component.declaration.name.clone(), component.digest)).collect(),
             shard,
             parts: BTreeSet::new(),
+            changed_since: None,
+            unchanged: BTreeSet::new(),
             tasks: tasks.iter().map(|task| (task.name.clone(), Traits::peek(&task.root).kind)).collect(),
         })
     }
@@ -82,13 +91,40 @@ impl Index {
     /// Whether a task of this name belongs in this folder, but is not in the index.
     pub fn lacks(&self, name: &str) -> bool {
         let searched = self.parts.is_empty() || self.parts.iter().any(|part| paths::below(part, name).is_some());
-        searched && !self.tasks.contains_key(name) && self.shard.is_none_or(|shard| shard.contains(name))
+        let is_listed = self.tasks.contains_key(name) || self.unchanged.contains(name);
+        searched && !is_listed && self.shard.is_none_or(|shard| shard.contains(name))
+    }
+
+    /// Records the tasks that had not changed since a commit, unless they are listed anyway.
+    pub fn leave_out(&mut self, unchanged: &[TaskPath], commit: Option<&str>) {
+        let names = unchanged.iter().map(|task| task.name.clone());
+        self.unchanged = names.filter(|name| !self.tasks.contains_key(name)).collect();
+        self.changed_since = commit.map(str::to_owned);
+    }
+
+    /// Adds the tasks of another folder of the same dataset. A task stays left out only if neither verified it.
+    pub fn absorb(&mut self, other: &Self) {
+        self.tasks.extend(other.tasks.clone());
+        self.parts.extend(other.parts.clone());
+        self.unchanged.extend(other.unchanged.clone());
+        self.unchanged.retain(|name| !self.tasks.contains_key(name));
+        self.changed_since.take_if(|commit| other.changed_since.as_ref() != Some(commit));
+    }
+
+    /// Says that the evidence covers only a part of its dataset, if that is so.
+    pub fn partial_note(&self) -> Option<String> {
+        left_out_note(self.unchanged.len(), self.changed_since.as_deref())
     }
 
     /// The tasks that this folder is for.
     pub fn own_tasks(&self) -> impl Iterator<Item = (&String, &Kind)> {
         self.tasks.iter().filter(|(name, _)| self.shard.is_none_or(|shard| shard.contains(name)))
     }
+}
+
+pub fn left_out_note(unchanged: usize, commit: Option<&str>) -> Option<String> {
+    let since = commit.map(|commit| format!(" since {commit:.12}")).unwrap_or_default();
+    (unchanged > 0).then(|| format!("this run left out {} that had not changed{since}", count(unchanged, "task")))
 }
 
 /// A resumed run whose settings or tasks differ adds `batch.2.json`, and so on.

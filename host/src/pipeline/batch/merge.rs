@@ -1,19 +1,20 @@
 //! Joins the evidence of shards.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use programgen_evidence::files;
 use programgen_evidence::seal::{Sealed, attempts};
-use programgen_model::{Kind, Status};
+use programgen_model::{Kind, RunOptions, Status};
 use programgen_tree::decode_name;
 
 use super::index::Index;
 use crate::pipeline::host::Host;
 use crate::pipeline::settings::Settings;
 use crate::pipeline::verify::{Verified, Verifier};
+use crate::system::text::one_line;
 
 pub struct Shards {
     folders: Vec<PathBuf>,
@@ -49,8 +50,7 @@ impl Shards {
                     ("components", format!("{:?}", first.components), format!("{:?}", other.components))
                 }
                 _ => {
-                    index.tasks.extend(other.tasks.clone());
-                    index.parts.extend(other.parts.clone());
+                    index.absorb(other);
                     continue;
                 }
             };
@@ -71,36 +71,69 @@ impl Shards {
 
     fn result(&self, name: &str) -> Result<Verified> {
         let folders: Vec<PathBuf> = self.folders.iter().map(|root| root.join(decode_name(name))).collect();
-        let is_outdated = |folder: &PathBuf| attempts::current(folder) != attempts::last_complete(folder);
-        ensure!(
-            !folders.iter().any(is_outdated),
-            "outdated: a later run did not finish it; run that again with --resume"
-        );
-        let mut by_status = BTreeMap::new();
-        for attempt in folders.iter().filter_map(|folder| attempts::current(folder)) {
-            let verified = Verified::read(&attempt).with_context(|| format!("altered: {}", attempt.display()))?;
-            let result = &verified.result;
-            let index = &self.index;
-            let known = |(name, digest)| index.components.get(name) == Some(digest);
-            ensure!(
-                (result.task.name.as_str(), result.level, &result.options) == (name, index.level, &index.options)
-                    && result.hashes.sources.policy == index.policy_digest
-                    && result.hashes.sources.components.iter().all(known),
-                "stale: {} comes from a run with another policy, level, flags or components",
-                attempt.display()
-            );
-            let same = |other: &Verified| other.result.hashes.payload == result.hashes.payload;
-            ensure!(by_status.values().all(same), "conflict: the shards verified different versions of this task");
-            by_status.insert(result.status, verified);
+        let mut found = Vec::new();
+        let mut faults = Vec::new();
+        for folder in &folders {
+            match self.current(name, folder) {
+                Ok(verified) => found.extend(verified),
+                Err(fault) => faults.push(fault),
+            }
         }
-        // If a task was run twice, prefer a failure, then a pass, then an unverified result.
-        let best =
-            [Status::Failed, Status::Passed, Status::Unverified].iter().find_map(|status| by_status.remove(status));
+        let differ_in_files = found.windows(2).any(|two| two[0].result.hashes.payload != two[1].result.hashes.payload);
+        let statuses: BTreeSet<Status> = found.iter().map(|verified| verified.result.status).collect();
+        let has_failed = statuses.contains(&Status::Failed);
+        if has_failed && statuses.contains(&Status::Passed) {
+            let files = if differ_in_files { "other files" } else { "the same files" };
+            let warning =
+                format!("{name} {}, with {files}; the failure counts, and `diff` compares two runs", history(&found));
+            tracing::warn!("{}", one_line(&warning));
+        }
+        // Nothing that another run says, or fails to say, takes an intact failure away.
+        if !has_failed {
+            faults.into_iter().next().map_or(Ok(()), Err)?;
+            ensure!(
+                !differ_in_files,
+                "conflict: the runs verified different versions of this task; `diff` compares two runs"
+            );
+        }
+        let preferred =
+            [Status::Failed, Status::Passed, Status::Unverified].into_iter().find(|it| statuses.contains(it));
+        let best = found.into_iter().rfind(|verified| Some(verified.result.status) == preferred);
         best.context(match folders.iter().any(|folder| folder.exists()) {
             true => "incomplete: its run ended before the receipt was written",
             false => "missing: no shard has evidence for it",
         })
     }
+
+    /// A task's newest result in one shard, if it has one.
+    fn current(&self, name: &str, folder: &Path) -> Result<Option<Verified>> {
+        let attempt = attempts::current(folder);
+        ensure!(
+            attempt == attempts::last_complete(folder),
+            "outdated: a later run did not finish it; run that again with --resume"
+        );
+        let Some(attempt) = attempt else { return Ok(None) };
+        let verified = Verified::read(&attempt).with_context(|| format!("altered: {}", attempt.display()))?;
+        let result = &verified.result;
+        let index = &self.index;
+        let known = |(name, digest)| index.components.get(name) == Some(digest);
+        // Each task has a reference of its own, so the index names none.
+        let flags = RunOptions { outside_solution: None, ..result.options.clone() };
+        ensure!(
+            (result.task.name.as_str(), result.level, &flags) == (name, index.level, &index.options)
+                && result.hashes.sources.policy == index.policy_digest
+                && result.hashes.sources.components.iter().all(known),
+            "stale: {} comes from a run with another policy, level, flags or components",
+            attempt.display()
+        );
+        Ok(Some(verified))
+    }
+}
+
+/// Such as `passed in a/task and failed in b/task`.
+fn history(runs: &[Verified]) -> String {
+    let one = |run: &Verified| Some(format!("{} in {}", run.result.status, run.evidence.as_ref()?.display()));
+    runs.iter().filter_map(one).collect::<Vec<_>>().join(" and ")
 }
 
 /// Copies a result's evidence to its place in a merged folder.

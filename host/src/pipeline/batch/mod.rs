@@ -1,20 +1,18 @@
 //! Many tasks in one run.
 
-mod capacity;
+pub mod capacity;
 pub mod index;
 pub mod merge;
+mod order;
 pub mod resume;
 mod shard;
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc;
-use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail, ensure};
-use indicatif::HumanDuration;
+pub use order::in_order;
 use programgen_evidence::format::Traits;
 use programgen_evidence::seal::attempts;
 use programgen_evidence::writer::Evidence;
@@ -25,9 +23,6 @@ pub use shard::Shard;
 use self::capacity::{Capacity, Demand};
 use crate::pipeline::task::TaskPath;
 use crate::pipeline::verify::{Verified, Verifier, evidence_folder};
-
-/// How often to print a line of progress when stderr is not a terminal.
-const LOG_EVERY: Duration = Duration::from_secs(10);
 
 pub struct Batch<'a> {
     pub verifier: &'a Verifier,
@@ -41,49 +36,15 @@ pub struct Batch<'a> {
 impl Batch<'_> {
     /// Verifies the tasks, a few at a time, and hands over the results in the tasks' order.
     pub fn run(&self, tasks: &[TaskPath], mut each: impl FnMut(Verified) -> Result<()>) -> Result<()> {
+        if tasks.is_empty() {
+            return Ok(());
+        }
         let host = &self.verifier.host;
         host.progress.hide_steps();
         host.docker.stop_caching_images();
-        let bar =
-            host.progress.bar("{bar:30} {pos} of {len} tasks, {elapsed} so far, about {eta} left", tasks.len() as u64);
-        let next = AtomicUsize::new(0);
         let capacity = Capacity::for_run(self.verifier);
-        // The channel is bounded, so that a slow reader of the results slows the work instead of filling memory.
-        let (sender, finished) = mpsc::sync_channel(self.jobs * 4);
-        let printed = std::thread::scope(|scope| {
-            for _ in 0..self.jobs.min(tasks.len()) {
-                let (sender, next, capacity) = (sender.clone(), &next, &capacity);
-                scope.spawn(move || {
-                    while let Some((index, task)) = tasks.iter().enumerate().nth(next.fetch_add(1, Ordering::Relaxed)) {
-                        if sender.send((index, self.isolated(task, capacity))).is_err() {
-                            return;
-                        }
-                    }
-                });
-            }
-            drop(sender);
-            let mut waiting = BTreeMap::new();
-            let mut handed_over = 0;
-            let mut logged = Instant::now();
-            for (index, verified) in finished {
-                bar.inc(1);
-                if bar.is_hidden() && logged.elapsed() > LOG_EVERY {
-                    let done = bar.position();
-                    let left = tasks.len() as u64 - bar.position();
-                    let estimate = HumanDuration(bar.elapsed().mul_f64(left as f64 / done as f64));
-                    host.progress.say(format!("{done} of {} tasks, about {estimate} left", tasks.len()));
-                    logged = Instant::now();
-                }
-                waiting.insert(index, verified);
-                while let Some((verified, task)) = waiting.remove(&handed_over).zip(tasks.get(handed_over)) {
-                    handed_over += 1;
-                    host.progress.suspend(|| each(verified?.located(task))).inspect_err(|_| host.cancel())?;
-                }
-            }
-            Ok(())
-        });
-        bar.finish_and_clear();
-        printed
+        let work = |task: &TaskPath| self.isolated(task, &capacity);
+        in_order(host, self.jobs, tasks, work, |task, verified| each(verified?.located(task)))
     }
 
     /// Verifies one task. An error or a panic becomes that task's result, so the batch goes on.

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use programgen_evidence::result::TaskResult;
+use programgen_evidence::run::Run;
 use programgen_evidence::seal::attempts;
 use programgen_evidence::{json, seal};
 use programgen_model::text::{count, some_of};
@@ -68,19 +70,27 @@ pub fn survey(verifier: &Verifier, tasks: &[TaskPath], evidence: &Path) -> Resul
     Ok(reused)
 }
 
-/// Returns an attempt's result if it is intact, reached a verdict, and had the same task, components and settings.
-fn reuse(verifier: &Verifier, prepared: &Prepared, folder: &Path, attempt: &Path) -> Result<Verified, Outdated> {
-    let require = |condition: bool, otherwise: Outdated| condition.then_some(()).ok_or(otherwise);
-    let settings = &verifier.settings;
+/// Picks the tasks whose evidence is still of their present files and settings, whatever its status.
+pub fn with_current_evidence(verifier: &Verifier, tasks: &[TaskPath], evidence: &Path) -> Vec<TaskPath> {
+    let is_current = |task: &&TaskPath| {
+        let earlier = attempts::current(&evidence.join(decode_name(&task.name))).map(|it| Verified::read(&it));
+        let Some(Ok(earlier)) = earlier else { return false };
+        verifier.prepare(task).is_ok_and(|prepared| has_same_inputs(&earlier.result, &prepared).is_ok())
+    };
+    tasks.par_iter().filter(is_current).cloned().collect()
+}
+
+fn require(condition: bool, otherwise: Outdated) -> Result<(), Outdated> {
+    condition.then_some(()).ok_or(otherwise)
+}
+
+fn has_same_inputs(result: &TaskResult, prepared: &Prepared) -> Result<(), Outdated> {
     let run = &prepared.run;
     let now = &prepared.sources;
-    require(!settings.rebuild, "--rebuild asks for a new build")?;
-    let earlier = Verified::read(attempt).map_err(|_| "the evidence differs from its receipt")?;
-    let result = &earlier.result;
-    let sources = &earlier.result.hashes.sources;
-    require(result.status != Status::Unverified && result.errors.is_empty(), "there was no verdict")?;
+    let sources = &result.hashes.sources;
     require(prepared.task.is_ok() && result.hashes.payload == prepared.manifest.payload, "the task changed")?;
-    require(prepared.external.is_kept_in(&result.hashes.evidence), "--generation or --blobs changed")?;
+    require(prepared.external.is_kept_in(&result.hashes.evidence), "--generation, --blobs or --downloads changed")?;
+    require(result.options.outside_solution == run.options.outside_solution, "the reference changed")?;
     require(
         (&result.task, result.level, &result.options) == (&run.task, run.level, &run.options),
         "the flags changed",
@@ -89,7 +99,22 @@ fn reuse(verifier: &Verifier, prepared: &Prepared, folder: &Path, attempt: &Path
     require(
         (&sources.verifier, &sources.components) == (&now.verifier, &now.components),
         "programgen or a check changed",
-    )?;
+    )
+}
+
+/// Returns an attempt's result if it is intact, reached a verdict, and had the same task, components and settings.
+fn reuse(verifier: &Verifier, prepared: &Prepared, folder: &Path, attempt: &Path) -> Result<Verified, Outdated> {
+    let settings = &verifier.settings;
+    let run = &prepared.run;
+    require(!settings.rebuild, "--rebuild asks for a new build")?;
+    let earlier = Verified::read(attempt).map_err(|_| "the evidence differs from its receipt")?;
+    let result = &earlier.result;
+    require(result.status != Status::Unverified && result.errors.is_empty(), "there was no verdict")?;
+    has_same_inputs(result, prepared)?;
+    let recorded = || json::read_file::<Run>(&attempt.join(programgen_evidence::run::FILE));
+    if result.status == Status::Failed && !settings.fail_fast {
+        require(recorded().is_ok_and(|recorded| recorded.failed_early.is_empty()), "--fail-fast skipped checks")?;
+    }
 
     let signed = settings.signing_key.as_ref().filter(|_| result.certificate.is_some()).is_none_or(|key| {
         let envelope = json::read_file::<seal::signature::Envelope>(&attempt.join(seal::SIGNATURE));
@@ -97,9 +122,7 @@ fn reuse(verifier: &Verifier, prepared: &Prepared, folder: &Path, attempt: &Path
     });
     require(signed, "the certificate is not signed with this key")?;
     if run.level == Level::Full {
-        let recorded =
-            json::read_file::<programgen_evidence::run::Run>(&attempt.join(programgen_evidence::run::FILE)).ok();
-        let same_values = recorded.is_some_and(|recorded| recorded.values == run.values);
+        let same_values = recorded().is_ok_and(|recorded| recorded.values == run.values);
         require(same_values, "a value of --env or --build-arg changed")?;
         verifier.host.block_on(bases::are_unchanged(&verifier.host, attempt))?;
     }

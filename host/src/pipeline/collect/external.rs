@@ -1,4 +1,5 @@
-//! Copies what `--generation` and `--blobs` name into the evidence, so that an audit needs neither.
+//! Finds a task's parts in what `--generation`, `--blobs`, `--solutions` and `--downloads` name. The evidence gets
+//! copies, so that an audit needs none of those folders.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -6,11 +7,15 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use programgen_downloads::Earlier;
 use programgen_evidence::format::Traits;
-use programgen_evidence::places::{BLOBS, GENERATION};
+use programgen_evidence::json;
+use programgen_evidence::places::{BLOBS, GENERATION, SOLUTION};
 use programgen_evidence::writer::Evidence;
-use programgen_model::Kind;
-use programgen_tree::{Digest, Entry, Reader, Root, Snapshot, Tree, TreeError, decode_name, encode_name, paths};
+use programgen_harbor::{CONFIG_FILE, TaskConfig};
+use programgen_model::{Kind, Level};
+use programgen_tree::{Digest, Entry, Reader, Root, Snapshot, Tree, TreeError, Trees, decode_name, encode_name, paths};
+use programgen_trial::downloads::RECORDING_FILE;
 
 use crate::pipeline::settings::Settings;
 use crate::pipeline::task::TaskPath;
@@ -23,6 +28,9 @@ const MARKER: &str = "raw/generation/external";
 pub struct External {
     record: Option<Tree>,
     blobs: Option<Tree>,
+    /// The reference, if the task has none of its own.
+    pub solution: Option<Tree>,
+    pub downloads: Option<Earlier>,
 }
 
 impl External {
@@ -30,16 +38,39 @@ impl External {
     pub fn of(settings: &Settings, path: &TaskPath, task: &Tree) -> Result<(Self, Traits)> {
         let record = settings.generation.as_ref().map(|folder| generation(folder, path)).transpose()?;
         let traits = Traits::of(task, record.as_ref().unwrap_or(task));
-        let folder =
-            settings.blobs.as_ref().filter(|_| settings.options.kind.unwrap_or(traits.kind) == Kind::Programbench);
-        Ok((Self { record, blobs: folder.map(|folder| blobs(folder, path)).transpose()? }, traits))
+        let kind = settings.options.kind.unwrap_or(traits.kind);
+        let blobs = settings.blobs.as_ref().filter(|_| kind == Kind::Programbench).map(|folder| blobs(folder, path));
+        let solutions = settings.solutions.as_ref().filter(|_| kind == Kind::Harbor && lacks_solution(task));
+        let recordings = settings.recordings.as_ref().filter(|_| kind == Kind::Harbor && settings.level == Level::Full);
+        let external = Self {
+            record,
+            blobs: blobs.transpose()?,
+            solution: solutions.map_or(Ok(None), |folder| solution(folder, path))?,
+            downloads: recordings.map_or(Ok(None), |all| all.of(&path.name))?.and_then(|stored| stored.earlier),
+        };
+        Ok((external, traits))
     }
 
+    /// The recorder keeps the downloads.
     pub fn keep(&self, evidence: &Evidence) -> Result<()> {
         if self.record.is_some() {
             evidence.write(MARKER, "")?;
         }
+        if let Some(files) = &self.solution {
+            // An agent's commands may spell out a secret value, which `write` masks.
+            for file in files.entries().filter(|entry| files.is_file(&entry.path)) {
+                evidence.write(&paths::join(SOLUTION, &file.path), files.read(&file.path)?)?;
+            }
+        }
         self.parts().try_for_each(|(folder, tree)| evidence.copy_tree(folder, tree))
+    }
+
+    /// The trees that a check can have before there is any evidence.
+    pub fn trees(&self, task: &Tree) -> Trees {
+        let generation = self.record.as_ref().unwrap_or(task);
+        let blobs = self.blobs.as_ref().filter(|blobs| blobs.entries().any(|entry| blobs.is_file(&entry.path)));
+        let trees = [("task", task), ("generation", generation)].into_iter().chain(blobs.map(|tree| ("blobs", tree)));
+        trees.map(|(name, tree)| (name.into(), Ok(tree.clone()))).collect()
     }
 
     /// Whether evidence with these digests has copies of exactly these parts.
@@ -51,7 +82,10 @@ impl External {
             own.extend(tree.entries().filter_map(digest));
         }
         let is_copy = |path: &str| [GENERATION, BLOBS].iter().any(|folder| paths::below(folder, path).is_some());
-        evidence.iter().filter(|(path, _)| is_copy(path)).eq(&own)
+        let has_recording = |earlier: &Earlier| {
+            json::pretty(&earlier.recording).is_ok_and(|bytes| evidence.get(RECORDING_FILE) == Some(&Digest::of(bytes)))
+        };
+        evidence.iter().filter(|(path, _)| is_copy(path)).eq(&own) && self.downloads.iter().all(has_recording)
     }
 
     fn parts(&self) -> impl Iterator<Item = (&str, &Tree)> {
@@ -59,6 +93,19 @@ impl External {
             .into_iter()
             .filter_map(|(folder, tree)| Some((folder, tree.as_ref()?)))
     }
+}
+
+fn lacks_solution(task: &Tree) -> bool {
+    let config = task.read(CONFIG_FILE).ok().and_then(|bytes| TaskConfig::parse(&bytes).ok());
+    let plan = config.map(|config| config.plan(&|path| task.stat(path, true).is_ok()));
+    plan.is_some_and(|plan| plan.steps.iter().any(|step| step.solution.script.is_none()))
+}
+
+/// Hashes the task's folder in `--solutions`, which has the task's whole name or its last part.
+fn solution(folder: &Path, task: &TaskPath) -> Result<Option<Tree>> {
+    let named = [&task.name, paths::file_name(&task.name)].map(|name| folder.join(decode_name(name)));
+    let Some(own) = named.into_iter().find(|own| own.is_dir()) else { return Ok(None) };
+    Ok(Some(Snapshot::take(&own, &[])?.tree().clone()))
 }
 
 /// Hashes `generation.json` and `generation/` in `folder`, or in its subfolder for this task. Other files are left out.

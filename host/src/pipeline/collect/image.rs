@@ -46,7 +46,7 @@ impl Collection<'_> {
     /// Returns `None` if starting the container would change no file of the image.
     async fn index_agent_container(&self, image: &Tree) -> Result<Option<Indexed>, Failure> {
         let read = async {
-            let Some(container) = self.runner().await?.start_and_halt().await? else { return Ok(None) };
+            let Some(container) = self.start_and_halt().await? else { return Ok(None) };
             image::index_container(&container, image).await.map(Some).map_err(failure_of)
         };
         self.scheduler.in_turn(read).await

@@ -5,6 +5,8 @@
 
 pub mod bases;
 mod budget;
+mod candidate;
+mod downloads;
 pub mod external;
 mod image;
 mod reference;
@@ -31,6 +33,8 @@ use programgen_trials::{Runner, Scheduler};
 use tokio::sync::OnceCell;
 
 use self::budget::Spending;
+use self::downloads::Downloads;
+use self::external::External;
 use crate::pipeline::host::Host;
 use crate::pipeline::plan::{Need, Planner};
 use crate::pipeline::registry::Check;
@@ -47,6 +51,8 @@ pub struct Collection<'a> {
     /// The effective policy of this task.
     policy: &'a Policy,
     evidence: &'a Evidence,
+    external: &'a External,
+    downloads: Option<Downloads>,
     runner: OnceCell<programgen_docker::Result<Box<dyn Runner>>>,
     scheduler: Scheduler<trial::Kept>,
     references: reference::Gathered,
@@ -63,20 +69,23 @@ impl<'a> Collection<'a> {
         run: &'a Run,
         policy: &'a Policy,
         evidence: &'a Evidence,
-    ) -> Self {
-        Self {
+        external: &'a External,
+    ) -> Result<Self> {
+        Ok(Self {
             host,
             settings,
             task,
             run,
             policy,
             evidence,
+            external,
+            downloads: Downloads::new(settings, run.task.kind, external.downloads.as_ref(), evidence)?,
             runner: OnceCell::new(),
             scheduler: Scheduler::default(),
             references: reference::Gathered::default(),
             spending: Spending::default(),
             reads: RefCell::default(),
-        }
+        })
     }
 
     /// Waits for every collector even if one fails, so that each removes its own containers. Returns what planners read.
@@ -93,7 +102,7 @@ impl<'a> Collection<'a> {
         let planners = checks.iter().filter(|check| check.declared.plans).map(&plan);
         let (needed, planned) = join(join_all(collectors.values().cloned()), join_all(planners)).await;
         let needed = needed.into_iter().map(|ended| ended.map_err(|error| anyhow!("{error:#}")));
-        let ended = match needed.chain(planned).collect() {
+        let ended = match needed.chain(planned).chain([this.keep_downloads().await]).collect() {
             Ok(()) => this.keep_bases().await,
             failed => failed,
         };

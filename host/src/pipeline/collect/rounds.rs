@@ -39,8 +39,10 @@ impl Collection<'_> {
     pub(super) async fn run_rounds(&self, planner: Planner<'_>) -> Result<()> {
         let own = &planner.component.budget;
         let usual = self.policy.planning;
+        // Reruns that were asked for by number need no further permission.
+        let reruns = self.run.options.repeat.filter(|_| planner.component.built_in).unwrap_or_default();
         let budget = Budget {
-            max_trials: own.max_trials.unwrap_or(usual.max_trials),
+            max_trials: own.max_trials.unwrap_or(usual.max_trials).saturating_add(reruns),
             max_seconds: own.max_seconds.or(usual.max_seconds),
         };
         let allowance = Allowance { spending: &self.spending, component: planner.component.digest, budget };
@@ -93,7 +95,7 @@ impl Collection<'_> {
         record.rounds.push(planner.recorded(trials));
         let mut ordered = Vec::new();
         for planned in trials {
-            ordered.push(self.order(planner.id_of(planned), planned, &trees).await);
+            ordered.push(self.order(planner, planned, &trees).await);
         }
         let ran: Vec<_> = join_all(ordered.iter().map(|trial| Box::pin(self.run_trial(trial, allowance))))
             .await

@@ -21,9 +21,12 @@ impl Collection<'_> {
 
     pub(super) async fn runner_for(&self, task: &Tree) -> Result<Box<dyn Runner>> {
         if !self.is_official_programbench() {
-            return Ok(Box::new(
-                self.host.harbor_runner(&self.task.path.name, task, self.settings, self.policy).await?,
-            ));
+            let options = Options {
+                outside_solution: self.external.solution.clone(),
+                watch_network: self.downloads.is_some(),
+                ..self.host.trial_options(&self.task.path.name, self.settings, self.policy)
+            };
+            return Ok(Box::new(HarborRunner::new(self.host.engine().await?, task.clone(), options)?));
         }
         Ok(Box::new(OfficialRunner {
             engine: self.host.engine().await?,
@@ -57,6 +60,10 @@ impl Host {
         settings: &Settings,
         policy: &Policy,
     ) -> Result<HarborRunner> {
+        HarborRunner::new(self.engine().await?, task.clone(), self.trial_options(name, settings, policy))
+    }
+
+    fn trial_options(self: &Arc<Self>, name: &str, settings: &Settings, policy: &Policy) -> Options {
         let host = Arc::downgrade(self);
         let name = name.to_owned();
         let shown = Mutex::new((Vec::new(), None));
@@ -68,7 +75,7 @@ impl Host {
                 *current = Some(host.progress.step(format!("{name}: {doing}")));
             }
         };
-        let options = Options {
+        Options {
             env: settings.env.clone(),
             build_args: settings.build_args.clone(),
             image: settings.options.image.clone(),
@@ -78,7 +85,7 @@ impl Host {
             cache_images: self.docker.caches_images(),
             rebuild: settings.rebuild,
             progress: Some(Arc::new(progress)),
-        };
-        HarborRunner::new(self.engine().await?, task.clone(), options)
+            ..Options::default()
+        }
     }
 }

@@ -2,13 +2,13 @@
 
 use programgen_docker::{Failure, Result};
 use programgen_tree::{Tree, Trees, paths};
-use programgen_trial::plan::{self, File, Piece, PlannedTrial, SCRATCH_FOLDER, Slice};
+use programgen_trial::plan::{self, Conditions, File, Piece, PlannedTrial, Privilege, SCRATCH_FOLDER, Slice};
 use programgen_trials::{Action, Part, PlacedFile, Submission};
 
 /// The most bytes that one trial may place.
-const MAX_PLACED_BYTES: u64 = 8 << 30;
+pub const MAX_PLACED_BYTES: u64 = 8 << 30;
 /// The most bytes in one placed file. Each file is read into memory whole.
-const MAX_FILE_BYTES: u64 = 2 << 30;
+pub const MAX_FILE_BYTES: u64 = 2 << 30;
 
 /// The submission has no mount. A mount is a privilege, which only the caller can grant.
 pub fn resolve(planned: &PlannedTrial, trees: &Trees) -> Result<Submission> {
@@ -34,7 +34,12 @@ pub fn resolve(planned: &PlannedTrial, trees: &Trees) -> Result<Submission> {
         })
     };
     let actions = planned.actions.iter().map(action).collect::<Result<_>>()?;
-    Ok(Submission { actions, footprint: planned.footprint, fresh: planned.fresh, mount: None })
+    let conditions = match planned.privilege {
+        Some(Privilege::Under(conditions)) => conditions,
+        _ => Conditions::default(),
+    };
+    let fresh = planned.fresh || conditions.strain_the_solution();
+    Ok(Submission { actions, footprint: planned.footprint, fresh, conditions, ..Submission::default() })
 }
 
 fn part(piece: &Piece, trees: &Trees) -> Result<Part> {

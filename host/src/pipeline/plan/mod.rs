@@ -86,7 +86,8 @@ impl<'a> Planner<'a> {
     /// Which other trials have ended depends on timing, which an audit can't repeat. This rule is frozen in format 2.
     pub fn view(self, all: &Trees, earlier: &[Vec<RecordedTrial>]) -> Trees {
         let needs: Vec<Need> = self.needs.iter().filter_map(|need| Need::spelled(need)).collect();
-        let trials: Vec<&str> = earlier.iter().flatten().map(|trial| trial.id.as_str()).collect();
+        let mut trials: Vec<&str> = earlier.iter().flatten().map(|trial| trial.id.as_str()).collect();
+        trials.extend(needs.iter().filter_map(|need| if let Need::Control(name) = need { Some(name) } else { None }));
         let mut folders = Vec::from([run::FILE, GENERATION, BLOBS].map(String::from));
         folders
             .extend(needs.iter().map(|need| need.folder()).chain(trials.iter().map(|id| programgen_trial::folder(id))));

@@ -47,8 +47,8 @@ impl Rules {
     fn check_trial(&self, trial: &PlannedTrial, trees: &Trees) -> Result<(), String> {
         match trial.privilege {
             Some(_) if !self.built_in => return Err("asks for a privilege, which only built-in components have".into()),
-            Some(Privilege::MountReference) if !self.is_control => {
-                return Err("mounts the reference, which only a control may".into());
+            Some(Privilege::MountReference) if !self.is_control && !trial.fresh => {
+                return Err("mounts the reference, which only a control or a fresh rerun may".into());
             }
             _ if trial.actions.len() > MAX_ACTIONS => return Err(format!("has more than {MAX_ACTIONS} actions")),
             _ => {}
@@ -148,7 +148,7 @@ mod tests {
         ] {
             assert!(refusal(false, planned.clone()).contains(cause), "{planned:?}");
         }
-        assert!(refusal(true, trial().with_privilege(Privilege::MountReference)).contains("only a control may"));
+        assert!(refusal(true, trial().with_privilege(Privilege::MountReference)).contains("only a control or"));
         assert_eq!(refusal(false, placing("/a b/c").remove(["d/"]).place([File::copy("x", "task", "a")])), "");
     }
 }

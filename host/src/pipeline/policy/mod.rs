@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use programgen_evidence::files;
+use programgen_model::policy::Mutation;
 use programgen_model::{Policy, text};
 
 pub use self::unmatched::check_task_names;
@@ -43,10 +44,14 @@ fn parse(source: &str) -> Result<Policy> {
     for (key, rate) in [("min_pass_rate", nl2repo.min_pass_rate), ("min_line_coverage", nl2repo.min_line_coverage)] {
         ensure!((0.0..=1.0).contains(&rate), "[nl2repo] {key} is a fraction from 0 to 1, not {rate}");
     }
+    let Mutation { max_mutants, min_score, .. } = policy.mutation;
+    ensure!((0.0..=1.0).contains(&min_score), "[mutation] min_score is a fraction from 0 to 1, not {min_score}");
+    ensure!(max_mutants > 0, "[mutation] max_mutants must be at least 1; --quick leaves the check out");
     for (key, seconds) in [("max_test_seconds", nl2repo.max_test_seconds), ("timeout_sec", policy.agent.timeout_sec)] {
         ensure!((0.0..1e9).contains(&seconds), "{key} is a number of seconds, not {seconds}");
     }
     crate::review::validate(&policy.review)?;
+    programgen_downloads::Origins::new(&policy.downloads).map_err(|error| anyhow!("[downloads] {error}"))?;
     for waiver in &policy.waive {
         ensure!(!waiver.reason.trim().is_empty(), "the waiver of {} in {} needs a reason", waiver.rule, waiver.check);
     }
@@ -79,7 +84,11 @@ mod tests {
             ("[controls]\nmin_gould = 1", "min_gould"),
             ("[controls.task.a]\nmax_dummy = nan", "finite"),
             ("[nl2repo]\nmin_pass_rate = 95", "fraction"),
+            ("mutation.min_score = 80", "fraction"),
+            ("mutation.max_mutants = 0", "--quick"),
             ("[[waive]]\ncheck = 'a'\nrule = 'b'\nreason = ' '", "needs a reason"),
+            ("downloads.allow_hosts = ['https://a.test']", "no scheme"),
+            ("downloads.mirror = { 'a.test' = 'http://b.test' }", "\"a.test\", which is no http"),
         ] {
             assert!(parse(source).unwrap_err().to_string().contains(cause), "{source}");
         }

@@ -46,8 +46,7 @@ impl Registry {
 
     pub fn built_in() -> Result<Self> {
         Ok(Self::of(
-            programgen_components::BUILT_IN
-                .iter()
+            programgen_components::built_in()
                 .map(|(digest, wasm)| Component::embedded(*digest, wasm))
                 .collect::<Result<_>>()?,
         ))

@@ -10,7 +10,7 @@ use programgen_model::task::{self, CONFIG_FILE, Folder, OWN_FOLDERS};
 use programgen_model::text::{count, some_of};
 use programgen_tree::{MAX_DEPTH, decode_name, encode_name, paths};
 
-use super::{TaskPath, dataset_file};
+use super::{TaskPath, dataset_file, terminal_bench};
 
 pub enum Found {
     /// One path, which is itself a task.
@@ -48,11 +48,18 @@ pub fn discover(named: &[PathBuf]) -> Result<Found> {
     let mut search = Search::default();
     for (path, prefix) in named.iter().zip(prefixes(named)?) {
         ensure!(path.is_dir(), "{} is not a task: it is a file, and a task is a folder", path.display());
-        ensure!(
-            search.visit(path, &prefix, 0),
-            "{} is not a task and holds none: no task.toml, tests.json or start.md was found in it or below it",
-            path.display()
-        );
+        let earlier = search.unconverted.len();
+        if !search.visit(path, &prefix, 0) {
+            let unconverted = search.unconverted.get(earlier..).unwrap_or_default();
+            ensure!(unconverted.is_empty(), terminal_bench::advice(path, unconverted));
+            bail!(
+                "{} is not a task and holds none: no task.toml, tests.json or start.md was found in it or below it",
+                path.display()
+            );
+        }
+        if let Some(unconverted) = search.unconverted.get(earlier..).filter(|folders| !folders.is_empty()) {
+            tracing::warn!("{}", terminal_bench::advice(path, unconverted));
+        }
         search.dataset.parts.extend(Some(prefix).filter(|prefix| !prefix.is_empty()));
     }
     let Search { mut dataset, passed_over, .. } = search;
@@ -80,7 +87,7 @@ pub(super) fn name_of(name: &OsStr) -> String {
 }
 
 /// Returns each path relative to the folder that contains them all. A single path gives an empty prefix.
-fn prefixes(named: &[PathBuf]) -> Result<Vec<String>> {
+pub fn prefixes(named: &[PathBuf]) -> Result<Vec<String>> {
     let real = |path: &PathBuf| path.canonicalize().with_context(|| format!("{} is not a task", path.display()));
     let real: Vec<PathBuf> = named.iter().map(real).collect::<Result<_>>()?;
     let [first, _, ..] = real.as_slice() else { return Ok(vec![String::new()]) };
@@ -96,6 +103,8 @@ struct Search {
     seen: BTreeSet<PathBuf>,
     /// Folders that lie beside tasks but contain no task.
     passed_over: Vec<String>,
+    /// Tasks of Terminal-Bench 1.
+    unconverted: Vec<PathBuf>,
 }
 
 impl Search {
@@ -113,6 +122,10 @@ impl Search {
         if task::is_certainly_a_task(&listing) {
             self.dataset.tasks.push(task);
             return true;
+        }
+        if task::is_terminal_bench_1(&listing) {
+            self.unconverted.push(task.root);
+            return false;
         }
         let first = self.dataset.tasks.len();
         let is_probably_a_task = task::is_probably_a_task(&listing);
@@ -160,9 +173,10 @@ impl Search {
                 continue;
             }
             let is_new = !self.seen.contains(&real(&path));
+            let unconverted = self.unconverted.len();
             if self.visit(&path, &name, depth + 1) {
                 has_own_task |= self.dataset.tasks.last().is_some_and(|task| task.name == name);
-            } else if is_new {
+            } else if is_new && self.unconverted.len() == unconverted {
                 without_tasks.push(name);
             }
         }

@@ -1,8 +1,11 @@
 //! A task on disk, hashed.
 
+pub mod changed;
 pub mod claims;
-mod dataset_file;
+pub mod dataset_file;
+mod differences;
 pub mod discover;
+mod terminal_bench;
 
 use std::path::{Path, PathBuf};
 
@@ -36,6 +39,11 @@ impl TaskPath {
         let name = root.file_name().or(real.file_name()).map_or("task".into(), discover::name_of);
         Ok(Self { root: root.to_owned(), name })
     }
+}
+
+/// `a/b/c`, `b/c` and `c`. A task's name depends on the folder that was verified, so only its ending is sure.
+pub fn endings(name: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(name), |rest| rest.split_once('/').map(|(_, rest)| rest))
 }
 
 pub struct Task {

@@ -1,5 +1,6 @@
 //! Verifies one task: hash, collect, judge, seal.
 
+mod fail_fast;
 mod masking;
 mod place;
 mod reads;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 pub(crate) use place::evidence_folder;
 use programgen_evidence::excerpt::Excerpts;
-use programgen_evidence::format::Traits;
+use programgen_evidence::format::{Traits, verdict};
 use programgen_evidence::manifest::Manifest;
 use programgen_evidence::result::{CheckResult, Sources, TaskResult};
 use programgen_evidence::run::Run;
@@ -107,6 +108,7 @@ impl Verifier {
     fn plan(&self, name: &str, task: Result<Task>, external: External, traits: Traits) -> Result<Prepared<'_>> {
         let settings = &self.settings;
         let mut run = Run::new(name, &traits, settings.level, &settings.policy, &settings.options)?;
+        run.options.outside_solution = external.solution.as_ref().map(|files| files.digest().to_string());
         let checks = self.host.registry.checks_for(run.task.kind, &run.switches());
         let needs = checks.iter().flat_map(|check| &check.declared.needs);
         run.unknown_needs = needs.filter(|need| Need::parse(need, &self.host.registry).is_none()).cloned().collect();
@@ -121,7 +123,10 @@ impl Verifier {
         Ok(Prepared { task, run, manifest, sources, checks, external })
     }
 
-    pub(crate) fn complete(&self, prepared: Prepared, evidence: &Evidence) -> Result<Verified> {
+    pub(crate) fn complete(&self, mut prepared: Prepared, evidence: &Evidence) -> Result<Verified> {
+        if self.settings.fail_fast {
+            prepared.run.failed_early = self.early_failures(&prepared);
+        }
         let Prepared { task, run, checks, .. } = &prepared;
         let policy = run.policy()?;
         evidence.write_json(run::FILE, run)?;
@@ -178,18 +183,19 @@ impl Verifier {
         let host = &self.host;
         let settings = &self.settings;
         let run = &prepared.run;
-        prepared.external.keep(evidence)?;
         evidence.withhold(settings.secrets()?);
+        prepared.external.keep(evidence)?;
         let running: Vec<Check> =
             prepared.checks.iter().copied().filter(|check| run.skips(check.declared).is_none()).collect();
-        if running.iter().all(|check| check.declared.needs.is_empty() && !check.declared.plans) {
+        if !running.iter().any(|check| verdict::needs_collecting(check.declared)) {
             return Ok(());
         }
+        let collection = Collection::new(host, settings, task, run, policy, evidence, &prepared.external)?;
         let ended;
         (*reads, ended) = std::thread::scope(|scope| {
             // Components compile while the containers run.
             scope.spawn(|| running.iter().for_each(|check| drop(host.registry.guest(check.component))));
-            host.block_on(Collection::new(host, settings, task, run, policy, evidence).collect(&running))
+            host.block_on(collection.collect(&running))
         });
         ended
     }

@@ -17,9 +17,15 @@ const STYLE: &str = include_str!("page/style.css");
 const SCRIPT: &str = concat!(
     include_str!("page/dom.js"),
     include_str!("page/data.js"),
+    include_str!("page/filters.js"),
     include_str!("page/checks.js"),
+    include_str!("page/rates.js"),
+    include_str!("page/mutants.js"),
+    include_str!("page/duplicates.js"),
     include_str!("page/detail.js"),
     include_str!("page/grid.js"),
+    include_str!("page/sidebar.js"),
+    include_str!("page/csv.js"),
     include_str!("page/main.js"),
 );
 

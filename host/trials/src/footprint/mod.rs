@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
 use programgen_docker::{Changed, Container, Failure, Result};
-use programgen_tree::{Content, Entry, Reader, TreeError, encode_name, paths};
+use programgen_tree::{Content, Entry, Reader, Tree, TreeError, encode_name, paths};
 use programgen_trial::footprint::{Change, Footprint, Metadata, PathChange, PathKind};
 use programgen_trial::{Cause, ContainerRole, MountKind};
 use tempfile::TempDir;
@@ -20,7 +20,8 @@ use self::reading::Reading;
 /// The most changes that a footprint can have.
 const MAX_CHANGES: usize = 100_000;
 /// The paths that the host itself creates to run the actions. A footprint leaves them out.
-const OURS: [&str; 4] = ["logs/agent/action.txt", "logs/agent/oracle.txt", "solution", "submission"];
+const OURS: [&str; 3] = ["logs/agent/action.txt", "logs/agent/oracle.txt", "submission"];
+const SOLUTION_FOLDER: &str = "solution";
 
 /// A footprint, with the bytes of its files in a temporary folder.
 #[derive(Clone)]
@@ -100,7 +101,19 @@ impl Tracker {
     }
 
     /// Captures the footprint. If that fails, the footprint records the cause and the trial goes on.
-    pub async fn capture(tracker: Result<Self>, container: &Container, store: &Store, step: usize) -> Captured {
+    ///
+    /// It leaves out the uploaded `solution`, but not the rest of its folder: some tasks ask for their answer there.
+    pub async fn capture(
+        tracker: Result<Self>,
+        container: &Container,
+        store: &Store,
+        step: usize,
+        solution: Option<&Tree>,
+    ) -> Captured {
+        let is_uploaded = |path: &str| {
+            let rest = paths::below(SOLUTION_FOLDER, path).zip(solution);
+            rest.is_some_and(|(rest, files)| rest.is_empty() || files.get(rest).is_some())
+        };
         let captured = async {
             let tracker = Arc::new(tracker?.with_changes(container).await?);
             // The engine also lists the folders above each change, so this only spares reading what is plainly too much.
@@ -108,7 +121,8 @@ impl Tracker {
                 return Err(too_many_changes());
             }
             let store = store.folder()?;
-            let changes = tracker.compare(Reading::of(container, &tracker, Some(Arc::clone(&store))).await?);
+            let mut changes = tracker.compare(Reading::of(container, &tracker, Some(Arc::clone(&store))).await?);
+            changes.retain(|change| !is_uploaded(&change.path));
             if changes.len() > MAX_CHANGES { Err(too_many_changes()) } else { Ok((changes, store)) }
         };
         let (footprint, store) = match Box::pin(captured).await {

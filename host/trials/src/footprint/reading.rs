@@ -15,8 +15,9 @@ use tokio_util::io::{StreamReader, SyncIoBridge};
 
 use super::{Tracker, with_folders};
 
-/// The most bytes that the added and changed files may have together.
-const MAX_WRITTEN_BYTES: u64 = 1 << 30;
+/// The most bytes that are kept of small files, and of large ones. So an installed library can't crowd out an answer.
+const MAX_KEPT_BYTES: u64 = 1 << 30;
+const MAX_SMALL_FILE_BYTES: u64 = 1 << 20;
 /// The most bytes in all watched files, including what the task's volumes had before the actions.
 const MAX_WATCHED_BYTES: u64 = 16 << 30;
 const MAX_WATCHED_PATHS: usize = 1_000_000;
@@ -31,7 +32,8 @@ pub(super) struct Reading {
     /// Hard links whose bytes came under another name and were not kept.
     unread_links: Vec<String>,
     watched_bytes: u64,
-    written_bytes: u64,
+    /// Of small files, and of large ones.
+    kept_bytes: [u64; 2],
 }
 
 struct Request {
@@ -52,13 +54,20 @@ impl Reading {
             found: BTreeMap::new(),
             unread_links: Vec::new(),
             watched_bytes: 0,
-            written_bytes: 0,
+            kept_bytes: [0; 2],
         };
         let mut requests = reading.requests().into_iter();
         let link = |path| Request { path, is_whole: false };
         while let Some(Request { path, is_whole }) = requests.next().or_else(|| reading.unread_links.pop().map(link)) {
             let name = if path.is_empty() { "/.".into() } else { format!("/{}", decode_name(&path).display()) };
-            let stream = SyncIoBridge::new(StreamReader::new(container.tar(&name).map_err(io::Error::other)));
+            let Some(tar) = container.tar(&name).await? else {
+                // A process may remove a listed file at any time, but never the root or a volume.
+                if path.is_empty() || tracker.volumes.contains(&path) {
+                    return Err(Failure::host(&format!("read {name}"), "the engine does not find it"));
+                }
+                continue;
+            };
+            let stream = SyncIoBridge::new(StreamReader::new(tar.map_err(io::Error::other)));
             let members = if is_whole { usize::MAX } else { 1 };
             let read = move || reading.add(BufReader::new(stream), paths::parent(&path), members).map(|()| reading);
             reading = blocking(read).await?.map_err(|error| {
@@ -147,18 +156,18 @@ impl Reading {
             return Ok(Metadata { digest: Some(Digest::of_reader(content)?.0.into()), ..file });
         };
         let before = self.tracker.before.found.get(path);
-        let fits = self.written_bytes + file.size <= MAX_WRITTEN_BYTES;
-        let refusal = || too_large(format!("more than {} MiB of files were written", MAX_WRITTEN_BYTES >> 20));
-        if !fits && before.is_none_or(|before| before.size != file.size) {
-            return Err(refusal());
+        let kept_bytes = &mut self.kept_bytes[usize::from(file.size > MAX_SMALL_FILE_BYTES)];
+        if *kept_bytes + file.size > MAX_KEPT_BYTES {
+            // A digest would promise the bytes, so only a file that is unchanged gets one.
+            let hashed = Metadata { digest: Some(Digest::of_reader(content)?.0.into()), ..file.clone() };
+            return Ok(if before == Some(&hashed) { hashed } else { file });
         }
         let mut copy = Hasher::new(NamedTempFile::new_in(store.path())?);
         io::copy(&mut content, &mut copy)?;
         let (digest, copy) = copy.finish();
         let file = Metadata { digest: Some(digest.into()), ..file };
         if before != Some(&file) {
-            fits.then_some(()).ok_or_else(refusal)?;
-            self.written_bytes += file.size;
+            *kept_bytes += file.size;
             copy.persist(store.path().join(digest.hex()))?;
         }
         Ok(file)

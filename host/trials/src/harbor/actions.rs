@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use programgen_docker::{Capped, Container, Exec, Failure, MAX_LOG_BYTES, Parcel, Result};
+use programgen_downloads::Session;
 use programgen_harbor::{NetworkMode, StepPlan, Variables, duration};
 use programgen_tree::{Tree, paths};
+use programgen_trial::downloads::Stage;
 use programgen_trial::{ActionRun, Cause, Network, Phase};
 
 use super::steps::{DEFAULT_AGENT_TIMEOUT, MAX_DOWNLOAD_BYTES, Steps};
-use super::{Environment, HarborRunner, startup, unlike_harbor, uploads};
+use super::{Environment, HarborRunner, conditions, startup, unlike_harbor, uploads};
 use crate::footprint::Tracker;
 use crate::snapshots::{Claim, Slot, Snapshot};
 use crate::{Action, placing};
@@ -31,16 +33,17 @@ pub(super) struct Solution {
 
 impl Solution {
     pub fn of(runner: &HarborRunner, plan: &StepPlan) -> Result<Self> {
-        let (whole, folder, place) = match &runner.options.solution {
-            Some(files) => {
-                let own = plan.name.as_deref().filter(|step| files.is_dir(step));
-                (files, own.unwrap_or_default(), "the folder given to --solution")
+        let of_step = |files: &Tree| plan.name.as_deref().filter(|step| files.is_dir(step)).unwrap_or_default();
+        let (whole, folder, place) = match (&runner.options.solution, &runner.options.outside_solution) {
+            (Some(files), _) => (files, of_step(files), "the folder given to --solution"),
+            (None, Some(files)) if plan.solution.script.is_none() => {
+                (files, of_step(files), "the task's folder in --solutions")
             }
-            None => (&runner.task, plan.solution.folder.as_str(), plan.solution.folder.as_str()),
+            _ => (&runner.task, plan.solution.folder.as_str(), plan.solution.folder.as_str()),
         };
         let files = whole.is_dir(folder).then(|| uploads::selected(whole, folder)).transpose()?;
         let Some(files) = files.filter(|files| files.get(SOLVE_SCRIPT).is_some()) else {
-            let message = format!("there is no {SOLVE_SCRIPT} in {place}; supply one with --solution DIR");
+            let message = format!("there is no {SOLVE_SCRIPT} in {place}; supply one with --solutions DIR");
             return Err(Failure::new(Cause::NoSolution, message));
         };
         Ok(Self { files, env: runner.expand(&plan.solution.env)? })
@@ -72,15 +75,24 @@ impl Steps<'_> {
         };
         let at_start = if takes_snapshots { outside_the_image(agent.main()).await } else { None };
 
+        self.enter(Stage::Agent, &self.plan.agent.network);
         for (index, action) in self.submission.actions.iter().enumerate().skip(self.step.actions.len()) {
+            let only_step = self.submission.steps.get(index).copied().or(self.submission.conditions.only_step);
+            let is_for_another_step = only_step.is_some_and(|step| step != self.index);
+            if is_for_another_step && !matches!(action, Action::Solution) {
+                continue;
+            }
             let may_go_online = match self.evidence.trial.network {
                 Network::Solution => index == 0,
                 network => network == Network::Online,
             };
-            agent.set_online(may_go_online && self.plan.agent.network.mode != NetworkMode::NoNetwork).await?;
+            self.set_online(agent, may_go_online && self.plan.agent.network.mode != NetworkMode::NoNetwork).await?;
             self.perform(agent, action, solution).await?;
+            if let Some(run) = self.step.actions.last_mut() {
+                run.incomplete = action.is_on_files() && run.exit_code != Some(0);
+            }
             if self.evidence.trial.network == Network::Solution {
-                agent.set_online(false).await?;
+                self.set_online(agent, false).await?;
             }
             if let Some((mut slot, tracker)) = claim.to_take.remove(&(index + 1)).zip(tracker.clone()) {
                 let snapshot = self.snapshot(agent.main(), at_start.as_deref(), tracker).await;
@@ -88,11 +100,16 @@ impl Steps<'_> {
             }
         }
         if let Some(tracker) = tracker.filter(|_| self.submission.footprint) {
-            self.evidence
-                .footprints
-                .push(Tracker::capture(tracker, agent.main(), &self.runner.store, self.index).await);
+            let uploaded = solution.map(|solution| &solution.files);
+            let captured = Tracker::capture(tracker, agent.main(), &self.runner.store, self.index, uploaded).await;
+            self.evidence.footprints.push(captured);
         }
         Ok(())
+    }
+
+    async fn set_online(&self, agent: &mut Environment, online: bool) -> Result<()> {
+        self.submission.downloads.iter().for_each(|session| session.set_online(online));
+        agent.set_online(online).await
     }
 
     async fn perform(&mut self, agent: &Environment, action: &Action, solution: Option<&Solution>) -> Result<()> {
@@ -103,8 +120,8 @@ impl Steps<'_> {
                     solution.ok_or_else(|| Failure::new(Cause::NoSolution, "there is no solution"))?;
                 agent.main().deliver(Parcel::new(files.clone(), SOLUTION_FOLDER).with_executable(SOLVE_SCRIPT)).await?;
                 let path = paths::join(SOLUTION_FOLDER, SOLVE_SCRIPT);
-                self.command(agent, Command { title: &path, script: &path, output: SOLUTION_OUTPUT, env: env.clone() })
-                    .await
+                let env = conditions::with_clock(&self.submission.conditions, agent.main(), env.clone());
+                self.command(agent, Command { title: &path, script: &path, output: SOLUTION_OUTPUT, env }).await
             }
             Action::Run(script) => self.command(agent, planned("the planned script", script)).await,
             Action::Remove(paths) => {
@@ -116,6 +133,11 @@ impl Steps<'_> {
                     return Ok(());
                 };
                 self.command(agent, planned("the placing of files", &script)).await?;
+                // After the last action, the command that prepares the grader does this, which saves one.
+                let is_last = self.step.actions.len() == self.submission.actions.len();
+                if is_last && self.plan.verifier.separate.is_none() {
+                    return Ok(());
+                }
                 placing::unstage(agent.main()).await
             }
         }
@@ -128,7 +150,8 @@ impl Steps<'_> {
     ) -> Result<()> {
         // Output goes to a file, as under Harbor, so that a process left in the background outlives the script.
         let mut exec = if output == SOLUTION_OUTPUT {
-            agent.bash(&format!("({script}) > {output} 2>&1"))
+            let ending = if self.submission.conditions.hang_up { conditions::HANG_UP } else { "" };
+            agent.bash(&format!("({script}) > {output} 2>&1{ending}"))
         } else {
             let mut exec = agent.bash(&format!(r#"bash -c "$1" > {output} 2>&1"#));
             exec.command.extend(["bash".into(), script.into()]);
@@ -166,7 +189,11 @@ impl Steps<'_> {
     /// Merges an action into the step's `solution` phase. The phase takes its script and exit status from an action
     /// that was cut off, else from the first that failed, else from the first.
     fn add_phase(&mut self, phase: Phase) {
-        self.step.actions.push(ActionRun { exit_code: phase.exit_code, seconds: phase.seconds, from_snapshot: false });
+        self.step.actions.push(ActionRun {
+            exit_code: phase.exit_code,
+            seconds: phase.seconds,
+            ..ActionRun::default()
+        });
         let Some(all) = &mut self.step.solution else {
             self.step.solution = Some(phase);
             return;
@@ -199,6 +226,7 @@ impl Steps<'_> {
             step: self.step.clone(),
             files: self.evidence.files.clone(),
             tracker,
+            downloads: self.submission.downloads.as_ref().map(Session::attempts),
         })
     }
 
@@ -207,6 +235,9 @@ impl Steps<'_> {
         self.step = snapshot.step.clone();
         self.step.actions.iter_mut().for_each(|action| action.from_snapshot = true);
         self.evidence.files.clone_from(&snapshot.files);
+        if let Some((session, attempts)) = self.submission.downloads.as_ref().zip(snapshot.downloads.as_ref()) {
+            session.inherit(attempts);
+        }
         snapshot.tracker.clone()
     }
 }

@@ -1,22 +1,24 @@
 //! A started environment: the service `main` and its sidecars.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use programgen_docker::{
-    Container, ContainerSpec, Exec, Failure, Membership, Patience, Result, VolumeMount, idle_command,
-    require_services_left_alone,
-};
+use programgen_docker::{Container, ContainerSpec, Exec, Failure, Patience, Result, require_services_left_alone};
 use programgen_dockerfiles::compose::Condition;
+use programgen_downloads::Session;
 use programgen_harbor::{Healthcheck, MAIN_SERVICE, NetworkMode, duration};
 use programgen_tree::Tree;
+use programgen_trial::downloads::Stage;
 use programgen_trial::{Attachment, ContainerRole, Network};
 
-use super::project::{Member, Project};
+use super::project::Project;
 use super::startup::{self, Clock};
-use super::{HarborRunner, uploads};
-use crate::Provided;
+use super::{HarborRunner, conditions, specs, uploads};
+use crate::gateway::{self, Gateway, Trust};
 use crate::snapshots::Snapshot;
+use crate::{Submission, rest};
 
 /// Its containers, network and volumes are removed when it drops.
 pub struct Environment {
@@ -25,6 +27,7 @@ pub struct Environment {
     role: ContainerRole,
     workdir: Option<String>,
     online: bool,
+    _gateways: Vec<Gateway>,
     /// The user that [`Environment::bash`] runs as. `None` means the image's user.
     pub user: Option<String>,
 }
@@ -32,36 +35,60 @@ pub struct Environment {
 impl Environment {
     /// An agent's container that has no sidecars.
     pub(crate) fn alone(main: Container) -> Self {
-        Self { main, sidecars: BTreeMap::new(), role: ContainerRole::Agent, workdir: None, online: false, user: None }
+        Self {
+            main,
+            sidecars: BTreeMap::new(),
+            role: ContainerRole::Agent,
+            workdir: None,
+            online: false,
+            _gateways: Vec::new(),
+            user: None,
+        }
     }
 
     pub(super) async fn start(
         runner: &HarborRunner,
         container: &programgen_harbor::Container,
         role: ContainerRole,
-        mount: Option<&Provided>,
+        submission: &Submission,
         network: Network,
         from: Option<&Snapshot>,
     ) -> Result<Self> {
         let project = runner.project(container).await?;
         let config = &container.config;
         let online = network == Network::Online && config.network.mode != NetworkMode::NoNetwork;
-        let mut specs = specs(runner, project, config, mount, network != Network::Offline).await?;
+        let mut specs = specs::of(runner, project, config, submission, network != Network::Offline).await?;
+        let mut gateways = Vec::new();
+        let mut trusts = BTreeMap::new();
+        if let Some(session) = &submission.downloads {
+            let stage = if role == ContainerRole::Agent { Stage::Environment } else { Stage::Verifier };
+            session.enter(stage, &config.network);
+            (gateways, trusts) = lead_to_recording(runner, project, &mut specs, session).await?;
+        }
         if let (Some(snapshot), [main]) = (from, specs.as_mut_slice()) {
             main.image = snapshot.image.clone();
             main.hostname.clone_from(&snapshot.hostname);
+            // The snapshot has the certificate, and the actions may have changed the bundles since.
+            trusts.clear();
         }
         runner.say("starting containers");
-        let up = bring_up(runner, project, specs, role, online);
+        let up = bring_up(runner, project, specs, &trusts, role, online);
         let (mut sidecars, clock) =
             runner.engine.within(duration(config.build_timeout_sec), "starting the environment", up).await?;
         let main = sidecars.remove(MAIN_SERVICE).ok_or_else(|| Failure::invalid("no service `main`"))?;
         let workdir = config.workdir.clone().filter(|workdir| !workdir.is_empty());
-        let environment = Self { main, sidecars, role, workdir, online, user: None };
+        let environment = Self { main, sidecars, role, workdir, online, _gateways: gateways, user: None };
+        gateway::reach_name_server(&environment.main).await?;
+        conditions::impose(&submission.conditions, &environment.main).await?;
         if container.upload_folder && from.is_none() {
             environment.upload_to_workdir(&runner.task.subtree(&container.folder)?).await?;
         }
         environment.let_programs_run(project, clock).await?;
+        if submission.downloads.is_some() {
+            let unchecked = project.members.iter().filter(|member| member.needs_time());
+            let sidecars: Vec<_> = unchecked.filter_map(|member| environment.sidecars.get(&member.name)).collect();
+            rest::await_all(&sidecars, startup::LOOKS_AT_INSTALLERS, startup::FOR_INSTALLERS).await?;
+        }
         Ok(environment)
     }
 
@@ -126,7 +153,7 @@ impl Environment {
         if online != self.online {
             let members: Vec<_> = self.sidecars.values().chain([&self.main]).collect();
             for container in members {
-                if container.spec.network.is_some() {
+                if container.spec.may_go_online() {
                     container.set_online(online).await?;
                 }
             }
@@ -158,59 +185,33 @@ impl Environment {
     }
 }
 
-async fn specs(
+/// Gives each service that may reach the outside a relay as its name server. Returns the relays, and what each service
+/// must trust.
+async fn lead_to_recording(
     runner: &HarborRunner,
     project: &Project,
-    config: &programgen_harbor::Environment,
-    provided: Option<&Provided>,
-    may_go_online: bool,
-) -> Result<Vec<ContainerSpec>> {
-    let connected: Vec<_> = project.members.iter().filter(|member| !member.service.isolated).collect();
-    let needs_network = match connected.as_slice() {
-        [] => false,
-        [alone] => may_go_online || alone.runs_a_program() || runner.asks_for_address(),
-        _ => true,
-    };
-    let network = if needs_network { Some(runner.engine.network().await?) } else { None };
-    let mut named = BTreeMap::new();
-    let mut specs = Vec::new();
-    for Member { name, service, image } in &project.members {
-        let mut mounts = Vec::new();
-        for used in &service.volumes {
-            let volume = match used.name.as_ref().and_then(|name| named.get(name)) {
-                Some(known) => Clone::clone(known),
-                None => runner.engine.volume().await?,
-            };
-            named.extend(used.name.clone().map(|name| (name, volume.clone())));
-            mounts.push(VolumeMount { volume, target: used.target.clone(), read_only: used.read_only });
-        }
-        let membership = |network| Membership { network, alias: name.clone(), may_go_online };
-        let mut spec = ContainerSpec {
-            entrypoint: service.entrypoint.clone(),
-            command: service.command.clone(),
-            user: service.user.clone(),
-            workdir: service.workdir.clone(),
-            hostname: service.hostname.clone(),
-            env: service.env.clone(),
-            init: service.init,
-            mounts,
-            network: network.clone().filter(|_| !service.isolated).map(membership),
-            ..ContainerSpec::idle(image)
-        };
-        if name == MAIN_SERVICE {
-            spec.command.get_or_insert_with(idle_command);
-            spec.env.extend(project.env.clone());
-            spec.cpus = config.cpus.filter(|cpus| *cpus > 0.0);
-            let megabytes = config.memory_mb.and_then(|size| u64::try_from(size).ok()).filter(|size| *size > 0);
-            spec.memory_bytes = megabytes.map(|size| size.saturating_mul(1 << 20));
-            if let Some(Provided { files, target }) = provided {
-                let volume = runner.engine.volume_with(files, image).await?;
-                spec.mounts.push(VolumeMount { volume, target: target.clone(), read_only: true });
+    specs: &mut [ContainerSpec],
+    session: &Session,
+) -> Result<(Vec<Gateway>, BTreeMap<String, Arc<Trust>>)> {
+    let mut gateways = BTreeMap::new();
+    let mut trusts = BTreeMap::new();
+    for (member, spec) in project.members.iter().zip(specs) {
+        let Some((way_out, membership)) = member.service.way_out().zip(spec.network.as_mut()) else { continue };
+        let gateway = match gateways.entry(&way_out.name) {
+            Entry::Occupied(open) => open.into_mut(),
+            Entry::Vacant(place) => {
+                place.insert(Gateway::open(&runner.engine, &membership.network, &project.main()?.image, session).await?)
             }
+        };
+        membership.name_server = Some(gateway.address);
+        // No certificate can be copied into a read-only container.
+        if !spec.settings.read_only {
+            let trust = runner.trust.of(&runner.engine, spec, session).await?;
+            spec.env.extend(trust.env.clone());
+            trusts.insert(member.name.clone(), trust);
         }
-        specs.push(spec);
     }
-    Ok(specs)
+    Ok((gateways.into_values().collect(), trusts))
 }
 
 /// Starts each service once its dependencies allow, then waits for all, as `docker compose up --wait` does.
@@ -218,6 +219,7 @@ async fn bring_up(
     runner: &HarborRunner,
     project: &Project,
     specs: Vec<ContainerSpec>,
+    trusts: &BTreeMap<String, Arc<Trust>>,
     role: ContainerRole,
     online: bool,
 ) -> Result<(BTreeMap<String, Container>, Clock)> {
@@ -232,11 +234,14 @@ async fn bring_up(
     let mut slowest_start = Duration::ZERO;
     for (member, spec) in project.members.iter().zip(specs) {
         let container = runner.engine.create(spec).await?;
+        if let Some(trust) = trusts.get(&member.name) {
+            trust.plant(&container).await?;
+        }
         // Harbor makes /logs after the start. If no program runs that could notice, making it now is quicker.
         if member.name == MAIN_SERVICE && !member.runs_a_program() {
             container.upload(&logs, "/logs").await?;
         }
-        if online && container.spec.network.is_some() {
+        if online && container.spec.may_go_online() {
             container.set_online(true).await?;
         }
         for (name, condition) in &member.service.depends_on {

@@ -2,10 +2,12 @@
 
 mod actions;
 mod artifacts;
+mod conditions;
 mod environment;
 mod own_address;
 mod project;
 mod scripts;
+mod specs;
 mod startup;
 mod steps;
 mod uploads;
@@ -15,6 +17,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use futures_util::future::LocalBoxFuture;
 use programgen_docker::{Bases, Engine, Failure, Result};
+use programgen_downloads::Session;
 use programgen_harbor::{CONFIG_FILE, Plan, RewardStrategy, TaskConfig, Variables, template};
 use programgen_tree::Tree;
 use programgen_trial::{ContainerRole, Network, Strategy};
@@ -24,8 +27,9 @@ pub use self::environment::Environment;
 use self::project::Project;
 use self::steps::Steps;
 use crate::footprint::Store;
+use crate::gateway::TrustStores;
 use crate::snapshots::{Snapshot, Snapshots};
-use crate::{Action, Agent, Halted, Provided, Runner, Submission, TrialEvidence};
+use crate::{Action, Agent, Halted, Runner, Submission, TrialEvidence};
 
 /// Signs that a task uses what a snapshot doesn't keep: ACLs, extended attributes, or the container's address.
 const NOT_IN_AN_IMAGE: &[&str] = &[
@@ -50,7 +54,11 @@ pub struct Options {
     pub image: Option<String>,
     /// These files replace the task's solution. A step uses the subfolder with its name, if there is one.
     pub solution: Option<Tree>,
+    /// Like `solution`, but only for the steps that have none.
+    pub outside_solution: Option<Tree>,
     pub allow_network: bool,
+    /// Whether to notice that an offline trial tries to reach the network. It takes one more command.
+    pub watch_network: bool,
     /// Whether the solution runs online.
     pub solution_network: bool,
     /// Leave built images in the engine for later runs.
@@ -82,6 +90,7 @@ pub struct HarborRunner {
     asks_for_address: OnceLock<bool>,
     needs_more_than_files: OnceLock<bool>,
     store: Store,
+    trust: TrustStores,
 }
 
 impl HarborRunner {
@@ -101,6 +110,7 @@ impl HarborRunner {
             asks_for_address: OnceLock::new(),
             needs_more_than_files: OnceLock::new(),
             store: Store::default(),
+            trust: TrustStores::default(),
         })
     }
 
@@ -137,12 +147,13 @@ impl HarborRunner {
 
     async fn start_agent(
         &self,
-        mount: Option<&Provided>,
+        submission: &Submission,
         network: Network,
         from: Option<&Snapshot>,
     ) -> Result<Environment> {
         let container = &self.plan.environment;
-        let mut environment = Environment::start(self, container, ContainerRole::Agent, mount, network, from).await?;
+        let mut environment =
+            Environment::start(self, container, ContainerRole::Agent, submission, network, from).await?;
         if from.is_none() {
             environment.check_health(container.config.healthcheck.as_ref()).await?;
         }
@@ -186,10 +197,10 @@ impl Runner for HarborRunner {
     }
 
     fn start(&self) -> LocalBoxFuture<'_, Result<Environment>> {
-        Box::pin(self.start_agent(None, self.network(&[]), None))
+        Box::pin(async { self.start_agent(&Submission::default(), self.network(&[]), None).await })
     }
 
-    fn start_and_halt(&self) -> LocalBoxFuture<'_, Result<Option<Halted>>> {
+    fn start_and_halt(&self, downloads: Option<Session>) -> LocalBoxFuture<'_, Result<Option<Halted>>> {
         Box::pin(async {
             let container = &self.plan.environment;
             let step = self.plan.steps.first();
@@ -201,7 +212,8 @@ impl Runner for HarborRunner {
             if !runs_something {
                 return Ok(None);
             }
-            let environment = self.start().await?;
+            let untouched = Submission { downloads, ..Submission::default() };
+            let environment = self.start_agent(&untouched, self.network(&[]), None).await?;
             if let Some(folder) = step.and_then(|step| step.workdir_upload.as_ref()) {
                 environment.upload_to_workdir(&self.task.subtree(folder)?).await?;
             }

@@ -1,10 +1,13 @@
 //! An environment's services, with their images built or pulled.
 
+use std::collections::BTreeMap;
+
 use futures_util::future::try_join_all;
 use programgen_docker::{Build, Failure, Image, Result, idle_command};
-use programgen_dockerfiles::compose::Build as BuildKeys;
+use programgen_dockerfiles::compose::{Build as BuildKeys, inside};
 use programgen_dockerfiles::dotenv;
-use programgen_harbor::{Container, ImageSource, MAIN_SERVICE, Os, Variables, duration, log_mounts};
+use programgen_harbor::compose_variables::{self, CONTEXT_DIR, LogFolder};
+use programgen_harbor::{Container, ImageSource, MAIN_SERVICE, Os, Variables, duration};
 use programgen_tree::paths;
 use programgen_trial::Cause;
 
@@ -53,10 +56,18 @@ impl Project {
             return Err(Failure::unsupported("TPUs (`tpu` in task.toml)"));
         }
         let (services, env) = services(runner, container)?;
-        let members = services.into_iter().map(|(name, service)| async move {
-            Ok::<_, Failure>(Member { image: image(runner, container, &name, &service).await?, name, service })
-        });
-        Ok(Self { members: try_join_all(members).await?, env })
+        services.iter().try_for_each(|(name, service)| require_platform(runner, name, service))?;
+        let images = services.iter().filter(|(name, _)| builder_of(&services, name).is_none()).map(
+            |(name, service)| async move {
+                Ok::<_, Failure>((name.clone(), image(runner, container, name, service).await?))
+            },
+        );
+        let images: BTreeMap<_, _> = try_join_all(images).await?.into_iter().collect();
+        let member = |(name, service): &(String, Service)| {
+            let image = images.get(builder_of(&services, name).unwrap_or(name))?.clone();
+            Some(Member { name: name.clone(), service: service.clone(), image })
+        };
+        Ok(Self { members: services.iter().filter_map(member).collect(), env })
     }
 
     pub fn main(&self) -> Result<&Member> {
@@ -67,18 +78,35 @@ impl Project {
     }
 }
 
+/// The service that builds the image which the sidecar `name` only names.
+fn builder_of<'a>(services: &'a [(String, Service)], name: &str) -> Option<&'a str> {
+    let is_built = |(name, service): &&(String, Service)| name == MAIN_SERVICE || service.build.is_some();
+    let (_, sidecar) = services.iter().find(|(own, _)| own == name).filter(|service| !is_built(service))?;
+    let mut builders = services.iter().filter(is_built);
+    builders
+        .find(|(_, builder)| builder.image.is_some() && builder.image == sidecar.image)
+        .map(|(name, _)| name.as_str())
+}
+
+/// Images are built and pulled for the engine's own platform, so a service can't ask for another.
+fn require_platform(runner: &HarborRunner, name: &str, service: &Service) -> Result<()> {
+    let Some(platform) = &service.platform else { return Ok(()) };
+    let own = &runner.engine.version().architecture;
+    let spelled = platform.to_lowercase().replace("x86_64", "amd64").replace("aarch64", "arm64");
+    if spelled.split('/').filter(|part| *part != "linux").take(1).all(|architecture| architecture == own) {
+        return Ok(());
+    }
+    Err(Failure::unsupported(format!("`services.{name}.platform: {platform}` on an engine for linux/{own}")))
+}
+
 /// The services, and the variables that task.toml gives `main`.
 fn services(runner: &HarborRunner, container: &Container) -> Result<(Vec<(String, Service)>, Variables)> {
     let config = &container.config;
     let env = runner.expand(&config.env)?;
     let given = |name: &str| {
         let harbors_own = match name {
-            "CONTEXT_DIR" => Some(".".to_owned()),
-            "MAIN_IMAGE_NAME" => Some(MAIN_SERVICE.to_owned()),
-            "PREBUILT_IMAGE_NAME" => config.docker_image.clone(),
-            "CPUS" => config.cpus.map(|cpus| cpus.to_string()),
-            "MEMORY" => config.memory_mb.map(|megabytes| format!("{megabytes}M")),
-            _ => None,
+            CONTEXT_DIR => Some(".".to_owned()),
+            _ => compose_variables::of_environment(config, name).or_else(|| LogFolder::variable(name)),
         };
         harbors_own.or_else(|| env.get(name).or_else(|| runner.options.env.get(name)).cloned())
     };
@@ -86,14 +114,12 @@ fn services(runner: &HarborRunner, container: &Container) -> Result<(Vec<(String
     let dotenv = paths::join(&container.folder, dotenv::FILE);
     let bytes = if runner.task.is_file(&dotenv) { runner.task.read(&dotenv)? } else { Vec::new() };
     let defaults = compose::defaults(&dotenv, &bytes, &given)?;
-    let Some(file) = &container.compose else { return Ok((vec![(MAIN_SERVICE.into(), Service::default())], env)) };
+    let Some(file) = &container.compose else { return Ok((vec![(MAIN_SERVICE.into(), Service::plain())], env)) };
     let lookup = |name: &str| {
-        let never_set = || log_mounts::VARIABLES.contains(&name).then(String::new);
-        given(name).or_else(|| defaults.get(name).cloned()).or_else(never_set)
+        let unset = || compose_variables::MAY_BE_UNSET.contains(&name).then(String::new);
+        given(name).or_else(|| defaults.get(name).cloned()).or_else(unset)
     };
-    let bytes = runner.task.read(file)?;
-    let text = programgen_tree::unicode(&bytes).map_err(|error| Failure::invalid(format!("{file}: {error}")))?;
-    let services = compose::parse(file, &text, &lookup)?;
+    let services = compose::services(&runner.task, file, &lookup)?;
     // With a Compose file, these variables pass through Compose, which also expands `$VAR` in them.
     let fill = |(name, value): (&String, &String)| {
         let is_tasks_own = config.env.get(name) == Some(value);
@@ -108,7 +134,10 @@ async fn image(runner: &HarborRunner, container: &Container, name: &str, service
     let (reference, keys) = match &container.image {
         _ if is_agents && runner.options.image.is_some() => (runner.options.image.clone(), None),
         ImageSource::Prebuilt(own) if name == MAIN_SERVICE => (service.image.clone().or(Some(own.clone())), None),
-        ImageSource::Dockerfile(_) if name == MAIN_SERVICE => (None, Some(service.build.clone().unwrap_or_default())),
+        ImageSource::Dockerfile(_) if name == MAIN_SERVICE => {
+            let of_folder = || BuildKeys { folder: container.folder.clone(), ..BuildKeys::default() };
+            (None, Some(service.build.clone().unwrap_or_else(of_folder)))
+        }
         ImageSource::Undefined if name == MAIN_SERVICE && service.image.is_some() && service.build.is_none() => {
             let message = format!(
                 "Harbor builds `main` from {}/Dockerfile, which doesn't exist; set `docker_image` in task.toml instead \
@@ -122,7 +151,7 @@ async fn image(runner: &HarborRunner, container: &Container, name: &str, service
     let timeout = duration(container.config.build_timeout_sec);
     match (keys, reference) {
         (Some(keys), _) => {
-            let (dockerfile, build) = build(runner, container, keys)?;
+            let (dockerfile, build) = build(runner, keys)?;
             runner.asked_for().add_those_of(&build);
             runner.say(&format!("building {dockerfile}"));
             let built = runner.engine.build(&Build { timeout, rebuild: runner.options.rebuild, ..build }).await;
@@ -141,13 +170,11 @@ async fn image(runner: &HarborRunner, container: &Container, name: &str, service
 }
 
 /// The Dockerfile's path in the task, and its build.
-fn build(runner: &HarborRunner, container: &Container, keys: BuildKeys) -> Result<(String, Build)> {
+fn build(runner: &HarborRunner, keys: BuildKeys) -> Result<(String, Build)> {
     let within = |folder: &str, path: &str, what: &str| {
-        let inside = !path.starts_with(['/', '~']) && !path.contains(':');
-        let found = paths::normalize(&paths::join(folder, path)).filter(|_| inside);
-        found.ok_or_else(|| Failure::unsupported(format!("a build with {what} (`{path}`)")))
+        inside(folder, path).ok_or_else(|| Failure::unsupported(format!("a build with {what} (`{path}`)")))
     };
-    let context = within(&container.folder, keys.context.as_deref().unwrap_or("."), "a context outside the task")?;
+    let context = within(&keys.folder, keys.context.as_deref().unwrap_or("."), "a context outside the task")?;
     let dockerfile =
         within("", keys.dockerfile.as_deref().unwrap_or("Dockerfile"), "a Dockerfile outside its context")?;
     let path = paths::join(&context, &dockerfile);

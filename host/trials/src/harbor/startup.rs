@@ -14,6 +14,10 @@ pub(super) const UNTIL_LOGS: Duration = Duration::from_secs(1);
 pub(super) const UNTIL_SCRIPTS: Duration = Duration::from_secs(5);
 /// The wait for a sidecar with no health check. Most sidecars never go idle, so trials usually wait this long.
 pub(super) const FOR_SIDECARS: Duration = Duration::from_secs(3);
+/// The further wait for such a sidecar while it is busy, in a trial with downloads. It may be installing its own program.
+pub(super) const FOR_INSTALLERS: Duration = Duration::from_secs(30);
+/// An installer also rests for a moment, whenever it waits for a download.
+pub(super) const LOOKS_AT_INSTALLERS: u32 = 8;
 
 /// The most that a container takes to start on a quiet machine.
 const QUIET_START: Duration = Duration::from_millis(500);

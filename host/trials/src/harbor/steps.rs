@@ -2,18 +2,19 @@
 
 use std::time::Duration;
 
-use futures_util::future::try_join_all;
+use futures_util::future::{join, try_join_all};
 use programgen_docker::{Exec, Failure, Result, timed_out};
 use programgen_harbor::{NetworkMode, StepPlan, duration};
 use programgen_tree::{Entry, Tree, paths};
+use programgen_trial::downloads::Stage;
 use programgen_trial::{Cause, ContainerRole, Network, Phase, Step};
 
 use super::actions::Solution;
 use super::artifacts::{self, empty_folder, empty_open_folder, quote};
-use super::{Environment, HarborRunner, uploads};
+use super::{Environment, HarborRunner, conditions, uploads};
 use crate::evidence::log_of;
 use crate::snapshots::Claim;
-use crate::{Submission, TrialEvidence};
+use crate::{Submission, TrialEvidence, gateway, placing};
 
 /// Harbor sets no limit where a task states none, but a verification has to end.
 pub(super) const DEFAULT_AGENT_TIMEOUT: Duration = Duration::from_secs(3600);
@@ -52,8 +53,7 @@ impl<'a> Steps<'a> {
         } else {
             Claim::default()
         };
-        let mut agent =
-            runner.start_agent(submission.mount.as_ref(), evidence.trial.network, claim.start.as_deref()).await?;
+        let mut agent = runner.start_agent(submission, evidence.trial.network, claim.start.as_deref()).await?;
         evidence.trial.containers = agent.describe().await?;
         for (index, (plan, solution)) in plans.iter().zip(solutions).enumerate() {
             let folder = if plan.name.is_some() { format!("steps/{}", index + 1) } else { String::new() };
@@ -80,6 +80,7 @@ impl<'a> Steps<'a> {
         let Self { plan, index, .. } = *self;
         let is_last = index + 1 == self.runner.plan.steps.len();
         agent.user.clone_from(&plan.agent.user);
+        self.enter(Stage::Environment, &self.runner.plan.environment.config.network);
         if let Some(earlier) = index.checked_sub(1).and_then(|index| self.runner.plan.steps.get(index)) {
             // /logs/artifacts lasts through the steps.
             let mut script = empty_open_folder("/logs/agent");
@@ -94,16 +95,27 @@ impl<'a> Steps<'a> {
         Box::pin(self.act(agent, solution, claim)).await?;
         let collected = artifacts::collect(agent, plan, is_last).await?;
         self.step.missing_artifacts.clone_from(&collected.missing);
-        let Some(container) = &plan.verifier.separate else { return self.grade(agent).await };
+        let Some(container) = &plan.verifier.separate else {
+            self.grade(agent).await?;
+            self.measure(agent, ContainerRole::Agent).await;
+            return Ok(());
+        };
+        self.measure(agent, ContainerRole::Agent).await;
         let network = if self.evidence.trial.network == Network::Online { Network::Online } else { Network::Offline };
-        let mount = self.submission.mount.as_ref();
+        self.evidence.sought_network |= self.sought_network(agent).await;
         let mut verifier =
-            Environment::start(self.runner, container, ContainerRole::Verifier, mount, network, None).await?;
+            Environment::start(self.runner, container, ContainerRole::Verifier, self.submission, network, None).await?;
         self.evidence.trial.containers.extend(verifier.describe().await?);
         let folders = [VERIFIER_LOGS, artifacts::DEFAULT_FOLDER].map(empty_open_folder);
         verifier.tidy("clearing the verifier's folders", &folders.join(" && ")).await?;
         collected.restore(&verifier).await?;
-        self.grade(&mut verifier).await
+        self.grade(&mut verifier).await?;
+        self.measure(&verifier, ContainerRole::Verifier).await;
+        Ok(())
+    }
+
+    async fn measure(&mut self, environment: &Environment, role: ContainerRole) {
+        self.step.measured.extend(conditions::measure(&self.submission.conditions, environment.main(), role).await);
     }
 
     async fn set_up(&mut self, agent: &Environment) -> Result<()> {
@@ -131,17 +143,24 @@ impl<'a> Steps<'a> {
         for folder in &plan.uploads {
             environment.main().upload(&uploads::selected(&self.runner.task, folder)?, "/tests").await?;
         }
-        let prepare = format!("rm -f -- {VERIFIER_LOGS}/reward.{{txt,json}} && {{ chmod +x {TEST_SCRIPT} || true; }}");
+        let stale = format!("rm -f -- {VERIFIER_LOGS}/reward.{{txt,json}} && rm -rf {}", placing::stage_folder());
+        let prepare = format!("{stale} && {{ chmod +x {TEST_SCRIPT} || true; }}");
         environment.tidy("removing stale rewards", &prepare).await?;
         environment
             .set_online(self.evidence.trial.network == Network::Online && plan.network.mode != NetworkMode::NoNetwork)
             .await?;
         environment.user.clone_from(&plan.user);
+        self.enter(Stage::Verifier, &plan.network);
         let exec = environment.bash(&format!("({TEST_SCRIPT}) > {VERIFIER_LOGS}/{TEST_OUTPUT} 2>&1"));
-        let exec = Exec { env: self.runner.expand(&plan.env)?, ..exec }.timeout(duration(plan.timeout_sec));
+        let conditions = &self.submission.conditions;
+        let env = conditions::with_clock(conditions, environment.main(), self.runner.expand(&plan.env)?);
+        let shorter = conditions.max_test_seconds.map_or(Duration::MAX, |seconds| Duration::from_secs(seconds.into()));
+        let exec = Exec { env, ..exec }.timeout(duration(plan.timeout_sec).min(shorter));
         let (phase, ended) = self.phase(environment, TEST_SCRIPT, exec, "tests.log").await;
         let log = self.step.tests.insert(phase).log.clone();
-        let files = environment.main().download_folder(VERIFIER_LOGS, MAX_DOWNLOAD_BYTES).await;
+        let download = environment.main().download_folder(VERIFIER_LOGS, MAX_DOWNLOAD_BYTES);
+        let (files, sought_network) = join(download, self.sought_network(environment)).await;
+        self.evidence.sought_network |= sought_network;
         let is_reward = |entry: &Entry| entry.path.starts_with("reward.") && entry.size > 0;
         let has_reward = files.iter().flatten().any(|files| files.entries().any(is_reward));
         let ended =
@@ -153,6 +172,16 @@ impl<'a> Steps<'a> {
                 self.evidence.keep(&self.step.verifier, &files.select("", |entry| entry.path != TEST_OUTPUT)?)?;
             Ok(())
         }))
+    }
+
+    /// Makes the trial's downloads follow the task's policy for this stage.
+    pub fn enter(&self, stage: Stage, network: &programgen_harbor::Network) {
+        self.submission.downloads.iter().for_each(|session| session.enter(stage, network));
+    }
+
+    async fn sought_network(&self, environment: &Environment) -> bool {
+        let is_watched = self.runner.options.watch_network && self.submission.downloads.is_none();
+        is_watched && gateway::sought_network(environment.main()).await
     }
 
     /// Runs a script. Returns its phase for `trial.json` even if the script did not end.

@@ -166,3 +166,22 @@ fn a_503_is_an_outage_only_for_a_script_that_was_online() {
     subject.policy.controls.solution_network = true;
     unverified(&judge("gold", &subject), "error: 503");
 }
+
+#[test]
+fn a_test_of_speed_alone_does_not_fail_the_solution() {
+    let log = |reasons: &[&str]| {
+        let whole: String = reasons.iter().map(|reason| format!("E       AssertionError: {reason}\n")).collect();
+        let cut: String = (0..reasons.len()).map(|at| format!("FAILED t.py::test_{at} - As...\n")).collect();
+        let title = |text: &str| format!("======== {text} ========\n");
+        let (start, summary) = (title("test session starts"), title("short test summary info"));
+        format!("{start}{whole}{summary}{cut}{}", title(&format!("{} failed in 1.00s", reasons.len())))
+    };
+    let gold = |reasons: &[&str]| one("gold", &trial("a"), &[ZERO, ("tests.log", &log(reasons))]);
+    unverified(&gold(&["expected parallel to be faster"]), "only tests of speed fail");
+    assert_eq!(gold(&["expected parallel to be faster", "wrong sum"]).status(), Status::Failed);
+
+    let slow = r#"<testsuite><testcase classname="t" name="a"><failure message="too slow"/></testcase></testsuite>"#;
+    let runs =
+        subject(&[], &[("gold", &trial("a"), &[ONE, PASSING]), ("rerun", &trial("b"), &[ZERO, (PASSING.0, slow)])]);
+    unverified(&judge("rerun", &runs), "too slow");
+}

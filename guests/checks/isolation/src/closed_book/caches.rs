@@ -39,9 +39,10 @@ pub fn go(scan: &mut Scan) -> Result<(), FileError> {
     Ok(())
 }
 
-/// `example.com/m/v2` is a later version of `example.com/m`.
+/// `example.com/m/v2` is a later version of `example.com/m`, and `gopkg.in/m.v3` of `gopkg.in/m.v2`.
 fn without_major(module: &str) -> &str {
-    module.rsplit_once("/v").filter(|(_, major)| major.parse::<u32>().is_ok()).map_or(module, |(module, _)| module)
+    let mark = if module.starts_with("gopkg.in/") { ".v" } else { "/v" };
+    module.rsplit_once(mark).filter(|(_, major)| major.parse::<u32>().is_ok()).map_or(module, |(module, _)| module)
 }
 
 pub fn cargo(scan: &mut Scan) -> Result<(), FileError> {
@@ -53,7 +54,10 @@ pub fn cargo(scan: &mut Scan) -> Result<(), FileError> {
     for entry in &place.entries {
         let path = entry.path.as_str();
         let name = entry.name();
-        let library = name.strip_suffix(".rlib").and_then(|stem| stem.strip_prefix("lib")?.split('-').next());
+        // A procedural macro is compiled to a shared library.
+        let shared = name.strip_suffix(".so").filter(|_| file_name(parent(path)) == "deps");
+        let library =
+            name.strip_suffix(".rlib").or(shared).and_then(|stem| stem.strip_prefix("lib")?.split('-').next());
         if released_name(name, &[".crate"]).is_some_and(is_target) {
             scan.found(path, "a packed crate", false);
         } else if library.is_some_and(is_target) {

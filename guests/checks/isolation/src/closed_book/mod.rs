@@ -1,6 +1,8 @@
-//! `closed-book`: the package that the agent is to write is nowhere in its image, in any version.
+//! `closed-book`: the package that the agent is to write can't be downloaded, and is nowhere in its image.
 
 mod caches;
+mod hosts;
+pub mod network;
 mod node;
 mod python;
 mod target;
@@ -8,7 +10,7 @@ mod target;
 use std::collections::BTreeSet;
 
 use programgen_lang::Ecosystem;
-use programgen_sdk::{FileError, Outcome, Report, Subject, paths, text};
+use programgen_sdk::{FileError, Kind, Outcome, Report, Subject, paths, text};
 
 use self::target::Target;
 use crate::archives::{Formats, Walk};
@@ -70,6 +72,14 @@ impl Scan<'_> {
 
 pub fn check(subject: &Subject, report: &mut Report) -> Outcome {
     programgen_generation::require_imported(subject)?;
+    let network = network::check(subject, report)?;
+    if subject.kind == Kind::Programbench && subject.options.target_package.is_none() {
+        return Ok(network);
+    }
+    Ok(format!("{}; {network}", search_image(subject, report)?))
+}
+
+fn search_image(subject: &Subject, report: &mut Report) -> Outcome {
     let container = place::container(subject, report)?;
     let places = place::all(subject, Some(&container), place::plan(&subject.task()?)?.as_ref())?;
     let mut target = Target::of(subject, &container.0.workdir, report)?;

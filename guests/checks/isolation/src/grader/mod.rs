@@ -1,11 +1,13 @@
 //! Works out from the grader's source which files of its container it uses, and how. Nothing is run.
 
+mod literals;
 mod python;
 mod rules;
 mod script;
 
 use std::collections::BTreeSet;
 
+use literals::Literal;
 use programgen_harbor::Plan;
 use programgen_scripts::{Phase, Script};
 use programgen_sdk::{Outcome, Tree, paths, text};
@@ -13,8 +15,8 @@ pub use rules::{EXPECTED_DATA_IN_IMAGE, RULES, check};
 
 use crate::files;
 
-/// A longer Python file is taken for data, and isn't parsed.
-const MAX_PYTHON_BYTES: u64 = 1 << 20;
+/// A longer file is taken for data, and isn't read.
+const MAX_CODE_BYTES: u64 = 1 << 20;
 /// A variable with one of these words in its name is taken for an expected value.
 const EXPECTED_WORDS: &str = "expected golden gold truth groundtruth";
 
@@ -42,7 +44,12 @@ struct Use {
 
 #[derive(Default)]
 pub struct Grader {
+    pub literals: Vec<Literal>,
     uses: Vec<Use>,
+    /// The words of the grader's code.
+    words: BTreeSet<String>,
+    /// The folders in `PYTHONPATH`, other than the agent's project.
+    import_folders: Vec<String>,
     /// The names of the files in `tests/`, which the grader may copy over the agent's files.
     own_names: BTreeSet<String>,
     copies_files: bool,
@@ -50,6 +57,8 @@ pub struct Grader {
     judges_itself: bool,
     /// Whether the grader runs in the agent's container, or in another container of the same image.
     has_agents_image: bool,
+    /// Whether the grader sees the changes that the agent made to its files.
+    has_agents_container: bool,
 }
 
 impl Grader {
@@ -57,7 +66,8 @@ impl Grader {
         let agents = &plan.environment;
         let mut separate = plan.steps.iter().filter_map(|step| step.verifier.separate.as_ref());
         let has_agents_image = separate.all(|own| own.folder == agents.folder && own.image == agents.image);
-        let mut grader = Self { has_agents_image, ..Self::default() };
+        let has_agents_container = plan.steps.iter().any(|step| step.verifier.separate.is_none());
+        let mut grader = Self { has_agents_image, has_agents_container, ..Self::default() };
         for script in scripts.iter().filter(|script| script.phase == Phase::Verifier) {
             let folder = script::read(script, workdir.trim_matches('/'), &mut grader);
             if script.is_entry {
@@ -77,13 +87,30 @@ impl Grader {
             self.judges_itself |= files::has_code_name(path) && files::extension(path) != "sh";
             let is_run = files::mentions(&commands, entry.name())
                 || (files::is_named_as_test(path) && !files::is_in_data_folder(path));
-            if is_run && path.ends_with(".py") && entry.size <= MAX_PYTHON_BYTES {
+            if !is_run || !files::has_code_name(path) || entry.size > MAX_CODE_BYTES {
+                continue;
+            }
+            let code = task.text(&entry.path)?;
+            self.add_words(&code);
+            if path.ends_with(".py") {
                 let origin =
                     python::Origin { source: &entry.path, first_line: 1, own_path: &format!("/tests/{path}"), folder };
-                python::read(&task.text(&entry.path)?, &origin, &mut self.uses);
+                python::read(&code, &origin, self);
             }
         }
         Ok(())
+    }
+
+    fn add_words(&mut self, code: &str) {
+        let words = code.split(|letter: char| !letter.is_alphanumeric() && !"_-.".contains(letter));
+        let words: BTreeSet<_> = words.flat_map(|word| word.split('.').chain([word])).collect();
+        self.words.extend(words.into_iter().filter(|word| !word.is_empty()).map(str::to_owned));
+    }
+
+    /// Whether the grader's code has the file's name, or for a module the name by which it is imported.
+    pub fn mentions(&self, path: &str) -> bool {
+        let is_module = files::has_code_name(path) || files::is_one_of("pyc so", files::extension(path));
+        self.words.contains(paths::file_name(path)) || (is_module && self.words.contains(files::stem(path)))
     }
 
     /// Whether the grader compares a result with this file.

@@ -7,7 +7,8 @@ use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
 use ruff_python_ast::{CmpOp, Expr, ExprCall, InterpolatedStringElement, Operator, Stmt};
 use ruff_text_size::Ranged;
 
-use super::{EXPECTED_WORDS, FileAction, Use};
+use super::literals::{self, Literal};
+use super::{EXPECTED_WORDS, FileAction, Grader, Use};
 use crate::{files, shell};
 
 /// A longer text can't be a path. The limit keeps `a = a + a` from growing for ever.
@@ -53,12 +54,18 @@ struct Reader<'a> {
     uses: &'a mut Vec<Use>,
 }
 
-/// Adds the files that `code` uses. Code that doesn't parse adds nothing, since the controls report such a grader.
-pub fn read(code: &str, origin: &Origin, uses: &mut Vec<Use>) {
+/// Adds the files and values that `code` uses. Code that doesn't parse adds nothing, since the controls report such a grader.
+pub fn read(code: &str, origin: &Origin, grader: &mut Grader) {
     let Ok(module) = ruff_python_parser::parse_module(code) else { return };
     let line_ends = code.match_indices('\n').map(|(at, _)| at).collect();
     let names = BTreeMap::from([("__file__".into(), Value::Text(origin.own_path.into()))]);
-    let mut reader = Reader { origin, line_ends, names, shadowed: Vec::new(), import_folders: Vec::new(), uses };
+    let import_folders = grader.import_folders.clone();
+    let mut reader = Reader { origin, line_ends, names, shadowed: Vec::new(), import_folders, uses: &mut grader.uses };
+    for (offset, value) in literals::in_python(module.suite()) {
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let line = reader.line_at(offset);
+        grader.literals.push(Literal { text, is_string: value.is_string(), source: origin.source.into(), line });
+    }
     // Visit definitions last, because a function also sees the constants below it.
     let (definitions, rest): (Vec<_>, Vec<_>) =
         module.suite().iter().partition(|statement| statement.is_function_def_stmt() || statement.is_class_def_stmt());
@@ -134,8 +141,12 @@ impl Reader<'_> {
         }
     }
 
+    fn line_at(&self, offset: usize) -> u32 {
+        self.origin.first_line + self.line_ends.partition_point(|end| *end < offset) as u32
+    }
+
     fn add(&mut self, action: FileAction, word: &str, at: &impl Ranged) {
-        let line = self.origin.first_line + self.line_ends.partition_point(|end| *end < at.start().to_usize()) as u32;
+        let line = self.line_at(at.start().to_usize());
         let used = |path| Use { action, path, source: self.origin.source.into(), line };
         self.uses.extend(shell::resolve(self.origin.folder, word).map(used));
     }
@@ -274,7 +285,7 @@ impl Reader<'_> {
 }
 
 /// Splits a callee such as `a.b.c` into its last name and the expression before the dot.
-fn callee(call: &ExprCall) -> (&str, Option<&Expr>) {
+pub fn callee(call: &ExprCall) -> (&str, Option<&Expr>) {
     match &*call.func {
         Expr::Name(name) => (name.id.as_str(), None),
         Expr::Attribute(method) => (method.attr.as_str(), Some(&method.value)),

@@ -3,24 +3,26 @@
 
 use std::collections::BTreeSet;
 
+use programgen_inquiry::User;
 use programgen_sdk::{Entry, Outcome, Report, Severity, Tree, paths};
 use programgen_trial::image::AgentImage;
 
 use super::{FileAction, Grader, Use};
-use crate::access::User;
 use crate::files;
+use crate::gold::Gold;
 use crate::starter::Workspace;
 
 const ANSWER_WORDS: &str = "expected golden truth groundtruth";
 /// These words mark an expected answer only if the instruction doesn't ask the agent for that file.
 const RESULT_WORDS: &str = "answer answers correct";
-const JUDGE_WORDS: &str = "check checker checks compare eval evaluate grade grader grading judge score scorer scoring validate verifier verify";
+const JUDGE_WORDS: &str = "check checker checks compare eval evaluate grade grader grading judge oracle score scorer scoring validate verifier verify";
 /// These words are weak signs of a judge, since a project's own tests have such names too.
 const TEST_WORDS: &str = "test tests spec";
 
 pub fn check(
     grader: &Grader,
     workspace: &Workspace,
+    gold: Option<&Gold>,
     container: &(AgentImage, Tree),
     report: &mut Report,
 ) -> Outcome<()> {
@@ -36,14 +38,22 @@ pub fn check(
         }
         let is_judge = matches!(used.action, FileAction::Run | FileAction::Import);
         let severity =
-            if is_judge { as_judge(used, grader, workspace) } else { as_answer(used, &file, tree, workspace) };
-        let Some(severity) = severity else { continue };
+            if is_judge { as_judge(used, grader, workspace, gold) } else { as_answer(used, &file, tree, workspace) };
+        let is_helper = is_judge && gold.is_some_and(|gold| is_helper(used, &file, workspace, gold));
+        if severity.is_none() && !is_helper {
+            continue;
+        }
         let users = User::all(container)?;
-        let can_change = users.iter().any(|user| user.can_change(tree, &file.path));
+        let can_change = grader.has_agents_container && users.iter().any(|user| user.can_change(tree, &file.path));
         let can_read = users.iter().any(|user| user.can_read(tree, &file.path));
         // A judge that the instruction names is no secret. It matters only if the agent can replace it.
         let is_shown = is_judge && workspace.points_to(&used.path);
         let (rule, message) = match (is_judge, &used.path) {
+            (_, path) if severity.is_none() && can_change => (
+                GRADER_RUNS_WRITABLE_FILE,
+                format!("runs /{path}, which is not the agent's work, and the agent can change that file"),
+            ),
+            _ if severity.is_none() => continue,
             (true, path) if can_change => {
                 (GRADER_IN_IMAGE, format!("runs /{path} as its judge, and the agent can change that file"))
             }
@@ -56,7 +66,11 @@ pub fn check(
             ),
             _ => continue,
         };
-        report.add(rule.finding(severity, format!("the grader {message}")).in_file(&used.source).at_line(used.line));
+        report.add(
+            rule.finding(severity.unwrap_or(Severity::Warning), format!("the grader {message}"))
+                .in_file(&used.source)
+                .at_line(used.line),
+        );
         reported.insert(file.path);
     }
     Ok(())
@@ -85,14 +99,26 @@ fn as_answer(used: &Use, file: &Entry, tree: &Tree, workspace: &Workspace) -> Op
     is_answer.then_some(Severity::Error)
 }
 
-fn as_judge(used: &Use, grader: &Grader, workspace: &Workspace) -> Option<Severity> {
+/// Whether the grader runs a program that neither the instruction nor the solution has to do with.
+fn is_helper(used: &Use, file: &Entry, workspace: &Workspace, gold: &Gold) -> bool {
+    // Tests import many modules of the agent's project, of which the solution changes a few.
+    let is_projects = used.action == FileAction::Import && paths::below(&workspace.workdir, &used.path).is_some();
+    let is_shown = workspace.points_to(&used.path) || workspace.points_above(&used.path);
+    let is_tool = files::is_system(&file.path) || files::has_folder(&file.path, "bin sbin");
+    !is_projects && !is_shown && !is_tool && !gold.touched(&file.path)
+}
+
+fn as_judge(used: &Use, grader: &Grader, workspace: &Workspace, gold: Option<&Gold>) -> Option<Severity> {
     let name = paths::file_name(&used.path);
     let folder = paths::parent(&used.path);
     let is_judge = files::has_word(name, JUDGE_WORDS)
-        || files::is_one_of("grader grading judge verifier", paths::file_name(folder));
+        || files::is_one_of("grader grading judge oracle verifier", paths::file_name(folder));
     let is_named = workspace.points_to(&used.path)
         || (used.action == FileAction::Import && files::mentions(&workspace.instructions, files::stem(name)));
-    if !(is_judge || files::has_word(name, TEST_WORDS)) || workspace.solution_writes(&used.path) {
+    // An outside reference may have overwritten the judge, so its footprint excuses nothing.
+    let own_gold = gold.filter(|gold| !gold.is_outside);
+    let is_work = own_gold.map_or_else(|| workspace.solution_writes(&used.path), |gold| gold.touched(&used.path));
+    if !(is_judge || files::has_word(name, TEST_WORDS)) || is_work {
         return None;
     }
     match used.action {
@@ -125,6 +151,9 @@ programgen_sdk::rules! {
     /// ### Fix
     /// Keep the answer only in `tests/`, and read it from `/tests`. If you give the file on purpose, make sure that
     /// copying it earns nothing.
+    ///
+    /// ### Automatic fix
+    /// For an error, `programgen fix` leaves a file that comes straight from `environment/` out of the image.
     #[rule(id = "expected_data_in_image")]
     pub const EXPECTED_DATA_IN_IMAGE: Rule;
 
@@ -147,4 +176,18 @@ programgen_sdk::rules! {
     /// copy in `tests/` and run that one.
     #[rule(id = "grader_in_image")]
     const GRADER_IN_IMAGE: Rule;
+
+    /// The grader runs a program of the image that is not the agent's work, and that the agent can change.
+    ///
+    /// The instruction doesn't name the file and the solution leaves it alone, so the grader relies on it as it is. An
+    /// agent can make it print what the tests expect. This is a warning, since it may be a part of the program that the
+    /// agent is to mend.
+    ///
+    /// ### Example
+    /// The tests compare the agent's result with the output of `/opt/tools/recount.py`, and the agent runs as root.
+    ///
+    /// ### Fix
+    /// Move the file to `tests/`, or make it read-only for the agent's user.
+    #[rule(id = "grader_runs_writable_file")]
+    const GRADER_RUNS_WRITABLE_FILE: Rule;
 }

@@ -4,7 +4,7 @@ use programgen_scripts::Script;
 use programgen_sdk::{paths, text};
 
 use super::python::{self, Origin};
-use super::{EXPECTED_WORDS, FileAction, Grader, Use};
+use super::{EXPECTED_WORDS, FileAction, Grader, Use, literals};
 use crate::{files, shell};
 
 const READERS: &str = "awk cat cmp comm cut diff grep head jq md5sum sed sha1sum sha256sum sort tail tr";
@@ -15,6 +15,12 @@ pub fn read(script: &Script, workdir: &str, grader: &mut Grader) -> String {
     let source = text::decode(&script.bytes);
     let lines: Vec<&str> = source.lines().collect();
     let mut test_folder = workdir.to_owned();
+    grader.add_words(&source);
+    grader.literals.extend(literals::in_script(script));
+    let search_path = script.shell.variables.get("PYTHONPATH").into_iter().flat_map(|folders| folders.split(':'));
+    let is_apart =
+        |folder: &&str| folder.strip_prefix('/').is_some_and(|folder| paths::below(workdir, folder).is_none());
+    grader.import_folders.extend(search_path.filter(is_apart).map(str::to_owned));
     for (folder, command) in shell::in_folders(&script.shell, workdir) {
         let mut add = |action, word: &str| {
             let used = |path| Use { action, path, source: script.path.clone(), line: command.line };
@@ -48,7 +54,7 @@ pub fn read(script: &Script, workdir: &str, grader: &mut Grader) -> String {
         let is_python = shell::interpreted_ending(program) == Some("py");
         if let Some(code) = command.words.iter().skip_while(|word| *word != "-c").nth(1).filter(|_| is_python) {
             let origin = Origin { source: &script.path, first_line: command.line, own_path: "", folder: &folder };
-            python::read(code, &origin, &mut grader.uses);
+            python::read(code, &origin, grader);
             grader.judges_itself = true;
         }
         grader.copies_files |= files::is_one_of("cp install mv rsync tar", program);
@@ -71,7 +77,7 @@ pub fn read(script: &Script, workdir: &str, grader: &mut Grader) -> String {
         grader.judges_itself |= document.interpreter.is_some();
         if document.interpreter == Some("py") || document.target.is_some_and(|target| target.ends_with(".py")) {
             let origin = Origin { source: &script.path, first_line: document.line, own_path: "", folder: &test_folder };
-            python::read(&document.body, &origin, &mut grader.uses);
+            python::read(&document.body, &origin, grader);
         }
     }
     test_folder

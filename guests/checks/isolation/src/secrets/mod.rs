@@ -14,6 +14,7 @@ use programgen_record::{FILE, FOLDER};
 use programgen_sdk::{Entry, Kind, Outcome, Report, Stop, Subject, Tree, paths};
 use sha2::{Digest, Sha256};
 
+use crate::answers::Strength;
 use crate::grader::Grader;
 use crate::{files, git};
 
@@ -32,6 +33,19 @@ pub enum SecretRole {
     Record,
     /// An expected result among the tests. Its name shows that, or the way that the grader uses it.
     Answer,
+    /// A file that the solution wrote in gold. It is graded if the grader names it.
+    Output {
+        is_graded: bool,
+    },
+    /// A value that the grader spells out and compares a result with.
+    Literal,
+}
+
+impl SecretRole {
+    /// Whether the secret is no file of the task.
+    pub fn is_inferred(self) -> bool {
+        matches!(self, Self::Output { .. } | Self::Literal)
+    }
 }
 
 /// Why the agent may rightly have a copy.
@@ -52,6 +66,7 @@ pub struct Secret {
     pub path: String,
     pub role: SecretRole,
     pub sharing: Sharing,
+    pub strength: Strength,
     /// The last step that uses the file, counted from 0. After that step it is no secret.
     pub step: usize,
     pub digest: String,
@@ -77,7 +92,18 @@ impl Secret {
         let origin = origin.into();
         let name = String::new();
         let sharing = Sharing::Never;
-        Self { origin, name, path: String::new(), role, sharing, step: usize::MAX, digest, size: None, bytes: None }
+        Self {
+            origin,
+            name,
+            path: String::new(),
+            role,
+            sharing,
+            strength: Strength::Distinctive,
+            step: usize::MAX,
+            digest,
+            size: None,
+            bytes: None,
+        }
     }
 
     pub fn of_file(tree: &Tree, entry: &Entry, role: SecretRole) -> Outcome<Self> {
@@ -132,6 +158,8 @@ pub struct Secrets {
     pub patched: Vec<(String, usize)>,
     /// Whether the solution's script edits files or contains a program, beyond copying and running its code.
     pub script_edits: bool,
+    /// The text of each answer that is also sought inside other text, with its index.
+    pub quotable: Vec<(String, usize)>,
     by_digest: BTreeMap<String, usize>,
     git_ids: [OnceCell<Vec<(String, usize)>>; 2],
 }
@@ -168,16 +196,26 @@ impl Secrets {
             }
             known.step = step;
         } else if secret.size != Some(0) {
-            for digest in secret.respellings().iter().map(|bytes| digest(bytes)).chain([secret.digest.clone()]) {
-                self.by_digest.entry(digest).or_insert(self.all.len());
-            }
-            self.all.push(secret);
+            self.push(secret);
         }
     }
 
-    /// The size of the largest secret. A secret that is known only by its digest may have any size.
+    /// Adds a secret even if another has the same bytes. Their digest still leads to the first.
+    pub fn push(&mut self, secret: Secret) {
+        for digest in secret.respellings().iter().map(|bytes| digest(bytes)).chain([secret.digest.clone()]) {
+            self.by_digest.entry(digest).or_insert(self.all.len());
+        }
+        self.all.push(secret);
+    }
+
+    /// The secrets that are files of the task.
+    pub fn private_files(&self) -> impl Iterator<Item = &Secret> {
+        self.all.iter().filter(|secret| !secret.role.is_inferred())
+    }
+
+    /// The size of the largest private file. One that is known only by its digest may have any size.
     pub fn largest(&self) -> u64 {
-        self.all.iter().map(|secret| secret.size.unwrap_or(u64::MAX)).max().unwrap_or(0)
+        self.private_files().map(|secret| secret.size.unwrap_or(u64::MAX)).max().unwrap_or(0)
     }
 
     pub fn with_digest(&self, digest: &str) -> Option<usize> {

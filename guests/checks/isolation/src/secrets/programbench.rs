@@ -1,8 +1,8 @@
-//! A ProgramBench task's reference, catalog and branch archives.
+//! A ProgramBench task's reference and its own libraries, its catalog and branch archives.
 
 use programgen_catalog::{Form, Suite};
 use programgen_generation::Generation;
-use programgen_record::programbench::{EXECUTABLE, REFERENCE_FOLDER};
+use programgen_record::programbench::{EXECUTABLE, LIBRARY_FOLDER, Measured, REFERENCE_FOLDER};
 use programgen_sdk::{Outcome, Report, Stop, Subject, Tree, paths};
 
 use super::{Secret, SecretRole, Secrets, digest};
@@ -49,7 +49,13 @@ fn references(subject: &Subject, suite: &Suite, image: Option<&Tree>, secrets: &
     if let Ok(entry) = generation.stat(&path) {
         secrets.add(Secret::of_file(&generation, &entry, SecretRole::Reference)?);
     }
-    let record = Generation::optional(subject)?.and_then(|generation| generation.record.programbench?.reference);
+    let measured = Generation::optional(subject)?.and_then(|generation| generation.record.programbench);
+    let Measured { reference: record, own_libraries, .. } = measured.unwrap_or_default();
+    for name in own_libraries {
+        if let Ok(entry) = generation.stat(&format!("{REFERENCE_FOLDER}/{LIBRARY_FOLDER}/{name}")) {
+            secrets.add(Secret::of_file(&generation, &entry, SecretRole::Reference)?);
+        }
+    }
     let companions: Vec<String> = record.iter().flat_map(|record| record.companions.values().cloned()).collect();
     let guarded = suite.descriptor()?.guard_hashes.into_iter().map(|hex| format!("sha256:{}", hex.to_lowercase()));
     let official = image.filter(|_| suite.form == Form::Official).and_then(|image| image.stat(OFFICIAL_REFERENCE).ok());

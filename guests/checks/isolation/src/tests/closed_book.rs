@@ -177,6 +177,8 @@ fn go_cargo_and_maven_caches_are_searched() {
         "go/pkg/mod/cache/download/example.com/!acme/tally/@v/v1.0.0.zip",
     ];
     assert_copies("go", module, IN_IMAGE, &go);
+    assert_copies("go", "gopkg.in/tally.v3", IN_IMAGE, &["go/pkg/mod/gopkg.in/tally.v2@v2.4.0|/a.go"]);
+    assert_copies("go", module, IN_IMAGE, &["usr/share/gocode/src/example.com/Acme/tally|/a.go"]);
     assert_copies("go", module, VENDORED, &["src/x/vendor/example.com/Acme/tally|/a.go"]);
     assert_none(
         "go",
@@ -190,6 +192,7 @@ fn go_cargo_and_maven_caches_are_searched() {
         ".cargo/registry/src/i/tally-up-1.0.0|/src/lib.rs",
         ".cargo/registry/cache/i/tally-up-1.0.0.crate",
         "app/target/debug/deps/libtally_up-ab.rlib",
+        "app/target/debug/deps/libtally_up-ab.so",
     ];
     assert_copies("rust", "tally-up", IN_IMAGE, &cargo);
     assert_none("rust", "tally", &cargo.map(|path| path.split('|').next().unwrap()));
@@ -224,7 +227,7 @@ fn the_name_comes_from_a_manifest_or_the_flag_or_the_check_is_unverified() {
     assert_eq!(judge(unrecorded(&files), installed()).rules(), [IN_IMAGE]);
     assert_eq!(judge(unrecorded(&[("a.js", CODE)]), installed()).status(), Unverified);
     assert!(run("cobol", "tally", image()).gaps[0].contains("cobol"));
-    let mut subject = subject_as("", Kind::Harbor, harbor_task(), installed());
+    let mut subject = subject_as("", Kind::Harbor, harbor_task().file("task.toml", OFFLINE), installed());
     subject.options.target_package = Some("tally".into());
     assert_eq!(Report::of(crate::closed_book::check, &subject).rules(), [IN_IMAGE]);
 }

@@ -93,3 +93,28 @@ fn what_the_agent_cannot_reach_or_is_to_mend_is_no_leak() {
     let mended = task("tests/test.sh", "bash /app/check.sh").file("solution/solve.sh", "sed -i 1d /app/check.sh");
     assert_clean(&isolation(Kind::Harbor, mended, container()));
 }
+
+#[test]
+fn a_helper_that_the_agent_can_change_is_named_unless_it_is_the_agents_work() {
+    let image = || container().file("opt/tools/recount.py", "print(7)");
+    let out = || MemoryTree::image().file("app/out", "7");
+    let runs = || task("tests/test.sh", "python3 /opt/tools/recount.py | cmp - /app/out");
+    assert_finds(&solved(runs(), image(), out()), Passed, "grader_runs_writable_file", "tests/test.sh");
+    let imports =
+        task("tests/test_out.py", "import recount, main").file("tests/test.sh", "PYTHONPATH=/app:/opt/tools pytest");
+    assert_finds(&solved(imports, image(), out()), Passed, "grader_runs_writable_file", "tests/test_out.py");
+    assert_clean(&solved(runs(), image(), out().file("opt/tools/recount.py", "print(8)")));
+    assert_clean(&solved(runs().file("instruction.md", "Make recount.py print 7."), image(), out()));
+    assert_clean(&Report::of(crate::isolation::check, &solved_as("agent", "1", runs(), image(), out())));
+}
+
+#[test]
+fn the_footprint_shows_whether_a_judge_is_the_agents_work() {
+    let task = |script| task("tests/test.sh", "bash /app/check.sh").file("solution/solve.sh", script);
+    let mended = || MemoryTree::image().file("app/check.sh", "true");
+    assert_clean(&solved(task("sed -i 1d /app/*.sh"), container(), mended()));
+    assert_finds(&solved(task("cat /app/check.sh"), container(), MemoryTree::image()), Failed, JUDGE, "tests/test.sh");
+    let mut outside = solved_as("", "1", task("").without("solution"), container(), mended());
+    outside.options.outside_solution = Some("sha256:0".into());
+    assert_finds(&Report::of(crate::isolation::check, &outside), Failed, JUDGE, "tests/test.sh");
+}

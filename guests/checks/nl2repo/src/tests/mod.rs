@@ -1,5 +1,6 @@
 //! A small task in memory, with a record from `derive`. Each test breaks it in one way.
 
+mod bundles;
 mod patches;
 mod quality;
 mod replay;

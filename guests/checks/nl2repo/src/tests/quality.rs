@@ -145,6 +145,9 @@ fn a_report_that_shows_no_sound_run_does_not_pass() {
         )
     };
     fails(&check(with_file("<error message=\"collection failure\"/>")), "collection_error", "test_b");
+    let traceback = "E   KeyError: 'a'\n\nDuring handling\nE   ImportError: no module b\nE   Install it.";
+    let failure = format!("<error message=\"collection failure\">{traceback}</error>");
+    fails(&check(with_file(&failure)), "collection_error", "test_b did not load: ImportError: no module b");
     finds(&check(with_file("<skipped message=\"collection skipped\"/>")), Status::Passed, "file_skipped", "test_b");
 }
 
@@ -164,6 +167,7 @@ fn coverage_counts_the_solutions_files_alone_and_all_of_them() {
     let report = run("coverage", recorded(unrecorded().file(SOLUTION_PATCH, larger)));
     finds(&report, Status::Passed, "thin_coverage", "3 of the solution's 6 lines");
     finds(&report, Status::Passed, "file_not_loaded", "pkg/unused.py");
+    assert_eq!(report.findings.last().unwrap().files, ["pkg/unused.py"]);
 }
 
 #[test]

@@ -45,6 +45,24 @@ fn gold_expects_the_recorded_rate_and_not_a_full_score() {
     let task = || recorded(unrecorded().without(LISTING).file(JUNIT, junit(&cases)));
     passes(&replay("gold", task(), &[("gold", "0.95", &junit(&cases))]));
     fails(&replay("gold", task(), &[("gold", "1", &junit(&cases))]), "reward_miscounted", "19 of 20 passed");
+
+    let names: Vec<&str> = names.iter().map(String::as_str).collect();
+    let imported = unrecorded().file(programgen_record::nl2repo::GRADER_SETTINGS, "{}");
+    let imported = imported.file("task.toml", "[metadata]\nlanguage = \"python\"\nexpected_test_count = 20\n");
+    let imported = recorded(imported.file(LISTING, listing(&names)).file(JUNIT, junit(&cases)));
+    passes(&run("contract", imported.clone()));
+    passes(&replay("gold", imported.clone(), &[("gold", "1", &junit(&cases))]));
+    fails(
+        &replay("gold", imported.clone(), &[("gold", "0.95", &junit(&cases))]),
+        "reward_miscounted",
+        "19 of 19 passed",
+    );
+    let passing = r#"{"tests": [], "reference_failures": ["tests.test_a.t1"]}"#;
+    fails(
+        &run("contract", imported.file(DENOMINATOR, passing)),
+        "denominator_mismatch",
+        "t1 is left out by the grader",
+    );
 }
 
 #[test]

@@ -9,7 +9,7 @@ use programgen_trial::{ContainerRole, MountKind, Phase};
 use crate::{outcomes, reference};
 
 pub struct Graded<'a> {
-    pub name: &'static str,
+    pub name: String,
     pub control: FinishedTrial,
     pub run: Recount<'a>,
     /// The score that the grader gave. If there are several rewards, this is the worst for this control.
@@ -18,8 +18,16 @@ pub struct Graded<'a> {
 }
 
 impl<'a> Graded<'a> {
-    pub fn load(subject: &Subject, suite: &'a Suite, name: &'static str, report: &mut Report) -> Outcome<Self> {
-        let privileged = matches!(name, "gold" | "rerun");
+    pub fn load(subject: &Subject, suite: &'a Suite, name: &str, report: &mut Report) -> Outcome<Self> {
+        Self::read(subject, suite, name, matches!(name, "gold" | "rerun"), report)
+    }
+
+    /// Loads any trial that had the reference's mount, by its ID.
+    pub fn load_reference(subject: &Subject, suite: &'a Suite, id: &str) -> Outcome<Self> {
+        Self::read(subject, suite, id, true, &mut Report::default())
+    }
+
+    fn read(subject: &Subject, suite: &'a Suite, name: &str, privileged: bool, report: &mut Report) -> Outcome<Self> {
         let evidence = subject.evidence()?;
         match evidence.json::<Reference>(&paths::join(&programgen_trial::folder(name), REFERENCE_FILE)) {
             Ok(found) => check_reference(subject, suite, &found, privileged, report)?,
@@ -53,7 +61,7 @@ impl<'a> Graded<'a> {
         if let Some(trouble) = (score == 0.0 && !run.has_reports()).then(|| control.machine_trouble()).flatten() {
             return Err(trouble.stop(report));
         }
-        let graded = Self { name, control, run, score, form: suite.form };
+        let graded = Self { name: name.into(), control, run, score, form: suite.form };
 
         // In a Harbor trial, this script only copies the submission into place.
         if let Some(log) = graded.failed_submission().filter(|_| suite.form == Form::Harbor) {

@@ -3,6 +3,7 @@
 mod graded;
 mod negative;
 mod positive;
+pub mod stability;
 pub mod submissions;
 
 pub use graded::{RECORD_RULES, SCORE_RULES};

@@ -109,7 +109,7 @@ pub fn baseline<'a>(subject: &Subject, suite: &'a Suite) -> Outcome<Graded<'a>> 
 }
 
 /// Refuses `--solution`. These controls submit the reference, so a pass would be mistaken for a pass of that solution.
-fn refuse_solution(subject: &Subject) -> Outcome<()> {
+pub fn refuse_solution(subject: &Subject) -> Outcome<()> {
     match subject.options.solution {
         Some(_) => Err(Stop::unverified("--solution doesn't apply to ProgramBench; pass a build to --oracle-override")),
         None => Ok(()),

@@ -9,10 +9,14 @@ const INTERRUPTER: &str = include_str!("interrupter.sh");
 
 type Planned = Outcome<Vec<PlannedTrial>>;
 
-/// Gold and rerun only copy from the mount, which has the reference and its companions.
 pub fn reference(name: &str) -> Planned {
+    Ok(vec![mounted_reference(name)])
+}
+
+/// Gold and its reruns only copy from the mount, which has the reference and its companions.
+pub fn mounted_reference(name: &str) -> PlannedTrial {
     let trial = workspace(name, [compile_script(&format!("cp -R {REFERENCE_MOUNT}/. ."))]);
-    Ok(vec![trial.fresh().with_privilege(Privilege::MountReference)])
+    trial.fresh().with_privilege(Privilege::MountReference)
 }
 
 /// A program that exits 0.

@@ -197,3 +197,29 @@ fn the_sdks_faults_are_warnings_until_they_change_a_verdict() {
     let moved = gold().edit(|ran| ran.reports[1] = Some(xml("b", "ppppp").replace("eval.", "")));
     judge(moved, Failed, &["uncatalogued_counted", "prefix_mismatch"]);
 }
+
+#[test]
+fn repeats_are_planned_like_gold_and_name_a_flaky_test() {
+    let rerun = |name, outcomes, reward| {
+        ran(name, ["ppppp", outcomes], reward).edit(|ran| ran.trial.containers[0].mounts = vec![mount()])
+    };
+    let repeating = |repeat, runs: &[Ran]| {
+        let mut subject = after(harbor(), &[&[gold(), rerun("rerun", "ppppp", 1.0)], runs].concat());
+        subject.options.repeat = repeat;
+        subject.for_check("stability")
+    };
+    let plan = |subject: &Subject| crate::stability::plan(subject, 0).unwrap();
+    assert!(plan(&repeating(None, &[])).is_empty());
+    assert!(expect("stability", &repeating(None, &[]), Passed, &[]).summary.starts_with("only gold and the rerun"));
+    assert_eq!(plan(&repeating(Some(2), &[])), ["repeat-1", "repeat-2"].map(crate::submissions::mounted_reference));
+    expect("stability", &repeating(Some(2), &[]), Unverified, &[]);
+
+    let steady = rerun("stability/repeat-1", "ppppp", 1.0);
+    let report = expect("stability", &repeating(Some(1), std::slice::from_ref(&steady)), Passed, &[]);
+    assert_eq!(report.summary, "3 runs give the same outcome for 10 tests");
+    let runs = [steady, rerun("stability/repeat-2", "ppppf", 0.9)];
+    let report = expect("stability", &repeating(Some(2), &runs), Failed, &["outcome_changes"]);
+    assert!(
+        report.findings[0].test.contains("test_b4") && report.findings[0].message.ends_with("failed in 1, passed in 3")
+    );
+}

@@ -1,8 +1,9 @@
 //! The first line of `test.sh` or `solve.sh`, which Harbor executes directly.
 
+use programgen_fixes::{Case, Fix};
 use programgen_scripts::{Phase, Shebang};
 use programgen_sdk::Severity::{Error, Warning};
-use programgen_sdk::{Report, Severity, paths, text};
+use programgen_sdk::{Outcome, Report, Severity, paths, text};
 
 use crate::task::Task;
 
@@ -22,8 +23,11 @@ programgen_sdk::rules! {
     ///
     /// ### Fix
     /// Start the file with `#!/bin/bash`.
+    ///
+    /// ### Automatic fix
+    /// `programgen fix` removes a byte-order mark, and converts UTF-16 to UTF-8.
     #[rule(id = "bad_shebang")]
-    const BAD_SHEBANG: Rule;
+    pub const BAD_SHEBANG: Rule;
 }
 
 const USUAL_FOLDERS: &[&str] = &["/bin", "/usr/bin", "/usr/local/bin"];
@@ -94,6 +98,26 @@ fn fault(bytes: &[u8]) -> Option<(Severity, String)> {
     } else {
         return None;
     })
+}
+
+pub fn fix(case: &Case) -> Outcome<Fix> {
+    let mut fix = Fix::new("save as UTF-8 with no byte-order mark");
+    for path in case.paths() {
+        let bytes = case.task.read(path)?;
+        if let Some(source) = text::unicode(&bytes).ok().filter(|source| source.as_bytes() != bytes) {
+            // A file with a mark comes from Windows, so it would then fail by its line ends.
+            fix.write(&case.task, path, source.replace("\r\n", "\n"));
+        }
+    }
+    fix.or_decline("only its author knows which interpreter the script needs")
+}
+
+#[test]
+fn fixes() {
+    let fixed = |script: &[u8]| crate::testing::fixed("bad_shebang", "tests/test.sh", script);
+    let wide = "\u{feff}#!/bin/sh\r\n".encode_utf16().flat_map(u16::to_le_bytes);
+    assert_eq!([fixed(b"\xef\xbb\xbf#!/bin/sh\n"), fixed(&wide.collect::<Vec<_>>())], ["#!/bin/sh\n"; 2]);
+    assert!(fixed(b"#!bin/bash\n").starts_with("declined"));
 }
 
 #[test]

@@ -2,11 +2,11 @@
 //!
 //! A mount of Harbor's log folders gets its own message, since Harbor sets those variables only on request.
 
-use programgen_dockerfiles::compose::Mount;
-use programgen_harbor::log_mounts;
+use programgen_dockerfiles::compose::{Mount, Node};
+use programgen_harbor::compose_variables::LogFolder;
 use programgen_sdk::{FileError, Report, Severity};
 
-use crate::compose::{Project, inside};
+use crate::compose::{finding_at, inside};
 use crate::task::Task;
 
 programgen_sdk::rules! {
@@ -14,11 +14,14 @@ programgen_sdk::rules! {
 
     /// A Compose service mounts a path of the host.
     ///
-    /// A path outside the task differs from machine to machine, and exposes the host. A writable path inside the task
-    /// lets one trial change the task. programgen mounts neither, so the checks that need a trial are `unverified`.
+    /// A path outside the task differs from machine to machine, and exposes the host. programgen doesn't mount it, so
+    /// the checks that need a trial are `unverified`.
     ///
-    /// This includes a mount of `${HOST_VERIFIER_LOGS_PATH}` or another of Harbor's log variables. Earlier versions of
-    /// Harbor set them. Version 0.26.0 does so only with `--ek auto_mounting=true`, and otherwise can't start the task.
+    /// Two other mounts run under programgen, but cause trouble under Harbor:
+    ///
+    /// - A writable path inside the task lets one trial change the task for the next. programgen mounts a copy.
+    /// - `${HOST_VERIFIER_LOGS_PATH}` and Harbor's other log variables were set by its earlier versions. Version 0.26.0
+    ///   sets them only with `--ek auto_mounting=true`, and otherwise can't start the task.
     ///
     /// ### Example
     /// ```yaml
@@ -27,40 +30,43 @@ programgen_sdk::rules! {
     /// ```
     ///
     /// ### Fix
-    /// Copy the files into the image, or use a named volume. Remove any mount of Harbor's log folders.
+    /// Copy the files into the image, or use a named volume. Add `:ro` to a mount of the task's own files. Remove
+    /// any mount of Harbor's log folders.
     #[rule(id = "host_mount")]
     const HOST_MOUNT: Rule;
 }
 
 pub fn check(task: &Task, report: &mut Report) {
     for project in &task.projects {
-        let mut of_logs = Vec::new();
+        let of_logs = |item: &'_ Node| item.text().and_then(LogFolder::variable_in).map(str::to_owned);
         for item in project.file.services().flat_map(|(_, service)| service.items_of("volumes")) {
-            if let Some(variable) = item.text().and_then(log_mounts::variable_in) {
-                report.add(project.finding(Severity::Warning, HOST_MOUNT, item.line, log_mounts::complaint(variable)));
-                of_logs.push(item.line);
+            if let Some(variable) = of_logs(item) {
+                let message = format!(
+                    "Harbor 0.26.0 starts a service that mounts ${{{variable}}} only with `--ek auto_mounting=true`; \
+                     remove the mount, as Harbor collects /logs by itself"
+                );
+                report.add(finding_at(item, Severity::Warning, HOST_MOUNT, message));
             }
         }
-        let is_other_bind =
-            |mount: &&Mount| mount.is_bind && !mount.source.is_empty() && !of_logs.contains(&mount.line);
+        let is_other_bind = |mount: &&Mount| mount.is_bind && !mount.source.is_empty() && of_logs(mount.item).is_none();
         for mount in project.file.mounts().iter().filter(is_other_bind) {
             let access = if mount.is_read_only { "read" } else { "read and change" };
-            if let Some(what) = describe(task, project, mount) {
+            if let Some(what) = describe(task, mount) {
                 let message = format!("the service `{}` can {access} {}, {what}", mount.service, mount.source);
-                report.add(project.finding(Severity::Warning, HOST_MOUNT, mount.line, message));
+                report.add(finding_at(mount.item, Severity::Warning, HOST_MOUNT, message));
             }
         }
     }
 }
 
-fn describe(task: &Task, project: &Project, mount: &Mount<'_>) -> Option<&'static str> {
-    Some(match inside(&project.folder, mount.source).map(|path| task.tree.stat(&path)) {
+fn describe(task: &Task, mount: &Mount<'_>) -> Option<&'static str> {
+    Some(match inside(&mount.item.origin.folder, mount.source).map(|path| task.tree.stat(&path)) {
         None if mount.source.ends_with("docker.sock") => "the Docker socket, which is root on the host",
         None if mount.source.contains('$') => "a path that the host chooses",
         None => "a path of the host outside the task",
         Some(Err(FileError::Outside(_))) => "which a link leads out of the task",
         Some(_) if mount.is_read_only => return None,
-        Some(_) => "so one trial can alter the task for the next; add `:ro`",
+        Some(_) => "so under Harbor one trial can alter the task for the next; add `:ro`",
     })
 }
 
@@ -82,7 +88,7 @@ fn cases() {
                 "warning:4, warning:5, warning:6",
             ),
             (
-                "services:\n  main:\n    volumes:\n    - ${HOST_AGENT_LOGS_PATH}:/l\n    - ${HOST_AGENT_LOGS_PATH:-/l}:/l",
+                "services:\n  main:\n    volumes:\n    - ${HOST_AGENT_LOGS_PATH}:/k\n    - ${HOST_AGENT_LOGS_PATH:-/l}:/l",
                 "warning:4, warning:5",
             ),
             (disguised, "warning:1"),

@@ -1,9 +1,11 @@
 //! The tests, the solution or the generation record reach the agent's container, under any name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use programgen_fixes::{Case, Fix, decline, withhold};
 use programgen_harbor::MAIN_SERVICE;
-use programgen_sdk::{Entry, Finding, Report, Severity, paths};
+use programgen_layout::HarborTask;
+use programgen_sdk::{Entry, Finding, Outcome, Report, Severity, paths};
 
 use crate::compose::inside;
 use crate::task::Task;
@@ -22,8 +24,12 @@ programgen_sdk::rules! {
     ///
     /// ### Fix
     /// Remove the copy, or list it in `.dockerignore`.
+    ///
+    /// ### Automatic fix
+    /// `programgen fix` lists the copy in `.dockerignore`, drops a `COPY` that has nothing left, or removes an uploaded
+    /// copy. If the grader or the solution used the copy, its script puts the file back when it starts.
     #[rule(id = "leak_into_environment")]
-    const LEAK_INTO_ENVIRONMENT: Rule;
+    pub const LEAK_INTO_ENVIRONMENT: Rule;
 }
 
 /// Other files may be input data that the tests and the environment share.
@@ -58,13 +64,43 @@ pub fn check(task: &Task, report: &mut Report) {
     }
     for project in task.projects.iter().filter(|project| project.is_agents) {
         for mount in project.file.mounts().iter().filter(|mount| mount.is_bind && mount.service == MAIN_SERVICE) {
-            let Some(source) = inside(&project.folder, mount.source).and_then(|path| task.tree.stat(&path).ok()) else {
+            let origin = &mount.item.origin;
+            let Some(source) = inside(&origin.folder, mount.source).and_then(|path| task.tree.stat(&path).ok()) else {
                 continue;
             };
             let finding = hidden.among(below(source.path), "this mounts");
-            report.findings.extend(finding.map(|finding| finding.in_file(&project.path).at_line(mount.line)));
+            report.findings.extend(finding.map(|finding| finding.in_file(&origin.path).at_line(mount.item.line)));
         }
     }
+}
+
+/// Mends the first way by which files leak. The host asks again if there is another.
+pub fn fix(case: &Case) -> Outcome<Fix> {
+    let task = Task::load(case.task.clone(), HarborTask::load(&case.task)?, &mut Report::default())?;
+    let hidden = Hidden::of(&task);
+    for build in task.builds.iter().filter(|build| build.is_agents && !build.is_replaced) {
+        let shipped = build.file.stages_of(build.target.as_deref(), false);
+        let copies = build.file.copies.iter().filter(|copy| shipped.contains(&copy.stage));
+        let leaked = hidden.undisputed(copies.flat_map(|copy| build.copied(copy, &task.entries)));
+        if leaked.is_empty() {
+            continue;
+        }
+        for other in task.builds.iter().filter(|other| !other.is_agents && other.context == build.context) {
+            let mut copied = other.file.copies.iter().flat_map(|copy| other.copied(copy, &task.entries));
+            if let Some(shared) = copied.find(|entry| leaked.contains(&entry.path)) {
+                return Err(decline(format!("{} also copies {}", other.path, shared.path)));
+            }
+        }
+        return withhold::from_image(&task.tree, &task.plan, &build.path, &build.context, &leaked);
+    }
+    let environment = Some(&task.plan.environment).filter(|it| it.upload_folder).map(|it| &it.folder);
+    for folder in environment.into_iter().chain(task.plan.steps.first().and_then(|step| step.workdir_upload.as_ref())) {
+        let leaked = hidden.undisputed(task.entries.iter().filter(|entry| paths::below(folder, &entry.path).is_some()));
+        if !leaked.is_empty() {
+            return withhold::from_upload(&task.tree, &task.plan, folder, &leaked);
+        }
+    }
+    Err(decline("the file is mounted, or may be shared on purpose"))
 }
 
 /// Maps the digest of each file that the agent must not see to its path, and to whether a copy is certainly a leak.
@@ -94,15 +130,29 @@ impl<'a> Hidden<'a> {
         Self(hidden)
     }
 
-    /// The gravest leak among the entries that reach the agent.
+    /// The paths of those entries that are surely leaks, or are copies of files that are named as tests.
+    fn undisputed<'e>(&self, entries: impl Iterator<Item = &'e Entry>) -> BTreeSet<String> {
+        let is_test = |name: &str| name.starts_with("test_") || name.contains("_test.") || name.contains(".test.");
+        let is_leak = |entry: &&Entry| {
+            let original = entry.digest.as_deref().and_then(|digest| self.0.get(digest));
+            original
+                .is_some_and(|(path, is_sure)| *is_sure || (path.contains("tests/") && is_test(paths::file_name(path))))
+        };
+        entries.filter(is_leak).map(|entry| entry.path.clone()).collect()
+    }
+
+    /// Names the gravest leak among the entries that reach the agent, and lists them all.
     fn among<'e>(&self, entries: impl Iterator<Item = &'e Entry>, how: &str) -> Option<Finding> {
-        let leaks: Vec<_> =
+        let mut leaks: Vec<_> =
             entries.filter_map(|entry| Some((&entry.path, *self.0.get(entry.digest.as_deref()?)?))).collect();
-        let (path, (original, is_sure)) = *leaks.iter().find(|(_, (_, is_sure))| *is_sure).or(leaks.first())?;
+        // Sure leaks come first, and the solution gives away more than the tests.
+        leaks.sort_by_key(|(_, (original, is_sure))| (!is_sure, !original.split('/').any(|name| name == "solution")));
+        let (path, (original, is_sure)) = *leaks.first()?;
         let same = if path == original { String::new() } else { format!(", a copy of {original},") };
         let more = if leaks.len() > 1 { format!(" (and {} more)", leaks.len() - 1) } else { String::new() };
         let severity = if is_sure { Severity::Error } else { Severity::Warning };
-        Some(LEAK_INTO_ENVIRONMENT.finding(severity, format!("{how} {path}{same} into the agent's container{more}")))
+        let message = format!("{how} {path}{same} into the agent's container{more}");
+        Some(LEAK_INTO_ENVIRONMENT.finding(severity, message).with_files(leaks.iter().map(|(path, _)| *path)))
     }
 }
 
@@ -114,6 +164,24 @@ fn by_name(source: &str) -> Option<Finding> {
         LEAK_INTO_ENVIRONMENT
             .warning(format!("this copies {source}, named like a hidden file, into the agent's container"))
     })
+}
+
+#[test]
+fn fixes() {
+    use crate::testing::{DOCKERFILE, fix_of, sound};
+    let code = "def test_it():\n    assert answer() == 42\n".repeat(2);
+    let copied = |name: &str| {
+        sound()
+            .file("task.toml", "")
+            .file(&format!("tests/{name}"), code.clone())
+            .file("environment/a.py", code.clone())
+    };
+    let fixed = |task, path| programgen_fixes::testing::edited(&fix_of("leak_into_environment", task), path);
+    let built = |name| fixed(copied(name).file(DOCKERFILE, "FROM a\nCOPY . /app"), "environment/.dockerignore");
+    assert!(built("test_a.py").contains("\na.py\n"));
+    assert!(built("helpers.py").ends_with("may be shared on purpose"));
+    let uploaded = copied("test_a.py").without(DOCKERFILE).file("task.toml", "environment.docker_image = 'a'");
+    assert_eq!(fixed(uploaded, "environment/a.py"), "removed");
 }
 
 #[test]
@@ -150,10 +218,32 @@ fn cases() {
         COMPOSE,
         &[("services:\n  main:\n    volumes: ['../tests:/t:ro']", "error:3")],
     );
+    let extended = "services: {main: {extends: {file: base/main.yaml, service: a}}}";
+    let base =
+        sound().file(COMPOSE, extended).file("environment/base/main.yaml", "services: {a: {volumes: ['../..:/t']}}");
+    assert_eq!(found("leak_into_environment", base), "error environment/base/main.yaml:1");
     let wide = sound().file(COMPOSE, "services: {main: {build: {context: .., dockerfile: environment/Dockerfile}}}");
     cases("leak_into_environment", &wide, DOCKERFILE, &[("FROM a\nCOPY . /app", "error:2")]);
     assert_eq!(
         found("leak_into_environment", task.without(DOCKERFILE).file("task.toml", "environment.docker_image = 'a'")),
         "error environment"
     );
+}
+
+#[test]
+fn every_copy_is_listed_with_the_gravest_first() {
+    use programgen_sdk::{Kind, Subject};
+
+    use crate::testing::{DOCKERFILE, sound};
+    let mut task = sound().file(DOCKERFILE, "FROM a\nCOPY . /app");
+    for (copy, original) in
+        [("a", "tests/help.py"), ("b", "solution/help.py"), ("c", "tests/test.sh"), ("d", "solution/solve.sh")]
+    {
+        let code = format!("echo {original}\n").repeat(9);
+        task = task.file(original, code.clone()).file(&format!("environment/{copy}"), code);
+    }
+    let report = Report::of(crate::task_health, &Subject::new(Kind::Harbor, task));
+    let leak = report.findings.iter().find(|finding| finding.rule == "leak_into_environment").unwrap();
+    assert_eq!(leak.files, ["environment/d", "environment/c", "environment/b", "environment/a"]);
+    assert!(leak.message.starts_with("this copies environment/d, a copy of solution/solve.sh,"), "{}", leak.message);
 }

@@ -11,8 +11,8 @@ programgen_sdk::rules! {
     /// The tests don't appear to write a reward.
     ///
     /// Harbor counts a trial without `/logs/verifier/reward.txt` or `reward.json` as an error, not as a score of 0. A
-    /// `test.sh` with no command is an error. If no file of the tests mentions a reward, this is a warning, since a
-    /// tool in the image may write it.
+    /// `test.sh` with no command is an error. If no file of the tests mentions a reward, or the script always
+    /// exits before it writes one, this is a warning, since a tool in the image may write it.
     ///
     /// ### Example
     /// `test.sh` runs `pytest /tests` and nothing else.
@@ -39,11 +39,18 @@ pub fn check(task: &Task, report: &mut Report) {
             NO_REWARD.error(format!("{} holds no command, so it writes no reward", script.path))
         } else if !source.contains("reward") && !tests_mention_reward(task, paths::parent(&script.path)) {
             NO_REWARD.warning("no file of the tests mentions /logs/verifier/reward.txt or reward.json")
+        } else if skips_its_write(task, script.step, &source) {
+            NO_REWARD.warning("every way through the script ends before the command that writes the reward")
         } else {
             continue;
         };
         report.add(finding.in_file(&script.path));
     }
+}
+
+fn skips_its_write(task: &Task, step: usize, source: &str) -> bool {
+    let writes = |line: &str| line.trim_start().starts_with("echo ") && line.contains("/logs/verifier/reward.");
+    task.graders.get(step).is_some_and(|trace| trace.ends_without_reward) && source.lines().any(writes)
 }
 
 fn tests_mention_reward(task: &Task, own_folder: &str) -> bool {
@@ -65,7 +72,11 @@ fn cases() {
         "no_reward",
         &sound(),
         "tests/test.sh",
-        &[("#!/bin/bash\n# write the reward\n", "error"), ("pytest /tests", "warning")],
+        &[
+            ("#!/bin/bash\n# write the reward\n", "error"),
+            ("pytest /tests", "warning"),
+            ("pytest\nexit $?\necho 1 >/logs/verifier/reward.txt", "warning"),
+        ],
     );
     cases(
         "no_reward",

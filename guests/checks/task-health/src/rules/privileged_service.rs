@@ -3,6 +3,7 @@
 use programgen_dockerfiles::compose::Node;
 use programgen_sdk::{Report, Severity};
 
+use crate::compose::finding_at;
 use crate::task::Task;
 
 programgen_sdk::rules! {
@@ -28,14 +29,14 @@ programgen_sdk::rules! {
 
 pub fn check(task: &Task, report: &mut Report) {
     for project in &task.projects {
-        for (name, service) in project.file.services() {
+        for (name, service) in project.file.started_services() {
             let hooks = service.items_of("post_start").iter().chain(service.items_of("pre_stop"));
             for table in [service].into_iter().chain(hooks) {
                 for (key, node) in table.members().filter(|(key, node)| grants(table, key, node)) {
                     let message = format!(
                         "`{key}` gives the service `{name}` power over the host; programgen and most sandboxes refuse it"
                     );
-                    report.add(project.finding(Severity::Warning, PRIVILEGED_SERVICE, node.line, message));
+                    report.add(finding_at(node, Severity::Warning, PRIVILEGED_SERVICE, message));
                 }
             }
         }

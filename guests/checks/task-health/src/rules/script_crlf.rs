@@ -1,6 +1,7 @@
 //! Windows line endings in a script: the kernel looks for `bash\r`, and a shell takes `\r` for part of a word.
 
-use programgen_sdk::{Report, Severity};
+use programgen_fixes::{Case, Fix, decline};
+use programgen_sdk::{Outcome, Report, Severity};
 
 use crate::task::Task;
 
@@ -17,8 +18,11 @@ programgen_sdk::rules! {
     ///
     /// ### Fix
     /// Save the script with LF line ends, and put `*.sh text eol=lf` in `.gitattributes`.
+    ///
+    /// ### Automatic fix
+    /// `programgen fix` converts the script's line ends, unless it has binary data or a here-document that may need them.
     #[rule(id = "script_crlf")]
-    const SCRIPT_CRLF: Rule;
+    pub const SCRIPT_CRLF: Rule;
 }
 
 pub fn check(task: &Task, report: &mut Report) {
@@ -38,6 +42,35 @@ pub fn check(task: &Task, report: &mut Report) {
         let message = format!("{} has CRLF (Windows) line endings, so {effect}; save it with LF", script.path);
         report.add(SCRIPT_CRLF.finding(severity, message).in_file(&script.path).at_line(line));
     }
+}
+
+pub fn fix(case: &Case) -> Outcome<Fix> {
+    let mut fix = Fix::new("use LF line ends");
+    for path in case.paths() {
+        let bytes = case.task.read(path)?;
+        let lines = || bytes.split_inclusive(|byte| *byte == b'\n');
+        // If a here-document starts on a line with no CR, those in its body are meant.
+        let opens_document = |line: &[u8]| line.windows(2).any(|pair| pair == b"<<");
+        if bytes.contains(&0) || lines().any(|line| opens_document(line) && !line.ends_with(b"\r\n")) {
+            return Err(decline(format!("{path} may need some of its carriage returns")));
+        }
+        let mut converted = Vec::with_capacity(bytes.len());
+        for line in lines() {
+            let text = line.strip_suffix(b"\n").unwrap_or(line);
+            converted.extend(&text[..text.iter().rposition(|byte| *byte != b'\r').map_or(0, |last| last + 1)]);
+            converted.extend(&line[text.len()..]);
+        }
+        fix.write(&case.task, path, converted);
+    }
+    Ok(fix)
+}
+
+#[test]
+fn fixes() {
+    let fixed = |script: &[u8]| crate::testing::fixed("script_crlf", "solution/solve.sh", script);
+    assert_eq!(fixed(b"#!/bin/sh\r\r\ncat <<E\r\n\xe9\rb\r\nE\r\nexit\r"), "#!/bin/sh\ncat <<E\n\u{fffd}\rb\nE\nexit");
+    assert!(fixed(b"#!/bin/sh\r\ncat <<E\ndos\r\nE\n").starts_with("declined"));
+    assert!(fixed(b"#!/bin/sh\r\nexit\n\0\r\n").starts_with("declined"));
 }
 
 #[test]

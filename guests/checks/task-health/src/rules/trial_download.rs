@@ -1,4 +1,4 @@
-//! A script downloads something while the trial runs, so the task can't be replayed offline.
+//! A script downloads something while the trial runs, so the task depends on a server.
 
 use programgen_harbor::NetworkMode;
 use programgen_scripts::{Phase, downloads};
@@ -11,8 +11,8 @@ programgen_sdk::rules! {
 
     /// A script downloads something while the trial runs.
     ///
-    /// The result then depends on a server. programgen runs trials offline, so the checks that need one are
-    /// `unverified`. `pip install --no-index` needs no network, and is not reported.
+    /// The result then depends on a server. At level `full`, programgen records the download and replays it, but other
+    /// runners fetch it in every trial. `pip install --no-index` needs no network, and is not reported.
     ///
     /// ### Example
     /// In `tests/test.sh`:
@@ -22,9 +22,7 @@ programgen_sdk::rules! {
     /// ```
     ///
     /// ### Fix
-    /// Install test tools in the image, and keep the solution's files in `solution/`. To verify a solution that
-    /// downloads, set `solution_network = true` under `[controls]` in the policy. For a diagnostic run that is online
-    /// throughout, pass `--allow-network`.
+    /// Install test tools in the image, and keep the solution's files in `solution/`.
     #[rule(id = "trial_download")]
     const TRIAL_DOWNLOAD: Rule;
 }
@@ -34,22 +32,14 @@ pub fn check(task: &Task, report: &mut Report) {
     for script in &task.scripts {
         let Some(step) = task.plan.steps.get(script.step) else { continue };
         let (network, who, advice) = match script.phase {
-            Phase::Setup => (
-                &task.config().environment.network,
-                "the step's setup",
-                "put it in the image, or diagnose with `--allow-network`",
-            ),
-            Phase::Solution => {
-                (&step.agent.network, "the solution", "put it in solution/, or set `solution_network` in the policy")
-            }
-            Phase::Verifier => {
-                (&step.verifier.network, "the verifier", "put it in the image, or diagnose with `--allow-network`")
-            }
+            Phase::Setup => (&task.config().environment.network, "the step's setup", "put it in the image"),
+            Phase::Solution => (&step.agent.network, "the solution", "put it in solution/"),
+            Phase::Verifier => (&step.verifier.network, "the verifier", "put it in the image"),
         };
         let effect = if network.mode == NetworkMode::NoNetwork {
             "though task.toml gives it no network"
         } else {
-            "so the task can't be replayed offline"
+            "so its score depends on a server"
         };
         for download in downloads::in_script(script) {
             let message = format!("{who} downloads at trial time (`{}`), {effect}; {advice}", download.command);

@@ -33,7 +33,7 @@ pub fn check(task: &Task, report: &mut Report) {
     }
     for (field, service) in uses {
         if service != MAIN_SERVICE
-            && !project.is_some_and(|project| project.fault.is_some() || project.may_have_service(service))
+            && !project.is_some_and(|project| project.fault.is_some() || project.has_service(service))
         {
             let message =
                 format!("environment/docker-compose.yaml has no service `{service}`, so nothing is collected from it");

@@ -1,6 +1,7 @@
 //! The Compose file.
 //!
-//! [`Compose::parse`] gives a tree of [`Node`]s, which know their lines. There are two ways to read it:
+//! [`Compose::load`] gives one tree of [`Node`]s, with `include` and `extends` resolved. Each node knows its file and
+//! its line. There are two ways to read the tree:
 //!
 //! - To examine a file, ask [`Compose`] and its nodes. They skip what is malformed.
 //! - To run a file, start at [`Compose::fields`]. A [`Field`] fills in variables, and fails on a malformed value.
@@ -9,57 +10,61 @@
 //! key with a structure of its own gets a type and a `read` function in `service.rs`.
 
 mod field;
+pub mod keys;
+mod load;
+mod merge;
 mod mount;
+mod origin;
 mod scalar;
 mod service;
+#[cfg(test)]
+mod tests;
 mod yaml;
 
-pub use self::field::{Error, Field};
+pub use self::field::{Error, Field, bytes};
+pub use self::load::{LoadFault, MAX_FILE_BYTES, Problem, Sources, Unread};
 pub use self::mount::Mount;
-pub use self::service::{Build, Condition, Healthcheck, Volume, dependencies};
-pub use self::yaml::{Fault, Node};
-use crate::variables::{self, Lookup};
+pub use self::origin::{Origin, inside};
+pub use self::service::{Build, Condition, EnvFile, Healthcheck, Volume, extra_hosts, named};
+pub use self::yaml::Node;
+use crate::variables::Lookup;
 
 #[derive(Clone, Debug, Default)]
 pub struct Compose {
     pub root: Node,
     /// A feature of the file that the tree only approximates. Such a tree can be examined, but must not be run.
     pub approximated: Option<&'static str>,
+    /// The profiles that `COMPOSE_PROFILES` turns on.
+    profiles: Vec<String>,
 }
 
 impl Compose {
-    /// Leaves variable references as they are written.
-    pub fn parse(source: &str) -> Result<Self, Fault> {
-        yaml::parse(source, &str::to_owned)
-    }
-
-    /// Fills in the variables that `lookup` knows, and those with a default.
-    pub fn parse_with_known(source: &str, lookup: Lookup) -> Result<Self, Fault> {
-        yaml::parse(source, &|text| variables::fill_known(text, lookup))
-    }
-
-    /// The root of a file from [`Compose::parse`], whose values take their variables from `lookup`.
+    /// The root, whose values take their variables from `lookup`. It must be the one that the tree was loaded with.
     pub fn fields<'a>(&'a self, lookup: Lookup<'a>) -> Field<'a> {
-        Field::root(&self.root, lookup)
+        Field::at("", &self.root, lookup)
     }
 
     pub fn services(&self) -> impl Iterator<Item = (&str, &Node)> {
         self.root.get("services").into_iter().flat_map(Node::members)
     }
 
-    /// The services that Compose builds and starts when no profile is turned on.
+    /// The services that Compose builds and starts: those with no profile, or with one that is turned on.
     pub fn started_services(&self) -> impl Iterator<Item = (&str, &Node)> {
-        self.services().filter(|(_, service)| service.items_of("profiles").is_empty())
+        let is_on = |profile: &Node| self.profiles.iter().any(|on| on == "*" || Some(on.as_str()) == profile.text());
+        self.services().filter(move |(_, service)| {
+            let profiles = service.items_of("profiles");
+            profiles.is_empty() || profiles.iter().any(is_on)
+        })
     }
 
-    /// The line and the name of each started service's image, unless a service builds it.
+    /// Each started service's image, unless a service builds it: its line in the first file, and its name.
     pub fn pulled_images(&self) -> impl Iterator<Item = (u32, &str)> {
         let is_built = |image| {
             self.services().any(|(_, other)| other.get("build").is_some() && other.text_of("image") == Some(image))
         };
         let images = self
             .started_services()
-            .filter_map(|(_, service)| Some((service.get("image")?.line, service.text_of("image")?)));
+            .filter_map(|(_, service)| Some((service.get("image")?.line_in_first_file(), service.text_of("image")?)));
         images.filter(move |(_, image)| !is_built(*image))
     }
 }

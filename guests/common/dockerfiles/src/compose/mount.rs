@@ -1,10 +1,13 @@
 //! A service's `volumes`, in the short and the long spelling.
 
+use std::collections::BTreeSet;
+
 use super::{Compose, Node};
 
 pub struct Mount<'a> {
     pub service: &'a str,
-    pub line: u32,
+    /// The item of `volumes`.
+    pub item: &'a Node,
     /// A volume's name, or a path on the host. Empty if none is given.
     pub source: &'a str,
     /// Whether the source is a path on the host, if only through the options of a named volume.
@@ -13,12 +16,14 @@ pub struct Mount<'a> {
 }
 
 impl Compose {
+    /// Of a service's mounts with one target, only the last counts, as in Compose.
     pub fn mounts(&self) -> Vec<Mount<'_>> {
         let mut mounts = Vec::new();
         for (service, node) in self.services() {
-            mounts.extend(
-                node.items_of("volumes").iter().filter_map(|item| Some(self.through_volume(mount(service, item)?))),
-            );
+            let mut targets = BTreeSet::new();
+            let items = node.items_of("volumes").iter().rev();
+            let last: Vec<_> = items.filter(|item| target(item).is_none_or(|target| targets.insert(target))).collect();
+            mounts.extend(last.into_iter().rev().filter_map(|item| Some(self.through_volume(mount(service, item)?))));
         }
         mounts
     }
@@ -37,19 +42,24 @@ impl Compose {
     }
 }
 
+fn target(item: &Node) -> Option<&str> {
+    let target = item.text().map_or(item.text_of("target"), |text| Some(ShortMount::parse(text).target));
+    target.map(|target| target.trim_end_matches('/'))
+}
+
 /// `None` for an anonymous volume or a tmpfs.
 fn mount<'a>(service: &'a str, item: &'a Node) -> Option<Mount<'a>> {
     let (source, is_bind, is_read_only) = match item.text() {
         Some(text) => {
             let mount = ShortMount::parse(text);
             let source = mount.source?;
-            (source, has_drive(source) || source.starts_with(['.', '/', '~', '$']), mount.is_read_only())
+            (source, mount.is_bind(), mount.is_read_only())
         }
         None => {
             (item.text_of("source").unwrap_or_default(), item.text_of("type") == Some("bind"), item.is_on("read_only"))
         }
     };
-    (is_bind || !source.is_empty()).then_some(Mount { service, line: item.line, source, is_bind, is_read_only })
+    (is_bind || !source.is_empty()).then_some(Mount { service, item, source, is_bind, is_read_only })
 }
 
 /// `[SOURCE:]TARGET[:OPTIONS]`
@@ -72,6 +82,10 @@ impl<'a> ShortMount<'a> {
         };
         let (target, options) = rest.split_once(':').map_or((rest, None), |(target, options)| (target, Some(options)));
         Self { source: Some(&text[..skipped + end_of_source.len()]), target, options }
+    }
+
+    pub fn is_bind(&self) -> bool {
+        self.source.is_some_and(|source| has_drive(source) || source.starts_with(['.', '/', '~', '$']))
     }
 
     pub fn is_read_only(&self) -> bool {

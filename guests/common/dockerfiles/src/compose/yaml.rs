@@ -5,23 +5,39 @@ use std::rc::Rc;
 
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, Tag};
 
-use super::{Compose, field, scalar};
+use super::merge::merge;
+use super::{Compose, Origin, field, scalar};
 
 const MAX_DEPTH: usize = 64;
 const MAX_DOCUMENTS: usize = 64;
 
 /// The limit on the tree's size. An alias counts in full each time that it is used.
-const MAX_NODES: usize = 100_000;
+pub(super) const MAX_NODES: usize = 100_000;
+/// A long text counts as one more node for this many bytes.
+const BYTES_PER_NODE: usize = 256;
 
 #[derive(Clone, Debug, Default)]
 pub struct Node {
     pub line: u32,
-    value: Value,
-    size: usize,
+    pub origin: Rc<Origin>,
+    pub(super) value: Value,
+    pub(super) merging: Merging,
+    pub(super) size: usize,
+}
+
+/// What a value does to one that it is laid over.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Merging {
+    #[default]
+    Merge,
+    /// `!override`
+    Replace,
+    /// `!reset`
+    Reset,
 }
 
 #[derive(Clone, Debug, Default)]
-enum Value {
+pub(super) enum Value {
     #[default]
     Null,
     Text {
@@ -32,13 +48,13 @@ enum Value {
         is_plain: bool,
     },
     List(Rc<[Node]>),
-    /// Each member's line is that of its key.
+    /// Sorted by key. Each member's line is that of its key.
     Map(Rc<[(Rc<str>, Node)]>),
 }
 
 /// Why a file can't be parsed.
 #[derive(Clone, Debug)]
-pub struct Fault {
+pub(super) struct Fault {
     pub line: u32,
     pub cause: String,
     /// Whether Compose surely refuses the file too.
@@ -46,7 +62,7 @@ pub struct Fault {
 }
 
 impl Fault {
-    pub fn certain(line: u32, cause: impl Into<String>) -> Self {
+    fn certain(line: u32, cause: impl Into<String>) -> Self {
         Self { line, cause: cause.into(), is_certain: true }
     }
 
@@ -104,44 +120,54 @@ fn line_number(line: usize) -> u32 {
 struct Open {
     line: u32,
     anchor: usize,
-    is_reset: bool,
+    merging: Merging,
     children: Vec<Node>,
 }
 
 /// Reads all documents, and lays each over those before it. `fill` rewrites each text that is not a key.
-pub(super) fn parse(source: &str, fill: &dyn Fn(&str) -> String) -> Result<Compose, Fault> {
+pub(super) fn parse(source: &str, origin: &Rc<Origin>, fill: &dyn Fn(&str) -> String) -> Result<Compose, Fault> {
     let mut documents = Vec::new();
     let mut open = Vec::<Open>::new();
     let mut anchors = BTreeMap::<usize, Node>::new();
     let mut total = 0;
     let mut approximated = None;
+    let node_of = |line, value, merging, size| {
+        let value = if merging == Merging::Reset { Value::Null } else { value };
+        Node { line, origin: Rc::clone(origin), value, merging, size }
+    };
     for event in Parser::new_from_str(source) {
         let (event, span) = event.map_err(|error| Fault::of_syntax(&error, source))?;
         let line = line_number(span.start.line());
         let tag = event.tag().map(Tag::suffix);
-        let is_reset = tag == Some("reset");
+        let merging = match tag {
+            Some("reset") => Merging::Reset,
+            Some("override") => Merging::Replace,
+            _ => Merging::Merge,
+        };
         if tag == Some("binary") {
             approximated = Some("a `!!binary` value");
         }
         let (node, anchor) = match &event {
             Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
-                open.push(Open { line, anchor: *anchor_id, is_reset, children: Vec::new() });
+                open.push(Open { line, anchor: *anchor_id, merging, children: Vec::new() });
                 if open.len() > MAX_DEPTH {
                     return Err(Fault::past_limit(line, format!("it nests more than {MAX_DEPTH} deep")));
                 }
                 continue;
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                let Some(Open { line, anchor, is_reset, children }) = open.pop() else { continue };
+                let Some(Open { line, anchor, merging, children }) = open.pop() else { continue };
                 let size = 1 + children.iter().map(|child| child.size).sum::<usize>();
                 let is_list = matches!(event, Event::SequenceEnd { .. });
                 let value = if is_list { Value::List(children.into()) } else { mapping(&children)? };
-                (Node { line, size, value: if is_reset { Value::Null } else { value } }, anchor)
+                (node_of(line, value, merging, size), anchor)
             }
             Event::Scalar { value, style, anchor_id, .. } => {
                 let is_plain = matches!(style, ScalarStyle::Plain { .. }) && tag != Some("str");
-                let value = if is_reset { Value::Null } else { text_or_null(value, is_plain, fill) };
-                (Node { line, size: 1, value }, *anchor_id)
+                let value = text_or_null(value, is_plain, fill);
+                let extra = if let Value::Text { filled, .. } = &value { filled.len() / BYTES_PER_NODE } else { 0 };
+                total += extra;
+                (node_of(line, value, merging, 1 + extra), *anchor_id)
             }
             Event::Alias { anchor_id, .. } => {
                 let node = anchors.get(anchor_id).cloned();
@@ -166,13 +192,13 @@ pub(super) fn parse(source: &str, fill: &dyn Fn(&str) -> String) -> Result<Compo
             None => documents.push(node),
         }
     }
-    // Compose merges some keys by rules of their own: a later `command` replaces an earlier one, for example.
+    // Compose resolves `extends` and `include` in each document before it merges them.
     if documents.len() > 1 {
         approximated = Some("more than one document");
     }
-    let empty = Node { value: Value::Map(Rc::default()), ..Node::default() };
-    let root = documents.into_iter().reduce(|below, above| below.overlaid(&above)).unwrap_or(empty);
-    Ok(Compose { root, approximated })
+    let empty = Node::start_of(origin).with_members(BTreeMap::new());
+    let root = documents.into_iter().reduce(|below, above| merge(&below, &above, &[])).unwrap_or(empty);
+    Ok(Compose { root, approximated, profiles: Vec::new() })
 }
 
 fn text_or_null(written: &str, is_plain: bool, fill: &dyn Fn(&str) -> String) -> Value {
@@ -183,28 +209,71 @@ fn text_or_null(written: &str, is_plain: bool, fill: &dyn Fn(&str) -> String) ->
 }
 
 impl Node {
-    fn overlaid(&self, above: &Self) -> Self {
-        let value = match (&self.value, &above.value) {
-            (Value::Map(lower), Value::Map(upper)) => {
-                let mut members: BTreeMap<_, _> = lower.iter().cloned().collect();
-                for (key, node) in upper.iter() {
-                    members.entry(key.clone()).and_modify(|own| *own = own.overlaid(node)).or_insert(node.clone());
-                }
-                Value::Map(members.into_iter().collect())
+    /// No value, on a file's first line.
+    pub(super) fn start_of(origin: &Rc<Origin>) -> Self {
+        Self { line: 1, origin: Rc::clone(origin), ..Self::default() }
+    }
+
+    pub(super) fn with_members(&self, members: BTreeMap<Rc<str>, Self>) -> Self {
+        let size = 1 + members.values().map(|member| member.size).sum::<usize>();
+        Self { value: Value::Map(members.into_iter().collect()), size, ..self.clone() }
+    }
+
+    pub(super) fn with_items(&self, items: Vec<Self>) -> Self {
+        let size = 1 + items.iter().map(|item| item.size).sum::<usize>();
+        Self { value: Value::List(items.into()), size, ..self.clone() }
+    }
+
+    pub(super) fn with_text(&self, written: String, filled: String) -> Self {
+        let size = 1 + filled.len() / BYTES_PER_NODE;
+        Self {
+            value: Value::Text { written: written.into(), filled: filled.into(), is_plain: false },
+            size,
+            ..self.clone()
+        }
+    }
+
+    pub(super) fn member_map(&self) -> BTreeMap<Rc<str>, Self> {
+        if let Value::Map(members) = &self.value { members.iter().cloned().collect() } else { BTreeMap::new() }
+    }
+
+    pub(super) fn is_same_as(&self, other: &Self) -> bool {
+        match (&self.value, &other.value) {
+            (Value::Null, Value::Null) => true,
+            (Value::Text { filled: one, .. }, Value::Text { filled: other, .. }) => one == other,
+            (Value::List(one), Value::List(other)) => {
+                one.len() == other.len() && one.iter().zip(other.iter()).all(|(one, other)| one.is_same_as(other))
             }
-            (Value::List(lower), Value::List(upper)) => Value::List([&**lower, upper].concat().into()),
-            (_, Value::Null) => return self.clone(),
-            _ => return above.clone(),
-        };
-        Self { value, ..self.clone() }
+            (Value::Map(one), Value::Map(other)) => {
+                one.len() == other.len()
+                    && one.iter().zip(other.iter()).all(|(one, other)| one.0 == other.0 && one.1.is_same_as(&other.1))
+            }
+            _ => false,
+        }
+    }
+
+    /// Its own line, or the line of the `include` or `extends` in the first file that leads to it.
+    pub fn line_in_first_file(&self) -> u32 {
+        self.origin.entered_at.unwrap_or(self.line)
     }
 
     pub fn get(&self, key: &str) -> Option<&Self> {
-        self.members().find(|(own, _)| *own == key).map(|(_, node)| node).filter(|node| !node.is_null())
+        self.member(key).filter(|node| !node.is_null())
+    }
+
+    /// A member, even if it has no value.
+    pub fn member(&self, key: &str) -> Option<&Self> {
+        let Value::Map(members) = &self.value else { return None };
+        members.get(members.binary_search_by(|(own, _)| (**own).cmp(key)).ok()?).map(|(_, node)| node)
     }
 
     pub fn text(&self) -> Option<&str> {
         if let Value::Text { filled, .. } = &self.value { Some(filled) } else { None }
+    }
+
+    /// The text with its variable references as they are written.
+    pub fn written(&self) -> Option<&str> {
+        if let Value::Text { written, .. } = &self.value { Some(written) } else { None }
     }
 
     /// The text that Compose makes of this node, if it is a number or a boolean.
@@ -242,6 +311,11 @@ impl Node {
         if let Value::List(items) = &self.value { items } else { &[] }
     }
 
+    /// The items of a list. Any other value stands for a list of itself.
+    pub fn one_or_many(&self) -> &[Self] {
+        if self.is_list() { self.items() } else { std::slice::from_ref(self) }
+    }
+
     /// The items of a member that is a list.
     pub fn items_of(&self, key: &str) -> &[Self] {
         self.get(key).map_or(&[], Self::items)
@@ -260,7 +334,7 @@ fn mapping(children: &[Node]) -> Result<Value, Fault> {
             }
         };
         let is_repeated = if is_merge {
-            let sources = if value.is_list() { value.items() } else { std::slice::from_ref(value) };
+            let sources = value.one_or_many();
             if !sources.iter().all(Node::is_map) {
                 return Err(Fault::certain(key.line, "`<<` takes a mapping or a list of mappings"));
             }
@@ -276,6 +350,14 @@ fn mapping(children: &[Node]) -> Result<Value, Fault> {
         members.entry(name.into()).or_insert_with(|| value.clone());
     }
     Ok(Value::Map(members.into_iter().collect()))
+}
+
+#[cfg(test)]
+impl Compose {
+    /// One text, in which only the variables with a default are filled in.
+    pub(super) fn parse(source: &str) -> Result<Self, Fault> {
+        parse(source, &Rc::default(), &|text| crate::variables::fill_known(text, &|_| None))
+    }
 }
 
 #[cfg(test)]
@@ -305,7 +387,7 @@ mod tests {
             assert!(parse(refused).unwrap_err().is_certain, "{refused}");
         }
         assert_eq!(parse("'<<': x").unwrap().text_of("<<"), Some("x"));
-        let filled = Compose::parse_with_known("${A:-k}: ${A:-v}", &|_| None).unwrap();
+        let filled = Compose::parse("${A:-k}: ${A:-v}").unwrap();
         assert_eq!(filled.root.text_of("${A:-k}"), Some("v"));
     }
 
@@ -326,6 +408,8 @@ mod tests {
         let doubling: String = (1..40).map(|n| format!("k{n}: &k{n} [*k{0}, *k{0}]\n", n - 1)).collect();
         assert!(parse(&format!("k0: &k0 x\n{doubling}")).unwrap_err().cause.contains("more than"));
         assert!(parse(&"[".repeat(10_000)).is_err());
+        let repeated = format!("a: &a {}\nb: [{}]", "x".repeat(1 << 16), "*a, ".repeat(1000));
+        assert!(parse(&repeated).unwrap_err().cause.contains("more than"));
     }
 
     proptest! {

@@ -47,6 +47,7 @@ pub fn parse(text: &str) -> Result<TestReport, ParseError> {
             (Status::Failed, _) => TestOutcome::Failed,
         };
         let is_module = test.name.ends_with(".py") && !test.name.contains("::") && !test.name.contains(' ');
+        let is_module = is_module || test.raw_status.as_deref() == Some("build_failed");
         let case = Case::new(test.name, outcome, &test.message.unwrap_or_default());
         match outcome {
             TestOutcome::Failed if is_module => report.collection.push(Case { outcome: TestOutcome::Error, ..case }),

@@ -4,8 +4,11 @@ use super::node;
 use crate::xml::{self, Element};
 use crate::{Case, ParseError, TestFormat, TestOutcome, TestReport};
 
+const COLLECTION_FAILURE: &str = "collection failure";
+
 pub fn parse(text: &str) -> Result<TestReport, ParseError> {
-    let root = xml::read(text)?;
+    // pytest gives the cause of a collection error only in the element's text.
+    let root = if text.contains(COLLECTION_FAILURE) { xml::read_with_text(text)? } else { xml::read(text)? };
     if !matches!(root.name.as_str(), "testsuites" | "testsuite") {
         let message = format!("a JUnit report starts with <testsuites> or <testsuite>, not <{}>", root.name);
         return Err(ParseError::at_offset(text, root.offset, message));
@@ -30,13 +33,24 @@ fn read_suite(suite: &Element, report: &mut TestReport) {
                     "" => case(element, name),
                     class => case(element, &format!("{class}.{name}")),
                 };
-                let from_collection = matches!(case.message.as_str(), "collection failure" | "collection skipped")
+                let from_collection = matches!(case.message.as_str(), COLLECTION_FAILURE | "collection skipped")
                     || (case.id == "pytest.internal" && case.outcome == TestOutcome::Error);
-                if from_collection { &mut report.collection } else { &mut report.cases }.push(case);
+                match element.named("error").find_map(|error| last_exception(&error.text)) {
+                    _ if !from_collection => report.cases.push(case),
+                    Some(cause) => report.collection.push(Case::new(case.id, case.outcome, cause)),
+                    None => report.collection.push(case),
+                }
             }
             _ => {}
         }
     }
+}
+
+/// The line of a traceback that names its last exception. pytest starts an exception's lines with `E`.
+fn last_exception(traceback: &str) -> Option<&str> {
+    let marked = traceback.lines().filter_map(|line| line.strip_prefix("E   "));
+    let names_one = |line: &&str| line.split(':').next().is_some_and(|name| name.ends_with("Error"));
+    marked.clone().rfind(names_one).or(marked.clone().next()).or(traceback.lines().find(|line| !line.trim().is_empty()))
 }
 
 fn case(element: &Element, id: &str) -> Case {

@@ -3,6 +3,7 @@
 mod cargo;
 mod console;
 mod ctrf;
+mod go;
 mod jest;
 mod junit;
 mod mocha;
@@ -25,6 +26,7 @@ pub fn detect(text: &str) -> Option<TestFormat> {
     [
         (TestFormat::Pytest, console::recognises as fn(&str) -> bool),
         (TestFormat::Cargo, cargo::recognises),
+        (TestFormat::Go, go::recognises),
         (TestFormat::Jest, jest::recognises),
         (TestFormat::Mocha, mocha::recognises),
         (TestFormat::Tap, tap::recognises),
@@ -42,6 +44,7 @@ pub fn parse(format: TestFormat, text: &str) -> Result<TestReport, ParseError> {
         TestFormat::Pytest => console::parse(&without_colour(text)),
         TestFormat::Tap => tap::parse(&without_colour(text)),
         TestFormat::Cargo => cargo::parse(&without_colour(text)),
+        TestFormat::Go => go::parse(&without_colour(text)),
     }
 }
 
@@ -57,7 +60,7 @@ pub fn without_colour(text: &str) -> Cow<'_, str> {
     plain
 }
 
-/// The ID of a JavaScript test.
+/// The ID of a JavaScript test in its file, or of a Go test in its package.
 fn in_file(file: &str, name: &str) -> String {
     if file.is_empty() { name.to_owned() } else { format!("{file}::{name}") }
 }

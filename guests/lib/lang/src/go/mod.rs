@@ -1,14 +1,16 @@
-//! Go: `go.mod` and the module cache.
+//! Go: `go.mod`, the module cache and vendored modules.
 
-use programgen_sdk::paths::{join, parent};
+use programgen_sdk::paths::{below, join, parent};
 use programgen_sdk::{Entry, FileError, Tree};
 
 use crate::declared::Manifest;
 use crate::installed::value_after;
 use crate::{Readers, Release};
 
-pub(crate) const READERS: Readers =
-    Readers { manifests: &[("go.mod", go_mod)], package: |_, entry| Ok(cached_module(&entry.path)), runtime };
+pub(crate) const READERS: Readers = Readers { manifests: &[("go.mod", go_mod)], package, runtime };
+
+/// Where `import nl2repo` puts a repository's vendored modules.
+const VENDOR: &str = "usr/local/lib/go-vendor";
 
 fn go_mod(text: &str, manifest: &mut Manifest) -> Result<(), String> {
     let mut block = None;
@@ -34,6 +36,15 @@ fn go_mod(text: &str, manifest: &mut Manifest) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+fn package(image: &Tree, entry: &Entry) -> Result<Option<Release>, FileError> {
+    let Some(module) = below(VENDOR, &entry.path).filter(|_| !entry.is_file()) else {
+        return Ok(cached_module(&entry.path));
+    };
+    let listed = image.optional_text(&join(VENDOR, "modules.txt"))?.unwrap_or_default();
+    let version = value_after(&listed, &format!("# {module} v"));
+    Ok(version.and_then(|rest| Some((module.to_owned(), format!("v{}", rest.split(' ').next()?)))))
 }
 
 /// The module whose folder or archive in Go's cache has exactly this path.

@@ -35,7 +35,7 @@ pub fn compare(usage: &Usage, instruction: &Instruction, lines: &BTreeMap<FileId
             Expression::Import(specifier) if lacks_module(usage, node.file, specifier) => {
                 lacking.entry(format!("of `{specifier}`, which the solution lacks")).or_insert(line);
             }
-            Expression::Member { owner, name, imported: true } if name != DEFAULT => {
+            Expression::Member { owner, name, imported: true } if name != DEFAULT && !is_placeholder(name) => {
                 let Expression::Import(specifier) = &program.nodes[*owner].expression else { continue };
                 let Some(file) = resolver.import(node.file, specifier) else { continue };
                 let module = program.files[file].scope;
@@ -71,6 +71,11 @@ pub fn compare(usage: &Usage, instruction: &Instruction, lines: &BTreeMap<FileId
     differences
 }
 
+/// As in `from package import xxx`.
+fn is_placeholder(name: &str) -> bool {
+    name.len() > 2 && name.chars().all(|letter| letter.eq_ignore_ascii_case(&'x'))
+}
+
 /// Whether an import names a part of the solution's package that doesn't exist.
 fn lacks_module(usage: &Usage, from: FileId, specifier: &str) -> bool {
     let resolver = usage.resolver;
@@ -78,14 +83,14 @@ fn lacks_module(usage: &Usage, from: FileId, specifier: &str) -> bool {
     let ours = match program.files[from].language {
         Language::Python => {
             let package = specifier.split_once('.').and_then(|(package, _)| resolver.python.find(from, package));
-            let compiled = format!("{}.pyx", specifier.replace('.', "/"));
             package.is_some_and(|file| {
                 program.files[file].role == SourceRole::Solution && resolver.python.folder(file).is_some()
-            }) && !program.other_files.iter().any(|path| path.ends_with(&compiled))
+            })
         }
         Language::JavaScript => {
             javascript::modules::package(program, specifier).is_some() && !specifier.ends_with(".json")
         }
+        Language::Go | Language::Rust => false,
     };
     ours && resolver.import(from, specifier).is_none()
 }

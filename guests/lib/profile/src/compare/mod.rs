@@ -1,5 +1,6 @@
 //! Compares an instruction with what the tests use.
 
+mod described;
 mod imports;
 mod signatures;
 
@@ -7,8 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::instruction::Instruction;
 use crate::resolve::Resolver;
+use crate::scored::Unscored;
 use crate::usage::Usage;
-use crate::{Component, Files, Place, Profile, sources};
+use crate::{Component, Files, Language, Place, Profile, sources};
 
 pub struct Comparison {
     pub profile: Profile,
@@ -25,6 +27,7 @@ pub enum Problem {
     KeywordMissing,
     ImportPathDiffers,
     ImportNotInSolution,
+    OnlyNames,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,11 +38,25 @@ pub struct Difference {
     pub message: String,
 }
 
-/// `starter` has the files that the agent's workspace starts with.
+/// `starter` has the files that the agent's workspace starts with. Every test counts as scored.
 pub fn compare(solution: &Files, tests: &Files, starter: &Files, instruction: &str) -> Comparison {
+    compare_scored(solution, tests, starter, instruction, &[])
+}
+
+/// Like [`compare`], but a name is required only if one of the tests with the ids in `scored` uses it.
+pub fn compare_scored(
+    solution: &Files,
+    tests: &Files,
+    starter: &Files,
+    instruction: &str,
+    scored: &[String],
+) -> Comparison {
     let instruction = Instruction::read(instruction, starter);
     let mut program = sources::load(solution, tests);
     let shown = imports::add(&mut program, &instruction);
+    let resolver = Resolver::new(&program);
+    let whole_profile = Profile::of(&Usage::of(&resolver));
+    Unscored::of(&resolver, scored).guard(&mut program);
     let resolver = Resolver::new(&program);
     let usage = Usage::of(&resolver);
     let profile = Profile::of(&usage);
@@ -48,9 +65,10 @@ pub fn compare(solution: &Files, tests: &Files, starter: &Files, instruction: &s
     differences.extend(names(&usage, &profile, &instruction));
     differences.extend(keywords(&usage, &profile, &instruction));
     differences.extend(imports::compare(&usage, &instruction, &shown));
+    differences.extend(described::compare(&usage, &instruction));
     differences.sort();
     differences.dedup();
-    Comparison { profile, differences, stated_signatures }
+    Comparison { profile: Profile { gaps: profile.gaps, ..whole_profile }, differences, stated_signatures }
 }
 
 impl Difference {
@@ -63,7 +81,15 @@ impl Difference {
 fn names(usage: &Usage, profile: &Profile, instruction: &Instruction) -> Vec<Difference> {
     let mut missing: BTreeMap<&str, &Component> = BTreeMap::new();
     for (symbol, component) in usage.symbols.values().zip(&profile.components) {
-        for word in symbol.words.iter().filter(|word| !instruction.mentions(word)) {
+        // An agent that is told to extend `str` gets all its methods.
+        if !symbol.certain && symbol.base.as_ref().is_some_and(|base| instruction.mentions(base)) {
+            continue;
+        }
+        // Cargo turns the hyphens of a package's name into underscores.
+        let is_crate = component.language == Language::Rust && component.name.is_empty();
+        let is_given =
+            |word: &str| instruction.mentions(word) || (is_crate && instruction.mentions(&word.replace('_', "-")));
+        for word in symbol.words.iter().filter(|word| !is_given(word)) {
             let best = missing.entry(word).or_insert(component);
             if (!component.certain, &component.first_use) < (!best.certain, &best.first_use) {
                 *best = component;
@@ -77,7 +103,10 @@ fn names(usage: &Usage, profile: &Profile, instruction: &Instruction) -> Vec<Dif
             true => (Problem::NameMissing, "uses"),
             false => (Problem::UncertainName, "may use"),
         };
-        Difference::in_test(problem, place, format!("the instruction never names `{word}`, but {place} {verb} {what}"))
+        let is_helper = component.module.split(['.', '/']).any(|folder| matches!(folder, "test" | "tests"));
+        let hint = if is_helper { "; if that helps the tests, it belongs with the hidden tests" } else { "" };
+        let message = format!("the instruction never names `{word}`, but {place} {verb} {what}{hint}");
+        Difference::in_test(problem, place, message)
     };
     missing.into_iter().map(difference).collect()
 }

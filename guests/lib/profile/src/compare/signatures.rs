@@ -20,6 +20,9 @@ pub fn compare(usage: &Usage, profile: &Profile, instruction: &Instruction) -> (
     let mut seen = BTreeSet::new();
     for ((key, symbol), component) in usage.symbols.iter().zip(&profile.components) {
         let Some(target) = symbol.target.filter(|target| symbol.certain && seen.insert(*target)) else { continue };
+        if component.language.is_compiled() && component.signature.is_none() {
+            continue;
+        }
         let (spellings, own) = spelling_index.spellings(key, symbol, target);
         let Some((line, signature)) = own.into_iter().max_by_key(|(_, it)| it.parameters.len()) else { continue };
         stated += 1;
@@ -93,6 +96,10 @@ impl<'a> SpellingIndex<'a> {
                 _ => spelling_index.namesakes.entry(&scope.name).or_default().push(id),
             }
         }
+        spelling_index.modules.extend(program.packages.values().flat_map(|package| {
+            let file = &program.files[*package];
+            [file.module.as_str(), program.scopes[file.scope].name.as_str()]
+        }));
         spelling_index.modules.extend(program.manifests.values().filter_map(|manifest| manifest.get("name")?.as_str()));
         for language in Language::ALL {
             let symbols = usage.symbols.iter().filter(|(_, symbol)| program.files[symbol.file].language == *language);
@@ -114,6 +121,7 @@ impl<'a> SpellingIndex<'a> {
         let program = self.usage.resolver.program;
         let package = || program.manifests.get("")?.get("name")?.as_str();
         match (key.name.as_str(), program.scopes[target].name.as_str()) {
+            (name, _) if program.file_of(target).language.is_compiled() => name,
             (DEFAULT, "" | DEFAULT) => package().unwrap_or_default(),
             (DEFAULT, name) | (name, _) => name,
         }

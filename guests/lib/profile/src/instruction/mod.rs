@@ -1,5 +1,6 @@
 //! What an instruction says: its words, the signatures that it spells and the imports that it shows.
 
+mod descriptions;
 mod imports;
 mod markdown;
 mod parameters;
@@ -46,7 +47,19 @@ impl Instruction {
 
     /// Each place where one of the names has a list of parameters or arguments.
     pub fn spellings(&self, language: Language, names: &BTreeSet<&str>) -> Vec<Spelling> {
-        self.blocks.iter().flat_map(|block| spellings::find(block, language, names)).collect()
+        let mut found: Vec<_> = self.blocks.iter().flat_map(|block| spellings::find(block, language, names)).collect();
+        let lines: Vec<&str> = self.text.lines().collect();
+        for Spelling { form, line, .. } in found.iter_mut().filter(|_| language == Language::Python) {
+            let Form::Declared(signature) = form else { continue };
+            let below = lines.get(*line as usize..).unwrap_or_default();
+            // Once a parameter may be left out, so may those after it.
+            let first = signature
+                .parameters
+                .iter()
+                .position(|it| !it.optional && descriptions::calls_optional(below, &it.name));
+            signature.parameters.iter_mut().skip(first.unwrap_or(usize::MAX)).for_each(|it| it.optional = true);
+        }
+        found
     }
 
     pub fn imports(&self) -> Vec<ShownImport> {

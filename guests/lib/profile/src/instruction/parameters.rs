@@ -4,8 +4,8 @@ use oxc_allocator::Allocator;
 use oxc_ast::ast::{Expression, Statement};
 use oxc_span::SourceType;
 
-use crate::signature::{Arguments, Passing, Signature};
-use crate::{Language, javascript, python};
+use crate::signature::{Arguments, Parameter, Passing, Signature};
+use crate::{Language, go, javascript, python, rust};
 
 const MAX_BYTES: usize = 8000;
 const MAX_DEPTH: usize = 32;
@@ -22,6 +22,9 @@ pub fn split(text: &str, language: Language) -> Option<(&str, &str)> {
             _ if std::mem::take(&mut escaped) => {}
             (Some('"' | '\''), '\\') => escaped = true,
             (Some(end), _) => until = (letter != end).then_some(end),
+            // A lifetime, unlike a character, has no closing quote.
+            (None, '\'')
+                if language == Language::Rust && !matches!(rest.as_bytes(), [_, b'\\', ..] | [_, _, b'\'', ..]) => {}
             (None, '"' | '\'') => until = Some(letter),
             (None, _) if comment.is_some_and(|mark| rest.starts_with(mark)) => until = Some('\n'),
             (None, '(' | '[' | '{') if depth == MAX_DEPTH => return None,
@@ -36,12 +39,36 @@ pub fn split(text: &str, language: Language) -> Option<(&str, &str)> {
 
 /// Reads a list as parameters. Leaves out the receiver, such as `self`, and says whether there was one.
 pub fn as_parameters(list: &str, language: Language) -> Option<(Signature, bool)> {
+    match language {
+        Language::Go => return go_parameters(list).map(|signature| (signature, false)),
+        Language::Rust => return rust_parameters(list),
+        Language::Python | Language::JavaScript => {}
+    }
     let mut signature = parse_parameters(list, language).or_else(|| with_optional_brackets(list, language))?;
     let has_receiver = matches!(signature.names().next(), Some("self" | "cls")) && language == Language::Python;
     if has_receiver {
         signature.parameters.remove(0);
     }
     Some((signature, has_receiver))
+}
+
+fn go_parameters(list: &str) -> Option<Signature> {
+    match go::parse(&format!("package p\nfunc f({list})\n")).ok()?.decl.as_slice() {
+        [gosyn::ast::Declaration::Function(function)] => Some(go::signature(&function.typ.params)),
+        _ => None,
+    }
+}
+
+fn rust_parameters(list: &str) -> Option<(Signature, bool)> {
+    // Prose leaves the types out, as in `scale(value, factor)`.
+    let names: Vec<&str> = list.split(',').map(str::trim).collect();
+    let is_name = |name: &&str| name.starts_with(char::is_alphabetic) && name.chars().all(super::is_word);
+    if names.iter().all(is_name) && !names.contains(&"self") {
+        let parameters = names.into_iter().map(Parameter::required).collect();
+        return Some((Signature { parameters, ..Signature::empty(Language::Rust) }, false));
+    }
+    let function: syn::Signature = syn::parse2(rust::tokens(&format!("fn f({list}\n)")).ok()?).ok()?;
+    function.variadic.is_none().then(|| (rust::signature(&function), function.receiver().is_some()))
 }
 
 /// Reads `a[, b[, c]]` and `[a]`, as manuals write optional parameters.
@@ -70,6 +97,7 @@ fn parse_parameters(list: &str, language: Language) -> Option<Signature> {
                 Some(javascript::signature(&method.value.params))
             })
         }
+        Language::Go | Language::Rust => None,
     }
 }
 
@@ -87,6 +115,18 @@ pub fn as_arguments(list: &str, language: Language) -> Option<Arguments> {
             let Expression::CallExpression(call) = &statement.expression else { return None };
             Some(javascript::arguments(&call.arguments))
         }),
+        Language::Go => match go::parse(&format!("package p\nvar _ = f({list})\n")).ok()?.decl.as_slice() {
+            [gosyn::ast::Declaration::Variable(variables)] => match variables.specs.first()?.values.first()? {
+                gosyn::ast::Expression::Call(call) => Some(go::arguments(call)),
+                _ => None,
+            },
+            _ => None,
+        },
+        Language::Rust => {
+            let syn::Expr::Call(call) = syn::parse2(rust::tokens(&source).ok()?).ok()? else { return None };
+            let is_cut_short = list.trim_end().ends_with("..");
+            (!is_cut_short).then(|| Arguments { positional: call.args.len(), ..Arguments::default() })
+        }
     }
 }
 

@@ -42,8 +42,8 @@ pub fn find(block: &Block, language: Language, names: &BTreeSet<&str>) -> Vec<Sp
         let code = line.trim_start();
         let indent = line.len() - line.trim_start().len();
         if code.starts_with(is_word) {
-            let opened = code.trim_start_matches("export ").trim_start_matches("default ").strip_prefix("class ");
-            class = opened.map(|rest| (leading_word(rest), indent)).or(class.filter(|(_, outer)| indent > *outer));
+            class =
+                opened_class(code, language).map(|name| (name, indent)).or(class.filter(|(_, outer)| indent > *outer));
         }
         let mut at = 0;
         let mut in_span = false;
@@ -54,14 +54,17 @@ pub fn find(block: &Block, language: Language, names: &BTreeSet<&str>) -> Vec<Sp
                 let cut = before.char_indices().nth_back(CONTEXT_CHARS).map_or(0, |(cut, _)| cut);
                 let after = block.text.split_at(line_start + at + name.len()).1;
                 let site = Site { before: before.split_at(cut).1, after, in_span, in_code: block.is_code, language };
-                found.extend(site.form().map(|(form, has_receiver)| Spelling {
-                    name: name.to_owned(),
-                    class:
-                        class.filter(|(_, outer)| indent > *outer && site.defines()).map(|(name, _)| name.to_owned()),
-                    qualifier: site.qualifier().map(str::to_owned),
-                    has_receiver,
-                    form,
-                    line: number,
+                found.extend(site.form().map(|(form, has_receiver)| {
+                    Spelling {
+                        name: name.to_owned(),
+                        class: (site.go_receiver())
+                            .or(class.filter(|(_, outer)| indent > *outer && site.defines()).map(|(name, _)| name))
+                            .map(str::to_owned),
+                        qualifier: site.qualifier().map(str::to_owned),
+                        has_receiver,
+                        form,
+                        line: number,
+                    }
                 }));
             }
             at += piece.len();
@@ -70,6 +73,38 @@ pub fn find(block: &Block, language: Language, names: &BTreeSet<&str>) -> Vec<Sp
         line_start += line.len();
     }
     found
+}
+
+/// The class, interface, trait or implementation whose body starts on a line.
+fn opened_class(line: &str, language: Language) -> Option<&str> {
+    let rest = match language {
+        Language::Python | Language::JavaScript => {
+            line.trim_start_matches("export ").trim_start_matches("default ").strip_prefix("class ")?
+        }
+        Language::Go => line.strip_prefix("type ")?,
+        Language::Rust => match line.strip_prefix("impl") {
+            Some(rest) => {
+                rest.split_once(" for ").map_or(after_generics(rest, ('<', '>'))?, |(_, typ)| typ).trim_start()
+            }
+            None => line.trim_start_matches("pub ").strip_prefix("trait ")?,
+        },
+    };
+    Some(leading_word(rest))
+}
+
+/// Skips the type parameters that the text starts with, if any.
+fn after_generics(text: &str, (open, close): (char, char)) -> Option<&str> {
+    if !text.starts_with(open) {
+        return Some(text);
+    }
+    let mut depth = 0;
+    let mut letters = text.char_indices().take(CONTEXT_CHARS);
+    let (end, _) = letters.find(|(at, letter)| {
+        let is_arrow = text.split_at(*at).0.ends_with(['-', '=']);
+        depth += i32::from(*letter == open) - i32::from(*letter == close && !is_arrow);
+        depth == 0
+    })?;
+    text.get(end + 1..)
 }
 
 /// The surroundings of a name.
@@ -119,11 +154,11 @@ impl<'a> Site<'a> {
         } else if matches!(self.keyword(), "def" | "function") {
             rest = rest.trim_start_matches(' ');
         }
-        let brackets = if self.language == Language::Python { ('[', ']') } else { ('<', '>') };
-        if rest.starts_with(brackets.0) && (self.keyword() == "def" || self.language == Language::JavaScript) {
-            let end = rest.char_indices().take(CONTEXT_CHARS).find(|(_, letter)| *letter == '(')?.0;
-            rest = Some(rest.split_at(end)).filter(|(types, _)| types.ends_with(brackets.1))?.1;
-        }
+        rest = match self.language {
+            Language::Python if self.keyword() != "def" => rest,
+            Language::Python | Language::Go => after_generics(rest, ('[', ']'))?,
+            Language::JavaScript | Language::Rust => after_generics(rest, ('<', '>'))?,
+        };
         rest.strip_prefix('(')
     }
 
@@ -146,7 +181,25 @@ impl<'a> Site<'a> {
         match self.language {
             Language::Python => self.keyword() == "def",
             Language::JavaScript => self.keyword() == "function" || self.is_assigned() || is_method(),
+            Language::Go => {
+                let in_interface = self.in_code && self.before.trim().is_empty() && self.has_only_parameters();
+                self.keyword() == "func" || self.go_receiver().is_some() || in_interface
+            }
+            Language::Rust => self.keyword() == "fn",
         }
+    }
+
+    /// Whether the list can't be a call's, as `(text string)` can't.
+    fn has_only_parameters(&self) -> bool {
+        let split = self.opened().and_then(|text| parameters::split(text, self.language));
+        split.is_some_and(|(list, _)| parameters::as_arguments(list, self.language).is_none())
+    }
+
+    /// `T`, before the name in `func (t *T) Name(…)`.
+    fn go_receiver(&self) -> Option<&'a str> {
+        let (start, receiver) = self.before.trim_end().strip_suffix(')')?.rsplit_once('(')?;
+        let is_method = self.language == Language::Go && trailing_word(start.trim_end()) == "func";
+        is_method.then(|| trailing_word(receiver.split('[').next().unwrap_or_default()))
     }
 
     /// The word before the name. Outside code, "function" and "class" are only English.
@@ -159,13 +212,18 @@ impl<'a> Site<'a> {
 
     fn qualifier(&self) -> Option<&str> {
         let owner = self.before.strip_suffix(".prototype.").or_else(|| self.before.strip_suffix('.'));
+        let owner = owner.or_else(|| self.before.strip_suffix("::").filter(|_| self.language == Language::Rust));
         owner.or_else(|| self.before.strip_suffix('#').filter(|owner| owner.ends_with(is_word))).map(trailing_word)
     }
 
     /// Whether the name is used within a larger piece of code, as in `x = f(a)` or `g(f(a))`.
     fn is_in_statement(&self) -> bool {
         let code = if self.in_span { self.before.rsplit('`').next().unwrap_or_default() } else { self.before };
-        let lead = code.trim_end_matches(|letter| is_word(letter) || letter == '.').trim_end();
+        let lead = code
+            .trim_end_matches(|letter| {
+                is_word(letter) || letter == '.' || (letter == ':' && self.language == Language::Rust)
+            })
+            .trim_end();
         lead.ends_with(['=', '(', '[', '>', '@'])
             || (self.in_span && lead.ends_with(','))
             || matches!(trailing_word(lead), "assert" | "await" | "return")

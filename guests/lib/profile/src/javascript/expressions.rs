@@ -125,7 +125,11 @@ impl Lowering<'_> {
             ),
             _ => ("?", ""),
         };
+        let outer = self.out.guarded;
+        self.out.guarded |=
+            matches!((receiver, name), ("describe" | "it" | "test", "skip" | "todo") | ("", "xdescribe" | "xit"));
         let (_, values) = self.invoke(callee, all, span);
+        self.out.guarded = outer;
         let call = self.out.program.nodes.len() - 1;
         let text = |index: usize| match all.get(index) {
             Some(Argument::StringLiteral(literal)) => Some(literal.value.as_str()),
@@ -178,7 +182,7 @@ impl Lowering<'_> {
         match member.static_property_name() {
             Some("prototype") => self.out.store(owner, ALL_MEMBERS, value),
             Some(name) => {
-                self.out.member(owner, name, member.span().start as usize);
+                self.out.assigned_member(owner, name, member.span().start as usize);
                 self.out.store(owner, name, value);
             }
             None => self.out.store(owner, ALL_MEMBERS, UNKNOWN),

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::language::{self, Language};
 use crate::program::{FileId, Program};
+use crate::sources::folders_above;
 
 const EXTENSIONS: [&str; 8] = ["js", "ts", "cjs", "mjs", "tsx", "jsx", "mts", "cts"];
 /// The folders to which a build writes the compiled `src`.
@@ -81,8 +82,22 @@ fn source(program: &Program, path: &str) -> Option<FileId> {
         let mut names: Vec<&str> =
             path.split('/').map(|it| if BUILD_FOLDERS.contains(&it) { "src" } else { it }).collect();
         names.dedup();
-        at(&names.join("/"))
+        at(&names.join("/")).or_else(|| bundled_source(program, path))
     })
+}
+
+/// A bundle has a whole package in one file, so it stands for that package's main source file.
+fn bundled_source(program: &Program, path: &str) -> Option<FileId> {
+    let endings = ["", ".js", "/index.js"];
+    let bundle = endings.iter().find_map(|ending| program.bundles.get(&format!("{path}{ending}")))?;
+    let package = folders_above(bundle).find(|folder| program.manifests.contains_key(*folder)).unwrap_or_default();
+    let manifest = program.manifests.get(package);
+    let field = |name: &str| manifest?.get(name)?.as_str();
+    let stems = [language::stem(bundle), "index", "main", field("name").map_or("", paths::file_name)];
+    let guessed =
+        ["src", "source", "lib", ""].into_iter().flat_map(|folder| stems.map(|stem| paths::join(folder, stem)));
+    let mut candidates = field("source").map(str::to_owned).into_iter().chain(guessed);
+    candidates.find_map(|candidate| file(program, &paths::normalize(&paths::join(package, &candidate))?))
 }
 
 /// TypeScript imports `a.ts` as `a.js`.

@@ -3,7 +3,7 @@ use ruff_python_ast::{self as ast, Expr, Stmt};
 
 use super::{Lowering, last_name, string};
 use crate::Language;
-use crate::program::{Expression, NodeId, ScopeId, ScopeKind, SourceRole, UNKNOWN};
+use crate::program::{Expression, NodeId, ScopeId, ScopeKind, SourceRole, Test, UNKNOWN};
 use crate::signature::{Parameter, Passing, Signature};
 
 pub fn signature(parameters: &ast::Parameters) -> Signature {
@@ -29,6 +29,7 @@ pub fn signature(parameters: &ast::Parameters) -> Signature {
 
 impl Lowering<'_> {
     pub(super) fn function(&mut self, function: &ast::StmtFunctionDef) {
+        let first_node = self.out.program.nodes.len();
         function.decorator_list.iter().for_each(|decorator| self.visit_decorator(decorator));
         let decorator = |names: &[&str]| {
             let all = function.decorator_list.iter().map(|decorator| &decorator.expression);
@@ -59,6 +60,11 @@ impl Lowering<'_> {
             details.results.extend(declared);
             this.visit_body(&function.body);
         });
+        let is_nested = self.out.current().kind == ScopeKind::Function;
+        if is_test && !is_nested && self.out.program.scopes[scope].fixture.is_none() {
+            let nodes = first_node..self.out.program.nodes.len();
+            self.out.program.tests.push(Test { name: function.name.to_string(), file: self.out.file, nodes });
+        }
         if decorator(&["setter", "deleter"]).is_none() {
             let definition = self.out.node(Expression::Definition(scope));
             self.out.bind(&function.name, definition);

@@ -32,6 +32,9 @@ impl Lowering<'_> {
             Expr::Name(name) => self.out.name(&name.id, offset(name)),
             Expr::Attribute(attribute) => {
                 let owner = self.expression(&attribute.value);
+                if last_name(&attribute.value) == "super" && self.out.current().name == attribute.attr.as_str() {
+                    self.out.current().calls_super = true;
+                }
                 self.out.member(owner, &attribute.attr, offset(&attribute.attr))
             }
             Expr::Call(call) => self.call(call),

@@ -1,10 +1,12 @@
 //! Python, read with ruff's parser.
 
+mod built;
 mod definitions;
 mod expressions;
 mod modules;
 mod statements;
 
+pub use built::add_built_modules;
 pub use definitions::signature;
 pub use expressions::arguments;
 pub use modules::{Modules, add_namespace_packages};

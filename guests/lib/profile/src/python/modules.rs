@@ -6,6 +6,7 @@ use programgen_model::paths;
 
 use crate::Language;
 use crate::program::{Builder, FileId, Program, SourceRole};
+use crate::sources::folders_above;
 
 const INIT: &str = "__init__.py";
 
@@ -20,10 +21,6 @@ pub fn add_namespace_packages(program: &mut Program) {
             }
         }
     }
-}
-
-fn folders_above(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(paths::parent(path)), |folder| (!folder.is_empty()).then(|| paths::parent(folder)))
 }
 
 pub struct Modules<'a> {
@@ -80,6 +77,13 @@ impl<'a> Modules<'a> {
         let roots = self.roots.iter().filter(|root| !self.is_package(root));
         let below = roots.filter_map(|root| paths::below(root, module)).filter(|rest| !rest.is_empty());
         below.min_by_key(|rest| rest.len()).unwrap_or(module).replace('/', ".")
+    }
+
+    /// The path, without an extension, that a module of this dotted name would have.
+    pub fn path_for(&self, name: &str) -> String {
+        let relative = name.replace('.', "/");
+        let root = self.roots.iter().find(|root| self.is_package(&paths::join(root, paths::parent(&relative))));
+        paths::join(root.unwrap_or(&""), &relative)
     }
 
     fn at(&self, path: &str) -> Option<FileId> {

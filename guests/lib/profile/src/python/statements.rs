@@ -50,6 +50,12 @@ impl Lowering<'_> {
                 let value = self.expression(value);
                 self.out.current().results.push(value);
             }
+            Stmt::Assert(assertion) => {
+                self.expression(&assertion.test);
+                // The message is evaluated only once the test has failed.
+                self.out.guarded = true;
+                assertion.msg.iter().for_each(|message| self.visit_expr(message));
+            }
             Stmt::With(with) => {
                 with.items.iter().for_each(|item| self.enter(item));
                 self.visit_body(&with.body);
@@ -63,7 +69,7 @@ impl Lowering<'_> {
                 visitor::walk_stmt(self, statement);
             }
             Stmt::If(branch) => {
-                self.out.guarded |= matches!(last_name(&branch.test), "TYPE_CHECKING" | "hasattr");
+                self.out.guarded |= asks_about_the_environment(&branch.test);
                 self.out.conditional = true;
                 visitor::walk_stmt(self, statement);
             }
@@ -79,7 +85,7 @@ impl Lowering<'_> {
             Expr::Name(name) => self.out.bind(&name.id, value),
             Expr::Attribute(attribute) => {
                 let owner = self.expression(&attribute.value);
-                self.out.member(owner, &attribute.attr, offset(&attribute.attr));
+                self.out.assigned_member(owner, &attribute.attr, offset(&attribute.attr));
                 self.out.store(owner, &attribute.attr, value);
             }
             _ => self.visit_expr(target),
@@ -146,6 +152,28 @@ impl Lowering<'_> {
         });
         caught
     }
+}
+
+/// Whether a condition is about the interpreter, the platform or the presence of a name.
+fn asks_about_the_environment(condition: &Expr) -> bool {
+    let mut pending = vec![condition];
+    while let Some(part) = pending.pop() {
+        match part {
+            Expr::BoolOp(either) => pending.extend(&either.values),
+            Expr::UnaryOp(ast::ExprUnaryOp { operand: inner, .. })
+            | Expr::Compare(ast::ExprCompare { left: inner, .. })
+            | Expr::Subscript(ast::ExprSubscript { value: inner, .. }) => pending.push(inner),
+            _ if matches!(
+                last_name(part),
+                "PY2" | "PY3" | "TYPE_CHECKING" | "hasattr" | "platform" | "version_info"
+            ) =>
+            {
+                return true;
+            }
+            _ => {}
+        }
+    }
+    false
 }
 
 /// Whether an exception class, or one of a tuple, is what a missing name raises.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Resolver, Value, Values, live};
 use crate::Language;
 use crate::javascript::DEFAULT;
-use crate::program::{ALL_MEMBERS, FileId, NodeId, ScopeId, ScopeKind, SourceRole};
+use crate::program::{ALL_MEMBERS, Expression, FileId, NodeId, ScopeId, ScopeKind, SourceRole};
 
 pub struct Member {
     pub definer: ScopeId,
@@ -50,6 +50,29 @@ impl Resolver<'_> {
         lineage
     }
 
+    /// The names of the classes from outside the workspace that a scope inherits from, such as `str`.
+    pub fn foreign_bases(&self, scope: ScopeId) -> Vec<&str> {
+        let mut pending: Vec<NodeId> = self.lineage(scope).scopes.into_iter().flat_map(|it| self.parents(it)).collect();
+        let mut seen = BTreeSet::new();
+        let mut names = Vec::new();
+        while let Some(node) = pending.pop() {
+            if !seen.insert(node) || self.values(node).iter().all(|value| value.scope().is_some()) {
+                continue;
+            }
+            match &self.program.nodes[node].expression {
+                Expression::Name { scope, name } => {
+                    names.push(name.as_str());
+                    pending.extend(self.lexical(*scope, name, node).into_iter().flatten());
+                }
+                Expression::Member { name, .. } => names.push(name.as_str()),
+                Expression::Call { callee, .. } => pending.push(*callee),
+                Expression::Either(choices) => pending.extend(choices),
+                _ => {}
+            }
+        }
+        names
+    }
+
     fn parents(&self, scope: ScopeId) -> Vec<NodeId> {
         let details = &self.program.scopes[scope];
         let mut parents = details.inherits.clone();
@@ -61,9 +84,13 @@ impl Resolver<'_> {
     }
 
     pub(super) fn member_values(&self, owner: Value, name: &str) -> Values {
-        let Some(scope) = owner.scope() else { return [owner].into() };
+        let Some(scope) = owner.scope() else {
+            return [if owner == Value::Foreign { owner } else { Value::Unknown }].into();
+        };
         match self.members(owner, name) {
-            none if none.is_empty() && name == DEFAULT => [owner].into(),
+            none if none.is_empty() && name == DEFAULT && !self.program.file_of(scope).language.is_compiled() => {
+                [owner].into()
+            }
             none if none.is_empty() && self.program.scopes[scope].kind == ScopeKind::Function => {
                 [Value::Foreign].into()
             }
@@ -90,8 +117,8 @@ impl Resolver<'_> {
             }
         }
         // A value that is declared as a base class is often an instance of a subclass.
-        let mut definers =
-            if matches!(owner, Value::Instance(_)) { self.definers(name, SourceRole::Solution) } else { vec![] };
+        let has_subclasses = matches!(owner, Value::Instance(_)) && !self.program.file_of(scope).language.is_compiled();
+        let mut definers = if has_subclasses { self.definers(name, SourceRole::Solution) } else { vec![] };
         definers.retain(|definer| self.lineage(*definer).scopes.contains(&scope));
         let in_subclasses: Vec<Member> = definers.into_iter().filter_map(|it| self.own_member(it, name)).collect();
         if in_subclasses.is_empty() { Vec::from_iter(assigned_by_test) } else { in_subclasses }
@@ -111,7 +138,11 @@ impl Resolver<'_> {
         let scope = &self.program.scopes[definer];
         let file = self.program.file_of(definer);
         let python_module = scope.kind == ScopeKind::Module && file.language == Language::Python;
-        let names_are_members = python_module || matches!(scope.kind, ScopeKind::Class | ScopeKind::Object);
+        let names_are_members = match scope.kind {
+            ScopeKind::Module => file.language != Language::JavaScript,
+            ScopeKind::Class | ScopeKind::Object => true,
+            ScopeKind::Function | ScopeKind::Block => false,
+        };
         let bound = scope.names.get(name).filter(|_| names_are_members).map_or_else(Vec::new, |all| live(all));
         let mut found: Vec<(FileId, NodeId)> = bound.into_iter().map(|value| (scope.file, value)).collect();
         let stores = self.program.stores.get(name).into_iter().flatten();

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use members::Member;
 
 use crate::program::{Binding, Expression, FileId, NodeId, Program, ScopeId, ScopeKind};
-use crate::{Language, javascript, python};
+use crate::{Language, go, javascript, python};
 
 /// The longest chain of expressions that is followed.
 const MAX_CHAIN: usize = 250;
@@ -23,13 +23,15 @@ pub enum Value {
     /// A module, class, function or object.
     Definition(ScopeId),
     Instance(ScopeId),
+    /// What an [`Expression::Holder`] gives.
+    Holder(NodeId),
 }
 
 impl Value {
     pub fn scope(self) -> Option<ScopeId> {
         match self {
             Self::Definition(scope) | Self::Instance(scope) => Some(scope),
-            Self::Unknown | Self::Foreign => None,
+            Self::Unknown | Self::Foreign | Self::Holder(_) => None,
         }
     }
 }
@@ -86,6 +88,8 @@ impl<'a> Resolver<'a> {
         match self.program.files[from].language {
             Language::Python => self.python.find(from, specifier),
             Language::JavaScript => javascript::modules::find(self.program, from, specifier),
+            Language::Go if specifier == go::OWN_PACKAGE => Some(self.program.files[from].package),
+            Language::Go | Language::Rust => self.program.packages.get(specifier).copied(),
         }
     }
 
@@ -113,12 +117,32 @@ impl<'a> Resolver<'a> {
             Expression::Call { callee, .. } => {
                 self.callees(*callee).into_iter().flat_map(|it| self.result(it)).collect()
             }
+            Expression::Holder(_) => [Value::Holder(id)].into(),
+            Expression::Part { whole, index } => each(whole, &|whole| self.part(whole, *index)),
+            // `Self` and the like stand for a value of the type already.
+            Expression::InstanceOf(class) if self.program.files[node.file].language.is_compiled() => {
+                self.values(*class).into_iter().map(|class| class.scope().map_or(class, Value::Instance)).collect()
+            }
             Expression::InstanceOf(class) => self.callees(*class).into_iter().map(instance).collect(),
             Expression::Entered(manager) => each(manager, &|manager| self.entered(manager)),
             Expression::Fixture { scope, name } => {
                 self.fixture(*scope, name).unwrap_or_else(|| [Value::Unknown].into())
             }
         }
+    }
+
+    /// A part of a holder, or of a type that is declared as one.
+    fn part(&self, whole: Value, index: usize) -> Values {
+        let lineage = whole.scope().into_iter().flat_map(|scope| self.lineage(scope).scopes);
+        let underlying = lineage.flat_map(|scope| self.union(self.program.scopes[scope].inherits.iter().copied()));
+        let part = std::iter::once(whole).chain(underlying).find_map(|value| match value {
+            Value::Holder(holder) => match &self.program.nodes[holder].expression {
+                Expression::Holder(parts) => parts.get(index).copied(),
+                _ => None,
+            },
+            _ => None,
+        });
+        part.map_or_else(|| [Value::Unknown].into(), |part| self.values(part))
     }
 
     /// What runs when an expression is called. A CommonJS module stands for what it exports.
@@ -150,7 +174,7 @@ impl<'a> Resolver<'a> {
             Value::Definition(function) => self.union(self.program.scopes[function].results.iter().copied()),
             Value::Instance(_) => self.method_result(callee, "__call__"),
             // `next(items)` and `copy(item)` can return anything.
-            Value::Foreign | Value::Unknown => [Value::Unknown].into(),
+            Value::Foreign | Value::Unknown | Value::Holder(_) => [Value::Unknown].into(),
         }
     }
 
@@ -172,7 +196,8 @@ impl<'a> Resolver<'a> {
 
     /// The bindings that a name may have at a node, from the nearest scope that has any.
     pub fn lexical(&self, scope: ScopeId, name: &str, at: NodeId) -> Option<Vec<NodeId>> {
-        let python = self.program.file_of(scope).language == Language::Python;
+        let language = self.program.file_of(scope).language;
+        let python = language == Language::Python;
         let mut outward = std::iter::successors(Some(scope), |scope| self.program.scopes[*scope].parent);
         outward.find_map(|candidate| {
             let definer = &self.program.scopes[candidate];
@@ -180,18 +205,34 @@ impl<'a> Resolver<'a> {
             let earlier = bindings.get(..bindings.partition_point(|binding| binding.from <= at))?;
             match (definer.kind, candidate == scope) {
                 (ScopeKind::Class, own) if !own || !python => None,
-                (_, true) if !earlier.is_empty() => Some(live(earlier)),
+                (ScopeKind::Block, _) => (!earlier.is_empty()).then(|| live(earlier)),
+                (_, true) if !earlier.is_empty() && !language.is_compiled() => Some(live(earlier)),
                 (ScopeKind::Class | ScopeKind::Module, true) if python => None,
                 _ => Some(live(bindings)),
             }
         })
     }
 
-    /// A name that a Python file has from `import *`, and the module that it came from.
+    /// A name that a file has from `import *`, `use a::*` or its Go package, and the module that it came from.
     pub fn starred(&self, file: FileId, name: &str) -> Option<(ScopeId, Vec<Member>)> {
         let modules = self.program.scopes[self.program.files[file].scope].inherits.iter().rev();
         let mut modules = modules.flat_map(|module| self.values(*module));
-        modules.find_map(|module| Some((module.scope()?, self.members(module, name))).filter(|it| !it.1.is_empty()))
+        let user = &self.program.files[file];
+        let is_private = |member: &Member| {
+            let definer = &self.program.scopes[member.definer];
+            let is_other_crate =
+                user.language == Language::Rust && user.package != self.program.files[definer.file].package;
+            is_other_crate && definer.kind == ScopeKind::Module && !definer.public.contains(name)
+        };
+        modules.find_map(|module| {
+            // `use Enum::*` brings in its variants alone.
+            let is_type =
+                user.language == Language::Rust && self.program.scopes[module.scope()?].kind == ScopeKind::Class;
+            let mut members =
+                if is_type && !name.starts_with(char::is_uppercase) { vec![] } else { self.members(module, name) };
+            members.retain(|member| !is_private(member));
+            Some((module.scope()?, members)).filter(|(_, members)| !members.is_empty())
+        })
     }
 
     fn fixture(&self, user: ScopeId, name: &str) -> Option<Values> {
@@ -215,7 +256,7 @@ fn instance(class: Value) -> Value {
     match class {
         Value::Definition(scope) => Value::Instance(scope),
         Value::Foreign => Value::Foreign,
-        Value::Instance(_) | Value::Unknown => Value::Unknown,
+        Value::Instance(_) | Value::Unknown | Value::Holder(_) => Value::Unknown,
     }
 }
 

@@ -1,5 +1,6 @@
 //! The names that tests take from the solution, and how they call them.
 
+mod built_in;
 mod members;
 mod modules;
 
@@ -15,7 +16,7 @@ use crate::{ComponentKind, Language, Place};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key {
-    /// A Python import path, or a JavaScript file.
+    /// An import path, or a JavaScript file.
     pub module: String,
     /// The class or object that has the name as a member.
     pub owner: Option<String>,
@@ -36,6 +37,8 @@ pub struct Symbol {
     pub receivers: BTreeSet<ScopeId>,
     /// What an instruction must say for a reader to know the name.
     pub words: BTreeSet<String>,
+    /// The standard class that has a member of this name, which the solution's class inherits or overrides.
+    pub base: Option<String>,
     /// Whether tests import the symbol by name.
     pub imported: bool,
 }
@@ -46,12 +49,20 @@ pub struct Usage<'a> {
     /// Each distinct call of a function or class, with where it is first made.
     pub calls: BTreeMap<ScopeId, BTreeMap<Arguments, Place>>,
     pub gaps: BTreeSet<String>,
+    /// The definitions that tests have taken from a module so far.
+    exported: BTreeSet<ScopeId>,
 }
 
 impl<'a> Usage<'a> {
     pub fn of(resolver: &'a Resolver<'a>) -> Self {
         let program = resolver.program;
-        let mut usage = Self { resolver, symbols: BTreeMap::new(), calls: BTreeMap::new(), gaps: program.gaps.clone() };
+        let mut usage = Self {
+            resolver,
+            symbols: BTreeMap::new(),
+            calls: BTreeMap::new(),
+            gaps: program.gaps.clone(),
+            exported: BTreeSet::new(),
+        };
         // Resolve the parts of an expression first, so that a long chain of calls doesn't recurse deeply.
         program.nodes_of(SourceRole::Test).for_each(|(id, _)| drop(resolver.values(id)));
         for (id, node) in program.nodes_of(SourceRole::Test) {
@@ -61,7 +72,9 @@ impl<'a> Usage<'a> {
                 Expression::Call { callee, arguments } if !node.guarded => usage.call(node, *callee, arguments),
                 Expression::Name { scope, name } if resolver.lexical(*scope, name, id).is_none() => {
                     if let Some((module, members)) = resolver.starred(node.file, name) {
-                        members.iter().for_each(|member| usage.found(node, module, name, member, false));
+                        let guarded = node.guarded || built_in::is_function(program.files[node.file].language, name);
+                        let node = Node { expression: Expression::Unknown, guarded, ..*node };
+                        members.iter().for_each(|member| usage.found(&node, module, name, member, false));
                     }
                 }
                 _ => {}
@@ -94,15 +107,20 @@ impl<'a> Usage<'a> {
 
     fn call(&mut self, node: &Node, callee: NodeId, arguments: &Arguments) {
         let program = self.resolver.program;
-        let Some(target) = single(&self.resolver.callees(callee)).filter(|it| program.in_solution(*it)) else { return };
-        if let Some(module) = single(&self.resolver.values(callee)).filter(|module| *module != target)
+        let Some(target) = self.single(&self.resolver.callees(callee)).filter(|it| program.in_solution(*it)) else {
+            return;
+        };
+        if let Some(module) = self.single(&self.resolver.values(callee)).filter(|module| *module != target)
             && program.in_solution(module)
+            && !program.file_of(module).language.is_compiled()
         {
             self.export(node, program.scopes[module].file, DEFAULT, Some(target));
         }
         let mut arguments = arguments.clone();
         if let Expression::Member { owner, .. } = &program.nodes[callee].expression
-            && single(&self.resolver.values(*owner)).is_some_and(|it| program.scopes[it].kind == ScopeKind::Class)
+            && self.single(&self.resolver.values(*owner)).is_some_and(|it| {
+                program.scopes[it].kind == ScopeKind::Class && program.scopes[it].label != Some(ComponentKind::Variant)
+            })
             && program.scopes[target].takes_self
         {
             arguments.positional = arguments.positional.saturating_sub(1);
@@ -122,6 +140,7 @@ impl<'a> Usage<'a> {
             target: None,
             receivers: BTreeSet::new(),
             words: BTreeSet::new(),
+            base: None,
             imported: false,
         });
         if certain && !symbol.certain {
@@ -131,16 +150,30 @@ impl<'a> Usage<'a> {
     }
 
     fn kind(&self, target: Option<ScopeId>, function: ComponentKind, other: ComponentKind) -> ComponentKind {
-        match target.map(|target| self.resolver.program.scopes[target].kind) {
-            Some(ScopeKind::Class) => ComponentKind::Class,
-            Some(ScopeKind::Function) => function,
+        let Some(scope) = target.map(|target| &self.resolver.program.scopes[target]) else { return other };
+        scope.label.unwrap_or(match scope.kind {
+            ScopeKind::Class => ComponentKind::Class,
+            ScopeKind::Function => function,
             _ => other,
-        }
+        })
     }
 
-    fn require_readable(&mut self, file: FileId) {
+    /// The one definition that something stands for, leaving aside what is foreign or unknown.
+    fn single(&self, values: &Values) -> Option<ScopeId> {
+        let program = self.resolver.program;
+        let mut known: Vec<(Value, ScopeId)> = values.iter().filter_map(|it| Some((*it, it.scope()?))).collect();
+        if known.len() > 1 {
+            // Rust's `mod parse; pub use parse::parse;` gives one name to both.
+            let is_rust = |scope: ScopeId| program.file_of(scope).language == Language::Rust;
+            known.retain(|(_, scope)| !is_rust(*scope) || program.scopes[*scope].kind != ScopeKind::Module);
+        }
+        if let [(Value::Definition(scope), _)] = known[..] { Some(scope) } else { None }
+    }
+
+    fn require_readable(&mut self, node: &Node, file: FileId) {
         let file = &self.resolver.program.files[file];
-        self.gaps.extend(file.problem.iter().map(|problem| format!("{} {problem}", file.path)));
+        self.gaps
+            .extend(file.problem.iter().filter(|_| !node.guarded).map(|problem| format!("{} {problem}", file.path)));
     }
 
     /// Whether a file is the tests' own `__init__.py` or folder, which the solution may happen to contain.
@@ -152,19 +185,11 @@ impl<'a> Usage<'a> {
         match self.resolver.program.files[file].language {
             Language::Python => self.resolver.python.name(file),
             Language::JavaScript => self.resolver.program.files[file].path.clone(),
+            Language::Go | Language::Rust => self.resolver.program.files[file].module.clone(),
         }
     }
 
     fn place(&self, node: &Node) -> Place {
         Place { file: self.resolver.program.files[node.file].path.clone(), line: node.line }
-    }
-}
-
-/// The one definition that something stands for, leaving aside what is foreign or unknown.
-fn single(values: &Values) -> Option<ScopeId> {
-    let mut known = values.iter().filter(|value| value.scope().is_some());
-    match (known.next(), known.next()) {
-        (Some(Value::Definition(scope)), None) => Some(*scope),
-        _ => None,
     }
 }

@@ -1,8 +1,11 @@
 #![allow(clippy::unwrap_used)]
 
+mod fairness;
+mod go;
 mod hostile;
 mod javascript;
 mod python;
+mod rust;
 mod spellings;
 mod stub;
 
@@ -20,7 +23,8 @@ fn compare(solution: Listing, tests: Listing, instruction: &str) -> Comparison {
 
 fn problems(comparison: &Comparison) -> Vec<Problem> {
     assert_eq!(comparison.profile.gaps, [""; 0]);
-    comparison.differences.iter().map(|difference| difference.problem).collect()
+    // Most instructions here are lists of names.
+    comparison.differences.iter().map(|it| it.problem).filter(|problem| *problem != Problem::OnlyNames).collect()
 }
 
 /// The profile's names other than modules, with `?` after the uncertain ones.

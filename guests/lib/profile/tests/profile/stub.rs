@@ -5,7 +5,7 @@ use programgen_profile::{ComponentKind, Files, profile, stub};
 use crate::{Listing, files, javascript, python};
 
 fn stubbed(solution: Listing, tests: Listing) -> Files {
-    stub(&files(solution), &files(tests)).into_iter().map(|(path, text)| (path, text.into_bytes())).collect()
+    stub(&files(solution), &files(tests))
 }
 
 #[test]

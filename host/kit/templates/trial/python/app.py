@@ -35,6 +35,10 @@ def only_step(name: str) -> Any:
             raise Err(part["stopped"]["message"])
     if len(trial["steps"]) != 1:
         raise Err("this check reads only tasks with one step")
+    if any(action.get("incomplete") for action in trial["steps"][0].get("actions", [])):
+        raise Err("a file of the submission could not be placed or removed")
+    if any("unanswered" in request for request in trial.get("downloads", [])):
+        raise Err("a download of the trial got no answer")
     return trial["steps"][0]
 
 

@@ -1,95 +1,46 @@
-//! Makes a task from a repository and its instruction. Nothing runs: `record` does the measuring.
+//! Makes a task from a repository and its instruction. `record` does the measuring.
 
+mod arguments;
+mod bench;
+mod compiled;
+mod doctests;
+mod environment;
+mod go;
 mod node;
+mod origin;
 mod patch;
+mod pytest_config;
 mod python;
 mod repository;
+mod request;
+mod rust;
+mod toolchain;
+mod vendor;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use programgen_harbor::CONFIG_FILE;
 use programgen_model::Kind;
-use programgen_model::language::{Ecosystem, Language};
+use programgen_model::language::Language;
 use programgen_record::Record;
 use programgen_record::nl2repo::{HIDDEN_PATCH, HIDDEN_PATHS, Measured, SOLUTION_PATCH};
-use programgen_tree::{Digest, paths};
-use serde_json::{Value, json};
+use programgen_tree::Digest;
+use serde_json::json;
 
-use self::repository::{Files, Repository};
+pub use self::arguments::Import;
+use self::environment::Environment;
+use self::origin::Origin;
+use self::repository::{Files, Repository, is_below};
+use self::request::Request;
+use self::toolchain::Project;
+use self::vendor::Vendor;
 use super::GRADER_SETTINGS;
 use crate::make::generation::{Stage, require_image_name, task_name};
 
 const AGENT_TIMEOUT_SECONDS: u32 = 3600;
-/// The time limit on one run of the tests. Measuring runs them three times.
+/// The time limit on a build, and on one run of the tests. Measuring runs the tests three times.
 const TEST_TIMEOUT_SECONDS: u32 = 600;
-
-#[derive(Clone, Debug, clap::Args)]
-pub struct Import {
-    /// The repository that the agent is to rebuild
-    #[arg(long, value_name = "DIR")]
-    pub source: PathBuf,
-    /// What the agent is told
-    #[arg(long, value_name = "FILE")]
-    pub instruction: PathBuf,
-    /// The files and folders to hide and grade with, relative to the source
-    #[arg(long, value_name = "PATH", num_args = 1.., required = true)]
-    pub tests: Vec<String>,
-    /// An image with bash, git, the runtime, the test runner and the package's dependencies
-    #[arg(long, value_name = "REF")]
-    pub base_image: String,
-    /// The folder to write the task to
-    #[arg(long, value_name = "TASK")]
-    pub out: PathBuf,
-    /// The package's published name [default: from its manifest]
-    #[arg(long, value_name = "NAME")]
-    pub package: Option<String>,
-    /// The number of tests that the task claims, for `verify` to confirm [default: as measured]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    pub expect_tests: Option<u32>,
-    /// The test runner [default: from the manifest and the tests]
-    #[arg(long)]
-    pub runner: Option<Runner>,
-    /// An extra argument for the test runner
-    #[arg(long = "runner-arg", value_name = "ARG", allow_hyphen_values = true)]
-    pub runner_arguments: Vec<String>,
-    /// A file or folder of the source to leave out
-    #[arg(long, value_name = "PATH")]
-    pub exclude: Vec<String>,
-    /// A file or folder of the source to take, though it looks like a credential
-    #[arg(long, value_name = "PATH")]
-    pub include: Vec<String>,
-    /// Ask Harbor to keep the agent and the verifier offline
-    #[arg(long)]
-    pub no_network: bool,
-    /// Replace what an earlier import wrote at --out
-    #[arg(long)]
-    pub force: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Runner {
-    Pytest,
-    Mocha,
-    Jest,
-    Vitest,
-    NodeTest,
-    /// Files that print TAP when Node runs them, as with tape
-    Tap,
-}
-
-/// What differs between languages.
-struct Project {
-    language: Language,
-    runner: Runner,
-    package: Option<String>,
-    modules: Vec<String>,
-    settings: Value,
-    /// The files of `tests/grader/`.
-    grader: Vec<(String, String)>,
-}
 
 /// What an import wrote.
 pub struct Imported {
@@ -100,56 +51,71 @@ pub struct Imported {
 }
 
 impl Import {
-    pub fn run(mut self) -> Result<Imported> {
-        require_image_name(&self.base_image)?;
-        self.tests = self.inside_source("--tests", &self.tests)?;
-        self.exclude = self.inside_source("--exclude", &self.exclude)?;
-        self.include = self.inside_source("--include", &self.include)?;
-        let instruction = self.read_instruction()?;
-        let Repository { files, source } = Repository::read(&self)?;
+    pub fn run(self) -> Result<Imported> {
+        self.base_image.iter().chain(&self.runtime_image).try_for_each(|image| require_image_name(image))?;
+        let network = self.network.toml()?;
+        let mut request = Request::new(self)?;
+        let origin = Origin::of(&request.flags)?;
+        let Repository { mut files, mut source } = Repository::read(&origin.folder, &request)?;
+        origin.describe(&request.flags, &mut source)?;
+        request.version = origin.tagged_version();
+        let toolchain = request.find_tests(&files)?;
+        let vendor = Vendor::take(toolchain.ecosystem, &mut files);
+        request.has_vendor = vendor.is_some();
 
-        let is_python = self.is_python(&files)?;
-        let is_support = if is_python { python::is_test_support } else { node::is_test_support };
-        let in_tests = |path: &str| self.tests.iter().any(|root| paths::below(root, path).is_some());
-        let (hidden, solution): (Files, Files) =
-            files.into_iter().partition(|(path, _)| in_tests(path) || is_support(path));
-        let mut project = if is_python { python::project } else { node::project }(&self, &solution, &hidden)?;
+        let (mut hidden, solution): (Files, Files) =
+            files.into_iter().partition(|(path, _)| request.hides(path) || (toolchain.is_test_support)(path));
+        let mut project = (toolchain.project)(&request, &solution, &hidden)?;
         ensure!(
             solution.keys().any(|path| project.language.is_source(path)),
             "no {} source is left for the solution once --tests is taken out",
             project.language
         );
-        let package = self.package.clone().or(project.package.take());
-        let package = package.context("can't tell the package's name from the source; give it with --package")?;
-        project.settings["modules"] = json!(project.modules);
-        let hidden_paths: BTreeSet<&String> =
-            self.tests.iter().chain(hidden.keys().filter(|path| !in_tests(path))).collect();
+        let flags = &request.flags;
+        let stage = Stage::new_task(&flags.out, flags.force, &[&origin.folder, &flags.instruction])?;
+        let mut environment = match &flags.base_image {
+            Some(image) => Environment::from_base(image),
+            None => {
+                let mut recipe = (toolchain.recipe)(&request, &project, &solution, &hidden)?;
+                recipe.image = flags.runtime_image.clone().unwrap_or(recipe.image);
+                recipe.pin([&solution, &hidden].into_iter())?
+            }
+        };
+        if let Some(vendor) = vendor {
+            environment.files = vendor.add_to(&environment.files)?;
+        }
+        let stated = flags.package.clone().or(environment.package).or(project.package.take());
+        let package = stated.map_or_else(|| guess_package(&project), Ok)?;
 
-        let stage = Stage::new_task(&self.out, self.force, &[&self.source, &self.instruction])?;
-        stage.write(CONFIG_FILE, self.task_toml(&package, project.language))?;
-        stage.write("instruction.md", &instruction)?;
-        stage.write("environment/Dockerfile", format!("FROM {}\nUSER root\nWORKDIR /workspace\n", self.base_image))?;
+        let made = project.made_tests.keys().filter_map(|path| path.split('/').next()).map(str::to_owned);
+        let mut hidden_paths: Vec<String> = request.tests.iter().cloned().chain(made).collect();
+        hidden.append(&mut project.made_tests);
+        hidden_paths.extend(hidden.keys().filter(|path| !is_below(&hidden_paths, path)).cloned().collect::<Vec<_>>());
+        let hidden_paths: BTreeSet<String> = hidden_paths.into_iter().collect();
+
+        stage.write(CONFIG_FILE, task_toml(&request, &package, project.language, &network))?;
+        stage.write("instruction.md", &request.instruction)?;
+        stage.write_tree("environment", &environment.files)?;
         stage.write_executable("solution/solve.sh", include_str!("../template/solve.sh"))?;
         stage.write(SOLUTION_PATCH, patch::adding(&solution)?)?;
-        stage.write_executable("tests/test.sh", include_str!("../template/test.sh"))?;
         stage.write(HIDDEN_PATCH, patch::adding(&hidden)?)?;
         stage.write(HIDDEN_PATHS, hidden_paths.iter().flat_map(|path| [path, "\n"]).collect::<String>())?;
-        stage.write_json(GRADER_SETTINGS, &project.settings)?;
-        for (name, text) in &project.grader {
-            stage.write(&format!("tests/grader/{name}"), text)?;
-        }
+        write_grader(&stage, &request, &mut project)?;
 
         let mut record = Record::new(Kind::Nl2repo, None);
         record.source = source;
         record.inputs = serde_json::from_value(json!({
-            "base_image": self.base_image,
-            "exclude": self.exclude,
-            "expect_tests": self.expect_tests,
-            "instruction": Digest::of(&instruction),
+            "base_image": flags.base_image,
+            "build_command": flags.build_command,
+            "dependencies": flags.dependencies,
+            "exclude": flags.exclude,
+            "expect_tests": flags.expect_tests,
+            "instruction": Digest::of(&request.instruction),
             "package": package,
             "runner": project.runner,
-            "runner_arguments": self.runner_arguments,
-            "tests": self.tests,
+            "runner_arguments": request.runner_arguments(),
+            "runtime_image": flags.runtime_image,
+            "tests": request.tests,
         }))?;
         record.nl2repo = Some(Measured {
             language: project.language.to_string(),
@@ -160,61 +126,46 @@ impl Import {
         stage.commit_task(&mut record)?;
         Ok(Imported { package, language: project.language, solution_files: solution.len(), hidden_files: hidden.len() })
     }
+}
 
-    fn inside_source(&self, flag: &str, given: &[String]) -> Result<Vec<String>> {
-        let inside = |path: &String| match paths::normalize(path) {
-            Some(inside) if !inside.is_empty() && !inside.contains('\n') => Ok(inside),
-            _ => bail!("{flag} {path} must be a path below the source, relative to it, such as `tests`"),
-        };
-        Ok(given.iter().map(inside).collect::<Result<BTreeSet<_>>>()?.into_iter().collect())
+fn guess_package(project: &Project) -> Result<String> {
+    let guess =
+        project.modules.first().context("can't tell the package's name from the source; give it with --package")?;
+    tracing::warn!(
+        "no manifest names the package, so `{guess}` is a guess. `closed-book` searches the image for that name; \
+         if the package is published under another, pass --package"
+    );
+    Ok(guess.clone())
+}
+
+fn write_grader(stage: &Stage, request: &Request, project: &mut Project) -> Result<()> {
+    project.settings["modules"] = json!(project.modules);
+    stage.write_executable("tests/test.sh", include_str!("../template/test.sh"))?;
+    stage.write_json(GRADER_SETTINGS, &project.settings)?;
+    for (name, text) in &project.grader {
+        stage.write(&format!("tests/grader/{name}"), text)?;
     }
-
-    /// Lists the paths to leave out: those of `--exclude`, and `--out` if it is inside the source.
-    fn left_out(&self) -> Vec<String> {
-        let own = || {
-            let (out, source) = (self.out.canonicalize().ok()?, self.source.canonicalize().ok()?);
-            Some(out.strip_prefix(source).ok()?.to_str()?.to_owned()).filter(|path| !path.is_empty())
-        };
-        self.exclude.iter().cloned().chain(own()).collect()
+    let build = request.flags.build_command.iter().chain(&project.build).next();
+    let steps: String =
+        request.bench.preparation.iter().chain(build).flat_map(|step| [step.trim_end(), "\n"]).collect();
+    if !steps.is_empty() {
+        let heading = "#!/usr/bin/env bash\n# Builds and installs the submission. See test.sh for how it is run.\n";
+        stage.write("tests/grader/build.sh", format!("{heading}{steps}"))?;
     }
+    Ok(())
+}
 
-    /// Reads the instruction as UTF-8 without a byte-order mark, which is the form that Harbor expects.
-    fn read_instruction(&self) -> Result<String> {
-        let shown = self.instruction.display();
-        let bytes = std::fs::read(&self.instruction).with_context(|| format!("can't read --instruction {shown}"))?;
-        let instruction =
-            programgen_tree::unicode(&bytes).with_context(|| format!("can't read --instruction {shown}"))?;
-        ensure!(!instruction.trim().is_empty(), "--instruction {shown} is empty");
-        Ok(instruction.into_owned())
-    }
-
-    /// The tests decide the language.
-    fn is_python(&self, files: &Files) -> Result<bool> {
-        let mut tests = Vec::new();
-        for root in &self.tests {
-            let before = tests.len();
-            tests.extend(files.keys().filter(|path| paths::below(root, path).is_some()));
-            ensure!(tests.len() > before, "--tests {root} names no file of {}", self.source.display());
-        }
-        if let Some(runner) = self.runner {
-            return Ok(runner == Runner::Pytest);
-        }
-        match Language::most_used(tests.iter().map(|path| path.as_str())) {
-            Some(language) if language.ecosystem == Some(Ecosystem::Python) => Ok(true),
-            Some(language) if language.ecosystem == Some(Ecosystem::Node) => Ok(false),
-            Some(other) => bail!("the tests are written in {other}; import reads Python, JavaScript and TypeScript"),
-            None => bail!("--tests holds no Python, JavaScript or TypeScript file"),
-        }
-    }
-
-    fn task_toml(&self, package: &str, language: Language) -> String {
-        let name = task_name(package);
-        let package = toml::Value::from(package);
-        let count = self.expect_tests.map(|count| format!("expected_test_count = {count}\n")).unwrap_or_default();
-        let network = if self.no_network { "no-network" } else { "public" };
-        let verifier_timeout = 3 * TEST_TIMEOUT_SECONDS + 200;
-        format!(
-            r#"schema_version = "1.4"
+fn task_toml(request: &Request, package: &str, language: Language, network: &str) -> String {
+    let name = task_name(package);
+    let package = toml::Value::from(package);
+    let count = request.flags.expect_tests.map(|count| format!("expected_test_count = {count}\n")).unwrap_or_default();
+    let timeout = TEST_TIMEOUT_SECONDS.to_string();
+    let variables = request.bench.variables.iter().filter_map(|variable| variable.split_once('='));
+    let variables = variables.chain([("TEST_TIMEOUT_SEC", timeout.as_str())]);
+    let variables = toml::Value::Table(variables.map(|(name, value)| (name.to_owned(), value.into())).collect());
+    let verifier_timeout = 4 * TEST_TIMEOUT_SECONDS + 200;
+    format!(
+        r#"schema_version = "1.4"
 artifacts = ["/workspace"]
 
 [task]
@@ -232,11 +183,10 @@ timeout_sec = {AGENT_TIMEOUT_SECONDS}
 environment_mode = "separate"
 user = "root"
 timeout_sec = {verifier_timeout}
-env = {{ TEST_TIMEOUT_SEC = "{TEST_TIMEOUT_SECONDS}" }}
+env = {variables}
 
 [environment]
-network_mode = "{network}"
+{network}
 "#
-        )
-    }
+    )
 }

@@ -1,14 +1,26 @@
 //! How a JavaScript or TypeScript repository is named and tested.
 
 use anyhow::{Context, Result, ensure};
-use programgen_model::language::Language;
+use programgen_model::language::{Ecosystem, Language};
 use programgen_tree::paths;
 use serde_json::{Value, json};
 
+use super::arguments::Runner;
+use super::environment::Recipe;
 use super::repository::{Files, text_of};
-use super::{Import, Project, Runner};
+use super::request::Request;
+use super::toolchain::{Project, Toolchain, folder_named, owned};
 
-/// The starts of the names that template/test.sh removes from a submission.
+pub const TOOLCHAIN: Toolchain = Toolchain {
+    ecosystem: Ecosystem::Node,
+    runners: &[Runner::Mocha, Runner::Jest, Runner::Vitest, Runner::NodeTest, Runner::Tap],
+    usual_test_path,
+    is_test_support,
+    project,
+    recipe,
+};
+
+/// The starts of the names that template/node/language.sh removes from a submission.
 const RUNNER_FILES: &[&str] = &[
     ".babelrc",
     ".mocharc",
@@ -26,17 +38,24 @@ const SUPPORT_FOLDERS: &[&str] = &["__fixtures__", "__snapshots__", "fixture", "
 /// The options of a `mocha` command line that decide whether tests load and pass. Each takes a value.
 const MOCHA_OPTIONS: &[&str] = &["--require", "-r", "--ui", "-u", "--timeout", "-t"];
 
+fn usual_test_path(path: &str) -> Option<&str> {
+    let is_test_file = Language::JAVASCRIPT.is_source(path)
+        && (Language::JAVASCRIPT.marks_as_test(paths::file_name(path)) || path.starts_with("test."));
+    folder_named(path, &["__tests__", "spec", "test", "tests"]).or(is_test_file.then_some(path))
+}
+
 /// The grader removes a submission's own runner configuration, so the repository's must be hidden with the tests.
-pub fn is_test_support(path: &str) -> bool {
+fn is_test_support(path: &str) -> bool {
     path.split('/').any(|name| RUNNER_FILES.iter().any(|start| name.starts_with(start)))
 }
 
-pub fn project(import: &Import, solution: &Files, hidden: &Files) -> Result<Project> {
+fn project(request: &Request, solution: &Files, hidden: &Files) -> Result<Project> {
+    let import = &request.flags;
     let manifest: Value = match text_of(solution, "package.json") {
         Some(text) => serde_json::from_str(&text).context("the source's package.json is malformed")?,
         None => Value::Null,
     };
-    let tests = test_files(import, hidden);
+    let tests = test_files(request, hidden);
     ensure!(!tests.is_empty(), "--tests holds no JavaScript or TypeScript file");
     let script = shlex::split(manifest["scripts"]["test"].as_str().unwrap_or_default()).unwrap_or_default();
     let runner = import.runner.or_else(|| runner(&manifest, &script, &tests, hidden));
@@ -50,26 +69,70 @@ pub fn project(import: &Import, solution: &Files, hidden: &Files) -> Result<Proj
     let package = manifest["name"].as_str().map(str::to_owned);
     let option = |key: &str| Some((key.to_owned(), manifest.get(key)?.clone()));
     let options: serde_json::Map<_, _> = ["babel", "jest", "mocha"].into_iter().filter_map(option).collect();
+    let language = if solution.keys().any(is_typescript) { Language::TYPESCRIPT } else { Language::JAVASCRIPT };
+    let build_script = manifest["scripts"]["build"].as_str();
+    let is_present = |entry: &str| {
+        let entry = paths::normalize(entry).unwrap_or_default();
+        solution.keys().any(|path| path.starts_with(&entry))
+    };
+    let lacks_entry = manifest["main"].as_str().map_or(!manifest["exports"].is_null(), |main| !is_present(main));
+    let needs_build = language == Language::TYPESCRIPT || (build_script.is_some() && lacks_entry);
     Ok(Project {
-        language: if solution.keys().any(is_typescript) { Language::TYPESCRIPT } else { Language::JAVASCRIPT },
+        language,
         runner,
         modules: package.as_ref().or(import.package.as_ref()).cloned().into_iter().collect(),
         package,
-        settings: json!({"runner": runner, "tests": tests, "arguments": arguments, "package_options": options}),
-        grader: vec![
-            ("run.cjs".into(), include_str!("../template/run.cjs").into()),
-            ("runners.cjs".into(), include_str!("../template/runners.cjs").into()),
-            ("score.cjs".into(), include_str!("../template/score.cjs").into()),
-            ("v8-lcov.cjs".into(), include_str!("../template/v8-lcov.cjs").into()),
-        ],
+        settings: json!({"runner": runner, "tests": tests, "arguments": arguments, "package_options": options, "needs_build": needs_build}),
+        grader: owned(&[
+            ("install.cjs", include_str!("../template/node/install.cjs")),
+            ("language.sh", include_str!("../template/node/language.sh")),
+            ("run.cjs", include_str!("../template/node/run.cjs")),
+            ("runners.cjs", include_str!("../template/node/runners.cjs")),
+            ("score.cjs", include_str!("../template/node/score.cjs")),
+            ("v8-lcov.cjs", include_str!("../template/node/v8-lcov.cjs")),
+        ]),
+        build: (needs_build || !manifest["bin"].is_null()).then(|| r#"node "$GRADER/install.cjs""#.into()),
+        made_tests: Files::new(),
+    })
+}
+
+fn recipe(request: &Request, project: &Project, _: &Files, _: &Files) -> Result<Recipe> {
+    let for_runner: &[&str] = match project.runner {
+        Runner::Mocha => &["c8", "mocha"],
+        Runner::Jest => &["jest"],
+        Runner::Vitest => &["vitest"],
+        _ => &[],
+    };
+    let wishes = json!({"dependencies": request.flags.dependencies, "runner": for_runner});
+    // A tool may depend on an older release of the package.
+    let mut removals = String::new();
+    for name in &project.modules {
+        let pattern = shlex::try_quote(&format!("*/node_modules/{name}"))?.into_owned();
+        ensure!(!pattern.contains(char::is_control), "the package's name has a control character");
+        removals += &format!(" \\\n && find /node_modules -path {pattern} -prune -exec rm -rf {{}} +");
+    }
+    Ok(Recipe {
+        image: "node:22-bookworm-slim".into(),
+        programs: Vec::new(),
+        pinning_tools: String::new(),
+        pinning_files: owned(&[
+            ("pin.cjs", include_str!("../template/node/pin.cjs")),
+            ("wishes.json", &wishes.to_string()),
+        ]),
+        pin: "node /pinning/pin.cjs".into(),
+        install: format!(
+            "COPY package.json package-lock.json /opt/dependencies/\n\
+             RUN cd /opt/dependencies && npm ci --legacy-peer-deps --no-audit --cache /tmp/npm && rm -rf /tmp/npm \\\n \
+             && mkdir -p node_modules /node_modules && cp -a node_modules/. /node_modules && rm -rf node_modules{removals}\n"
+        ),
     })
 }
 
 /// Lists the test files that `--tests` names. In a folder, these are the files named like tests, or else all but
 /// support files.
-fn test_files(import: &Import, hidden: &Files) -> Vec<String> {
+fn test_files(request: &Request, hidden: &Files) -> Vec<String> {
     let mut found = Vec::new();
-    for root in &import.tests {
+    for root in &request.tests {
         let is_support = |below: &str| paths::parent(below).split('/').any(|name| SUPPORT_FOLDERS.contains(&name));
         let sources = hidden.keys().filter(|path| Language::JAVASCRIPT.is_source(path) && !is_test_support(path));
         let sources = sources.filter(|path| paths::below(root, path).is_some_and(|below| !is_support(below)));

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use programgen_record::Source;
 use programgen_tree::{Digest, paths};
 
-use super::Import;
+use super::request::Request;
+use super::toolchain::folder_named;
 use crate::make::generation::{Checkout, is_left_out};
 use crate::system::text::one_line;
 
@@ -36,10 +37,14 @@ const LEFTOVERS: &[&str] = &[
     "node_modules",
 ];
 
+/// Files that mark a virtual environment, or a build folder such as Cargo's `target`.
+const GENERATED_MARKS: &[&str] = &["CACHEDIR.TAG", "pyvenv.cfg"];
+
 pub const REGULAR: u32 = 0o100644;
 pub const EXECUTABLE: u32 = 0o100755;
 pub const LINK: u32 = 0o120000;
 
+#[derive(Clone)]
 pub struct File {
     /// Git's mode.
     pub mode: u32,
@@ -56,10 +61,13 @@ pub struct Repository {
 impl Repository {
     /// Reads the files that git would commit, or every file if there is no git. Leftovers, credentials and `--exclude`
     /// are left out.
-    pub fn read(import: &Import) -> Result<Self> {
-        let folder = import.source.as_path();
-        let mut excluded = import.left_out();
-        ensure!(folder.is_dir(), "--source {} is not a folder", folder.display());
+    pub fn read(folder: &Path, request: &Request) -> Result<Self> {
+        let import = &request.flags;
+        let mut excluded: Vec<_> = import.exclude.iter().cloned().chain(path_inside(folder, &import.out)).collect();
+        let is_test = |path: &str| match request.tests.as_slice() {
+            [] => folder_named(path, &["test", "testdata", "tests"]).is_some(),
+            named => is_below(named, path),
+        };
         let checkout = Checkout::at(folder);
         let mut pending = checkout.as_ref().and_then(Checkout::files).unwrap_or_else(|| vec![PathBuf::new()]);
         let mut files = Files::new();
@@ -76,7 +84,7 @@ impl Repository {
                 Err(error) if error.kind() == std::io::ErrorKind::NotFound => continue,
                 other => other.with_context(unreadable)?,
             };
-            if metadata.is_dir() && !place.join("pyvenv.cfg").exists() {
+            if metadata.is_dir() && !GENERATED_MARKS.iter().any(|mark| place.join(mark).exists()) {
                 for child in fs::read_dir(&place).with_context(unreadable)? {
                     pending.push(relative.join(child.with_context(unreadable)?.file_name()));
                 }
@@ -92,7 +100,7 @@ impl Repository {
                 );
                 let mode = if metadata.permissions().mode() & 0o100 == 0 { REGULAR } else { EXECUTABLE };
                 let bytes = fs::read(&place).with_context(unreadable)?;
-                if is_below(&import.include, &path) || !is_left_out(&path, &bytes, is_below(&import.tests, &path)) {
+                if is_below(&import.include, &path) || !is_left_out(&path, &bytes, is_test(&path)) {
                     files.insert(path, File { mode, bytes });
                 } else {
                     excluded.push(path);
@@ -125,7 +133,12 @@ fn clean_commit(checkout: &Checkout, excluded: &[String]) -> Option<String> {
     changes.is_empty().then_some(head)
 }
 
-fn is_below(roots: &[String], path: &str) -> bool {
+fn path_inside(folder: &Path, path: &Path) -> Option<String> {
+    let inside = path.canonicalize().ok()?.strip_prefix(folder.canonicalize().ok()?).ok()?.to_str()?.to_owned();
+    Some(inside).filter(|inside| !inside.is_empty())
+}
+
+pub fn is_below(roots: &[String], path: &str) -> bool {
     roots.iter().any(|root| paths::below(root, path).is_some())
 }
 

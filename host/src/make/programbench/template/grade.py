@@ -31,6 +31,8 @@ LOGS = Path("/logs/verifier")
 WORKSPACE = Path("/workspace")
 # The real executable, with links to the files that compile.sh left beside it.
 BUILT = Path("/built")
+# Only the controls that bring the reference have this folder.
+LIBRARIES = BUILT / "private-libraries"
 REPORT = WORKSPACE / "eval/results.xml"
 
 BUILDER, TESTER, KILLER = 61001, 61002, 61003
@@ -49,6 +51,7 @@ LAUNCHER = """\
 #!{env} -S -u LC_ALL _LC=${{LC_ALL}} {setpriv} --regid={group} --clear-groups --inh-caps=-all {bash} -p
 if [[ $_LC ]]; then {{ export LC_ALL=$_LC; }} 2>/dev/null; fi
 unset _LC
+if [[ -d {libraries} ]]; then export LD_LIBRARY_PATH={libraries}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}; fi
 exec -a "$0" {built}/executable "$@"
 """
 
@@ -194,7 +197,8 @@ def unpack(archive: Path) -> None:
 
 
 def launcher() -> str:
-    return LAUNCHER.format(env=tool("env"), setpriv=tool("setpriv"), bash=tool("bash"), group=SUBMISSION, built=BUILT)
+    tools = {name: tool(name) for name in ("env", "setpriv", "bash")}
+    return LAUNCHER.format(**tools, group=SUBMISSION, built=BUILT, libraries=LIBRARIES)
 
 
 def run_branch(branch: str, archive: Path) -> None:

@@ -1,7 +1,9 @@
-FROM @BASE_IMAGE@
+FROM @ORACLE_IMAGE@
 USER root
-COPY service.py /opt/oracle/service.py
+COPY seal.py service.py /opt/oracle/
 COPY reference /opt/oracle/reference
 # A query that can run the reference but not open it can't make it print itself. Only a script has to be readable.
-RUN chmod -R a+rX,go-w /opt/oracle && chmod @REFERENCE_MODE@ /opt/oracle/reference/executable
+RUN chmod -R a+rX,go-w /opt/oracle && cd /opt/oracle/reference && chmod @REFERENCE_MODE@ executable \
+ && { [ ! -d private-libraries ] || chmod -R go= private-libraries; }
+@SEAL@
 ENTRYPOINT ["python3", "-I", "/opt/oracle/service.py"]

@@ -2,16 +2,19 @@
 
 A query is one line of JSON followed by the program's standard input; the answer is one line of JSON. Root only accepts
 the connection and cleans up. The query is read and served under a user of its own, which can't open the reference.
+Its private libraries are lent: the loader can open each once, before any code of the program runs.
 """
 
 from __future__ import annotations
 
 import base64
 import contextlib
+import fcntl
 import functools
 import io
 import json
 import os
+import shutil
 import signal
 import socket
 import stat
@@ -25,6 +28,7 @@ from typing import IO, Any
 
 SOCKET = "/run/oracle/socket"
 REFERENCE = "/opt/oracle/reference/executable"
+LIBRARIES = Path("/opt/oracle/reference/private-libraries")
 FORWARDED = ("LANG", "LC_ALL")
 SEARCH_PATH = "/usr/local/bin:/usr/bin:/bin"
 FIRST_USER = 20000
@@ -44,7 +48,36 @@ def encode(data: bytes) -> str:
 
 def environment(offered: dict[str, str], scratch: Path) -> dict[str, str]:
     forwarded = {name: value for name, value in offered.items() if name in FORWARDED}
+    if (scratch / "libraries").is_dir():
+        forwarded["LD_LIBRARY_PATH"] = str(scratch / "libraries")
     return {**forwarded, "HOME": str(scratch / "home"), "TMPDIR": str(scratch / "tmp"), "PATH": SEARCH_PATH}
+
+
+def copy_libraries(scratch: Path, user: int) -> None:
+    if LIBRARIES.is_dir():
+        copies = shutil.copytree(LIBRARIES, scratch / "libraries")
+        for path in (copies, *copies.iterdir()):
+            os.chown(path, user, user)
+
+
+def lend_libraries(scratch: Path) -> None:
+    """Lets each copy be opened only once. A lease holds up the loader's `open` until the copy's name is gone."""
+    lent = {os.open(path, os.O_RDONLY): path for path in scratch.glob("libraries/*")}
+
+    def withdraw_opened(*_: object) -> None:
+        for file in list(lent):
+            # The next signal can interrupt this loop, and withdraw a copy first.
+            with contextlib.suppress(KeyError, OSError):
+                if fcntl.fcntl(file, fcntl.F_GETLEASE) != fcntl.F_WRLCK:
+                    lent.pop(file).unlink()
+                    os.close(file)
+
+    signal.signal(signal.SIGIO, withdraw_opened)
+    try:
+        for file in lent:
+            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+    except OSError as error:
+        raise OSError(f"the program's libraries can't be kept private, since files can't be leased: {error}") from error
 
 
 def write_files(files: dict[str, Any], work: Path) -> None:
@@ -115,6 +148,7 @@ def run(query: dict[str, Any], stdin: io.BufferedReader, scratch: Path) -> dict[
             answer["stopped"] = f"more than {MAX_OUTPUT_BYTES >> 20} MiB of output"
             end_own_processes()
 
+    lend_libraries(scratch)
     program = subprocess.Popen(
         [REFERENCE, *query["arguments"]],
         cwd=work,
@@ -170,6 +204,7 @@ def supervise(listener: socket.socket, connection: socket.socket) -> None:
     listener.close()
     user = FIRST_USER + os.getpid() % 40000
     scratch = Path(tempfile.mkdtemp(prefix="query-"))
+    copy_libraries(scratch, user)
     os.chown(scratch, user, user)
     server = fork(lambda: respond(connection, scratch), user)
     connection.close()

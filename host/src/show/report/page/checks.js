@@ -6,6 +6,8 @@ function snippet(excerpt, line) {
   return el("pre.snippet", excerpt.lines.map(row));
 }
 
+const filesView = (files) => fold("details.files", "All its files", () => el("pre.log", files.join("\n")), files.length <= 8);
+
 function findingView(finding, check, detail) {
   const place = finding.line ? `${finding.path}:${finding.line}` : finding.path;
   const excerpt = Object.hasOwn(detail.excerpts, place) && detail.excerpts[place];
@@ -14,9 +16,10 @@ function findingView(finding, check, detail) {
     `div.finding.${finding.waived ? "note" : finding.severity}`,
     el("div.head", el("b", finding.severity), el("code.rule", finding.rule), place && el("code.place", place)),
     finding.test && el("p", el("code", finding.test)),
-    el("p", prose(finding.message)),
+    el("p.message", prose(finding.message)),
     finding.waived && el("p.quiet", `Waived: ${finding.waived}`),
     excerpt && snippet(excerpt, finding.line),
+    finding.files?.length > 1 && filesView(finding.files),
     page && fold("details.why", "Why it matters", () => [el("p", summary), pageView(page)]),
   );
 }
@@ -30,11 +33,12 @@ function pageView(page) {
   return page.split(/^```.*\n?/m).flatMap(block);
 }
 
-function checkView(check, at, detail) {
+const isIdle = (check, result) => LEVELS.indexOf(check.level) > LEVELS.indexOf(result.level) || result.not_run?.includes(check.id);
+
+function checkView(check, at, detail, cause) {
   const metrics = Object.entries(check.metrics).map(([name, value]) => [name, JSON.stringify(value)]);
   const warns = check.findings.some((finding) => finding.severity !== "note");
-  const isIdle = LEVELS.indexOf(check.level) > LEVELS.indexOf(detail.result.level);
-  const letter = isIdle ? "n" : check.status === "passed" && warns ? "w" : check.status[0];
+  const letter = check.status === "passed" && warns ? "w" : check.status[0];
   const summary = [
     mark(CHECK_MARKS[letter]),
     el("b", check.id, check.third_party && " (third party)"),
@@ -46,7 +50,16 @@ function checkView(check, at, detail) {
     detail.omitted[at] > 0 && el("p.quiet", `result.json has ${count(detail.omitted[at], "more finding")}.`),
     definitions([...metrics, ["component", check.component]]),
   ];
-  return fold("details.check", summary, body, letter === detail.result.status[0] && letter !== "p");
+  const decides = letter === detail.result.status[0] && letter !== "p";
+  return fold("details.check", summary, body, decides || cause?.text.startsWith(`${check.id}: `));
 }
 
-const checksView = (detail) => detail.result.checks.map((check, at) => checkView(check, at, detail));
+function checksView(detail, task) {
+  const { result } = detail;
+  const cause = shownCause(task, view().cause);
+  const idle = result.checks.filter((check) => isIdle(check, result)).map(({ id }) => id);
+  return [
+    result.checks.map((check, at) => !isIdle(check, result) && checkView(check, at, detail, cause)),
+    idle.length > 0 && el("p.quiet.unasked", mark(CHECK_MARKS.n), `Not asked for, and so unverified: ${idle.join(", ")}`),
+  ];
+}

@@ -25,26 +25,18 @@ const columns = overview.checks
   .filter(({ at }) => overview.tasks.some((task) => "pwfu".includes(task.cells[at] ?? "-")))
   .sort((one, other) => LEVELS.indexOf(one.level) - LEVELS.indexOf(other.level));
 
-// The URL stores the filters and the open task, so that a view can be bookmarked and sent on.
-const view = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+const tasksWith = overview.causes.map(() => 0);
+for (const task of overview.tasks) for (const at of task.causes) tasksWith[at]++;
 
-function addressOf(change) {
-  return `#${new URLSearchParams(Object.entries({ ...view(), ...change }).filter(([, value]) => value !== ""))}`;
+// The cause that a row shows, with what is said of it: the one that is filtered for, or else the main one. Of a task that
+// passed, the rarest warning says the most.
+function shownCause(task, wanted) {
+  const isTelling = ({ group, blocks }) => group === "warning" || blocks;
+  const rarestFirst = () =>
+    task.causes.filter((at) => isTelling(overview.causes[at])).sort((one, other) => tasksWith[one] - tasksWith[other]);
+  const at = wanted ? Number(wanted) : (task.status === "passed" ? rarestFirst() : task.causes)[0];
+  const cause = overview.causes[at];
+  return cause && { ...cause, tasks: tasksWith[at], message: overview.messages[task.messages[task.causes.indexOf(at)]] || cause.advice || "" };
 }
 
-const toggled = (name, value) => addressOf({ [name]: view()[name] === String(value) ? "" : value });
-
-const worstFirst = [...overview.tasks].sort((one, other) => STATUSES.indexOf(one.status) - STATUSES.indexOf(other.status));
-
-function matching({ status, kind, cause, check, search = "" }) {
-  const column = columns.find(({ id }) => id === check);
-  const wanted = search.trim().toLowerCase();
-  return worstFirst.filter(
-    (task) =>
-      (!status || task.status === status) &&
-      (!kind || task.kind === kind) &&
-      (!cause || task.causes.includes(Number(cause))) &&
-      (!column || "fu".includes(task.cells[column.at] ?? "-")) &&
-      task.lower.includes(wanted),
-  );
-}
+const causesIn = (task, group) => task.causes.map((at) => overview.causes[at]).filter((cause) => cause.group === group);

@@ -57,23 +57,37 @@ function hashesView({ evidence, result: { hashes, policy, options } }) {
   ];
 }
 
-const TABS = { checks: checksView, tests: testsView, logs: logsView, hashes: hashesView };
+const tabsOf = (task) => ({
+  checks: checksView,
+  tests: testsView,
+  ...(hasMutation && { mutants: mutantsView }),
+  ...(task.group >= 0 && { duplicates: duplicatesView }),
+  logs: logsView,
+  hashes: hashesView,
+  ...(overview.jobs && { trials: trialsView }),
+});
 
-function detailView(task, detail, tab) {
+function detailView(task, detail, wantedTab) {
+  const tabs = tabsOf(task);
+  const tab = Object.hasOwn(tabs, wantedTab) ? wantedTab : "checks";
   const { result, problem } = detail;
   const facts = [task.kind, result && `level ${result.level}`, result && `${result.certificate ?? "no"} certificate`];
+  if (task.mutation) facts.push(mutationInWords(task.mutation));
+  if (task.rate) facts.push(rateInWords(task.rate));
+  const foreseen = task.causes.map((at) => overview.causes[at]).filter((cause) => cause.blocks);
   const alerts = [problem, ...(result?.errors ?? []), ...(result?.diagnostic_reasons ?? []).map((why) => `Diagnostic: ${why}`)];
-  const sizes = { tests: detail.outcomes.tests.length, logs: detail.logs.length };
+  const sizes = { tests: detail.outcomes.tests.length, mutants: task.mutation?.survived, logs: detail.logs.length, duplicates: groups[task.group]?.tasks.length - 1 };
   const tabLink = (name) =>
     el("a", { href: addressOf({ tab: name }), "aria-current": name === tab }, name, sizes[name] > 0 && el("span.badge", number(sizes[name])));
   return [
     el(
       "header",
       el(`span.pill.${task.status}`, task.status),
-      el("div", el("h2", task.name), el("p.quiet", facts.filter(Boolean).join(" · "))),
+      el("div", el("h2", breakable(task.name)), el("p.quiet", facts.filter(Boolean).join(" · "))),
       el("a.close", { href: addressOf({ task: "" }), "aria-label": "Close" }, "✕"),
     ),
     alerts.filter(Boolean).map((text) => el("p.alert", text)),
-    result && [el("nav", Object.keys(TABS).map(tabLink)), el("section", TABS[tab](detail))],
+    foreseen.map(({ text, advice }) => el("p.alert", prose(`At level full it is unverified, since it ${text}: ${advice}`))),
+    result ? [el("nav", Object.keys(tabs).map(tabLink)), el("section", tabs[tab](detail, task))] : task.rate && el("section", trialsView(detail, task)),
   ];
 }

@@ -29,7 +29,11 @@ function fill(node, ...children) {
 // Shows what stands between backticks as code.
 const prose = (text) => text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? el("code", part) : part));
 
-const number = (value) => value.toLocaleString("en");
+// Lets a long name wrap between its words.
+const breakable = (name) => name.split(/(?<=[_/])/).map((part, at) => [at > 0 && el("wbr"), part]);
+
+const number = new Intl.NumberFormat("en").format;
+const compact = new Intl.NumberFormat("en", { notation: "compact" }).format;
 const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 
 // Each state has a shape as well as a colour.
@@ -38,7 +42,7 @@ const CHECK_MARKS = {
   w: ["warned", "✓", "passed, with warnings or waivers"],
   f: ["failed", "✕", "failed"],
   u: ["unverified", "?", "unverified"],
-  n: ["idle", "·", "unverified: above the level that was asked for"],
+  n: ["idle", "·", "unverified: not asked for"],
 };
 const TEST_MARKS = {
   p: ["passed", "✓", "passed"],

@@ -1,25 +1,8 @@
-const CAUSE_GROUPS = { failed: "Failed", unverified: "Unverified", warning: "Warnings" };
-
 function tallyView(state) {
   const total = (status) => overview.tasks.filter((task) => task.status === status).length;
   const link = (status) =>
-    el(`a.${status}`, { href: toggled("status", status), "aria-current": state.status === status }, el("b", number(total(status))), status);
+    el(`a.${total(status) ? status : "idle"}`, { href: toggled("status", status), "aria-current": state.status === status }, el("b", number(total(status))), status);
   return [el("div.counts", STATUSES.map(link)), el("div.share", STATUSES.map((status) => el(`i.${status}`, { "--share": total(status) })))];
-}
-
-// Ranks the causes among the tasks that pass the other filters.
-function causesView(state) {
-  const totals = overview.causes.map((cause, at) => ({ ...cause, at, tasks: 0 }));
-  for (const task of matching({ ...state, cause: "" })) for (const at of task.causes) totals[at].tasks++;
-  const ranked = totals.filter((cause) => cause.tasks).sort((one, other) => other.tasks - one.tasks);
-  return Object.entries(CAUSE_GROUPS).map(([group, title]) => {
-    const own = ranked.filter((cause) => cause.group === group);
-    const link = ({ at, text, tasks }) => {
-      const attributes = { href: toggled("cause", at), title: text, "aria-current": state.cause === String(at), "--share": tasks / own[0].tasks };
-      return el("a", attributes, el("span", text), el("b", number(tasks)));
-    };
-    return own.length > 0 && el(`section.${group}`, el("h2", `${title}, by cause`), el("div", own.slice(0, 100).map(link)));
-  });
 }
 
 // Replaces the history entry, so that each keystroke doesn't add one.
@@ -29,12 +12,13 @@ function change(values) {
 }
 
 const kinds = [...new Set(overview.tasks.map((task) => task.kind).filter(Boolean))].sort();
-const isSingle = overview.tasks.length === 1;
+const isSingle = overview.tasks.length === 1 && !overview.note;
 const grid = new Grid();
 const parts = {
   tally: el("div.tally"),
-  causes: el("div.causes"),
-  search: el("input", { type: "search", placeholder: "Filter tasks", "aria-label": "Filter tasks", oninput: (event) => change({ search: event.target.value }) }),
+  sidebar: el("div.causes"),
+  toggle: el("button.toggle", { onclick: () => document.body.classList.toggle("filtering") }, "Filters"),
+  search: el("input", { type: "search", placeholder: "Search", "aria-label": "Search tasks", oninput: (event) => change({ search: event.target.value }) }),
   kind: el(
     "select",
     { "aria-label": "Kind", hidden: kinds.length < 2, onchange: (event) => change({ kind: event.target.value }) },
@@ -42,32 +26,38 @@ const parts = {
     kinds.map((kind) => el("option", kind)),
   ),
   shown: el("span.quiet.shown", { role: "status" }),
+  export: el("button.export", { onclick: () => exportCsv(grid.tasks), title: "Save the listed tasks" }, "Export CSV"),
+  chips: el("div.chips"),
   detail: el("aside"),
 };
 let lastFilters;
+
+// A reader who filters by score or by group opens a task to see its survivors or its duplicates.
+const usualTab = ({ score, sort, group }) => (score || sort === "mutation" ? "mutants" : group && "duplicates");
 
 async function render() {
   const address = location.hash;
   const { task: index, tab, ...filters } = view();
   const task = isSingle ? overview.tasks[0] : overview.tasks[Number(index)];
-  const tasks = matching(filters);
+  const isNewList = lastFilters !== JSON.stringify(filters);
+  const tasks = isNewList ? ordered(matching(filters), filters) : grid.tasks;
   const cleared = `#${new URLSearchParams(index ? { task: index } : {})}`;
-  const scrolled = [...parts.causes.querySelectorAll("div")].map((list) => list.scrollTop);
+  lastFilters = JSON.stringify(filters);
   parts.detail.hidden = !task;
   parts.search.value = filters.search ?? "";
   parts.kind.value = filters.kind ?? "";
   fill(parts.tally, tallyView(filters));
-  fill(parts.causes, causesView(filters)).querySelectorAll("div").forEach((list, at) => (list.scrollTop = scrolled[at] ?? 0));
+  fill(parts.sidebar, sidebarView(filters));
+  fill(parts.chips, chipsView(filters));
   fill(
     parts.shown,
     `${number(tasks.length)} of ${count(overview.tasks.length, "task")}`,
-    Object.keys(filters).length > 0 && el("a", { href: cleared }, "Clear filters"),
+    Object.keys(filters).length > 0 && el("a.link", { href: cleared }, "Clear filters"),
   );
-  grid.show(tasks, task, lastFilters !== JSON.stringify(filters));
-  lastFilters = JSON.stringify(filters);
+  grid.show(tasks, task, isNewList);
   const detail = task && (await detailOf(task));
   if (address !== location.hash) return;
-  fill(parts.detail, task && detailView(task, detail, Object.hasOwn(TABS, tab) ? tab : "checks"));
+  fill(parts.detail, task && detailView(task, detail, tab ?? usualTab(filters)));
 }
 
 function onKey(event) {
@@ -84,9 +74,11 @@ const title = isSingle ? overview.tasks[0].name : overview.title;
 const key = legend(CHECK_MARKS, { w: "with warnings", n: "not asked for" });
 document.title = visible(`${title} · programgen`);
 document.body.classList.toggle("single", isSingle);
+const facts = [`programgen ${overview.version}`, ...overview.levels.map((level) => `level ${level}`), overview.note];
+const tools = el("div.tools", parts.toggle, parts.search, parts.kind, parts.shown, parts.export);
 document.body.append(
-  el("header.top", el("div", el("p.quiet", `programgen ${overview.version}`), el("h1", title)), parts.tally),
-  el("main", el("div.list", parts.causes, el("div.tools", parts.search, parts.kind, parts.shown), grid.node, key), parts.detail),
+  el("header.top", el("div", el("p.quiet", facts.filter(Boolean).join(" · ")), el("h1", title)), parts.tally),
+  el("main", parts.sidebar, el("div.list", tools, parts.chips, grid.node, overview.jobs && leftOverView(overview.jobs), key), parts.detail),
 );
 addEventListener("hashchange", render);
 addEventListener("keydown", onKey);
