@@ -19,6 +19,22 @@ fn sidecars_restart_and_keep_their_terminal_and_may_use_the_image_of_another() {
 }
 
 #[test]
+fn a_health_check_outlasts_restarts() {
+    let compose = "services:
+  main: {volumes: ['seen:/seen']}
+  flaky:
+    image: programgen-fixtures:1
+    restart: on-failure
+    command: sh -c 'echo >>/seen/starts; [ $$(wc -l </seen/starts) = 3 ] && exec sleep infinity'
+    healthcheck: {test: '[ $$(wc -l </seen/starts) = 3 ]', interval: 1s, retries: 60}
+    volumes: ['seen:/seen']
+volumes: {seen: }
+";
+    let facts = &[("restart", "[[ $(wc -l </seen/starts) == 3 ]]")];
+    Written::of(&Probe { facts, ..Probe::of("restarts", compose) }).holds();
+}
+
+#[test]
 fn a_solution_that_exceeds_the_limit_in_deploy_fails() {
     let compose = "services: {main: {memswap_limit: 32m, deploy: {resources: {limits: {memory: 32m}}}}}";
     let written = Written::of(&Probe {

@@ -12,7 +12,9 @@ fn solve(scratch: &Scratch) -> Folder {
     assert!(import(scratch, "")["a"]["reason"].is_null());
     let work = scratch.folder("work");
     std::fs::create_dir_all(&work).unwrap();
-    Programgen::through(scratch.join("refs/a/solve.sh"), [""; 0]).current_dir(&work).run().exits(0);
+    // A container starts with default signals, but tests that were started in the background ignore Ctrl-C.
+    let solve = Programgen::through("env", ["--default-signal=INT"]).arg(scratch.join("refs/a/solve.sh"));
+    solve.current_dir(&work).run().exits(0);
     work
 }
 

@@ -184,9 +184,11 @@ pub const SETTINGS: Probe = Probe {
         ("cpus", "grep -sqw ^50000 /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_quota_us"),
         ("pids", "grep -sqx 200 /sys/fs/cgroup/pids.max /sys/fs/cgroup/pids/pids.max"),
         ("shm_size", "grep ' /dev/shm .*size=8192k' /proc/mounts"),
-        ("tmpfs", "grep '/short tmpfs .*noexec.*size=1024k,mode=700' /proc/mounts && ! head -c 2M /dev/zero >/short/a"),
+        ("tmpfs", "grep '/short tmpfs .*noexec.*size=1024k,mode=700' /proc/mounts"),
+        ("tmpfs_fills", "! head -c 2M /dev/zero &>/short/a"),
         ("long_tmpfs", "grep '/long tmpfs .*size=2048k' /proc/mounts"),
-        ("ulimits", "[[ $(ulimit -Sn) == 500 && $(ulimit -Hn) == 600 && $(ulimit -Hc) == 0 ]]"),
+        // Not `nofile`: runc 1.1 now and then starts a command with that soft limit raised to the hard one.
+        ("ulimits", "[[ $(ulimit -Sx) == 500 && $(ulimit -Hx) == 600 && $(ulimit -Hc) == 0 ]]"),
         ("extra_hosts", "[[ $(getent hosts named.test) == 192.0.2.7* ]]"),
         ("dns_search", "grep '^search .*corp.test' /etc/resolv.conf"),
         ("group_add", "id -G | grep -w 4242"),
@@ -201,7 +203,7 @@ pub const SETTINGS: Probe = Probe {
     shm_size: 8mb
     tmpfs: ['/short:size=1m,mode=700']
     volumes: [{type: tmpfs, target: /long, tmpfs: {size: 2m}}]
-    ulimits: {nofile: {soft: 500, hard: 600}, core: 0}
+    ulimits: {locks: {soft: 500, hard: 600}, core: 0}
     extra_hosts: ['named.test:192.0.2.7']
     dns_search: corp.test
     group_add: ['4242']
@@ -213,6 +215,8 @@ pub const SETTINGS: Probe = Probe {
     )
 };
 
+/// Compose gives up if it looks at a service with a health check between two of its starts. So `once` ends only after the
+/// last start of `flaky`, and Compose looks after that.
 pub const SIDECARS: Probe = Probe {
     files: &[
         ("Dockerfile", "FROM programgen-fixtures:1\n"),
@@ -249,7 +253,10 @@ pub const SIDECARS: Probe = Probe {
     image: programgen-probe-tool
     pull_policy: never
     read_only: true
-    command: sh -c 'touch /seen/built-$$BUILT; touch /a || touch /seen/read-only'
+    depends_on: [flaky]
+    command: >
+      sh -c 'touch /seen/built-$$BUILT; touch /a || touch /seen/read-only;
+      until [ $$(cat /seen/starts | wc -l) = 3 ]; do sleep 0.1; done'
     volumes: ['seen:/seen']
 volumes: {seen: }
 ",
