@@ -54,7 +54,14 @@ fn a_certificate_states_the_network_that_compose_really_gives() {
 }
 
 #[test]
-fn an_official_folder_states_no_network() {
-    let verified = Official::new().verify(&["--level", "quality"]);
+fn an_official_folder_states_no_network_so_closed_book_is_not_listed() {
+    let official = Official::new();
+    let verified = official.verify(&["--level", "quality"]);
     assert_eq!(verified.check("task-health")["metrics"]["agent_network"]["mode"], "unstated");
+    let lists_closed_book = |verified: &Verification| {
+        verified.result["checks"].as_array().unwrap().iter().any(|check| check["id"] == "closed-book")
+    };
+    assert!(!lists_closed_book(&verified));
+    assert!(lists_closed_book(&official.verify(&["--level", "quality", "--target-package", "shout"])));
+    Programgen::new(["audit"]).arg(&verified.evidence).arg("--task").arg(&official.task).run().exits(0);
 }

@@ -19,6 +19,9 @@ pub struct Run {
     #[serde(default = "Format::unnamed")]
     pub format: Format,
     pub task: TaskId,
+    /// Whether the task is an official ProgramBench folder.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub official: bool,
     pub level: Level,
     /// The policy stays JSON, so that an audit gives a component exactly the policy that it had in the run.
     pub policy: Value,
@@ -43,6 +46,7 @@ impl Run {
         Ok(Self {
             format: Format::CURRENT,
             task: TaskId { name: name.to_owned(), kind: options.kind.unwrap_or(traits.kind) },
+            official: traits.is_official,
             level,
             policy: serde_json::to_value(policy)?,
             options: options.clone(),

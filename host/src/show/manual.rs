@@ -60,6 +60,7 @@ pub fn kinds(check: &Check) -> String {
         false => some_of(&declared.kinds, usize::MAX),
     };
     text.extend(declared.only_with.map(|switch| format!(", with {switch}")));
+    text.extend(declared.unless.map(|switch| format!(", unless {switch}")));
     text.extend(declared.any_kind_with.map(|switch| format!("; any with {switch}")));
     text
 }

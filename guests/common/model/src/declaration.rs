@@ -43,6 +43,9 @@ pub struct CheckDeclaration {
     /// While this switch is on, the check is listed for every kind of task.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub any_kind_with: Option<Switch>,
+    /// While this switch is on, the task's kind is not enough to list the check.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unless: Option<Switch>,
     /// Whether waiving an error of this check makes the run diagnostic.
     #[serde(default)]
     pub gate: bool,
@@ -74,18 +77,20 @@ pub struct RuleDeclaration {
 }
 
 word_enum! {
-    /// A setting, other than the task's kind, that turns on more checks.
+    /// A setting or a trait, other than the task's kind, that decides which checks are listed.
     pub enum Switch {
         Hardening = "hardening",
         SemanticReview = "semantic-review",
         TargetPackage = "target-package",
+        OfficialFolder = "official-folder",
     }
 }
 
 impl CheckDeclaration {
     pub fn applies(&self, kind: Kind, switches: &[Switch]) -> bool {
         let on = |switch: Switch| switches.contains(&switch);
-        (self.kinds.contains(&kind) || self.any_kind_with.is_some_and(on)) && self.only_with.is_none_or(on)
+        let by_kind = self.kinds.contains(&kind) && !self.unless.is_some_and(on);
+        (by_kind || self.any_kind_with.is_some_and(on)) && self.only_with.is_none_or(on)
     }
 }
 

@@ -15,6 +15,8 @@ const MAX_CONFIG_BYTES: u64 = 4 << 20;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Traits {
     pub kind: Kind,
+    /// The task has the official ProgramBench layout, and no `task.toml`.
+    pub is_official: bool,
     /// The task or its record asks for a semantic review.
     pub semantic_review: bool,
     /// The digest of `generation.json`.
@@ -24,6 +26,11 @@ pub struct Traits {
 }
 
 impl Traits {
+    /// The traits of a task of which only the kind is known.
+    pub fn of_kind(kind: Kind) -> Self {
+        Self { kind, is_official: false, semantic_review: false, record: None, commit: None }
+    }
+
     /// Reads the traits of a task that won't be hashed, from the few files that decide them.
     pub fn peek(root: &Path) -> Self {
         let read = [CONFIG_FILE, programgen_record::FILE, Form::Harbor.catalog_path()];
@@ -44,8 +51,10 @@ impl Traits {
         let stated = [&config["metadata"]["kind"], &record["kind"]].into_iter();
         let stated = stated.filter_map(|kind| kind.as_str()?.parse().ok()).find(|kind| *kind != Kind::Harbor);
         let asks = |table: &Value| table["tests"]["semantic_review"] == true;
+        let kind = stated.unwrap_or_else(|| kind_by_files(&TaskFolder(task)));
         Self {
-            kind: stated.unwrap_or_else(|| kind_by_files(&TaskFolder(task))),
+            kind,
+            is_official: kind == Kind::Programbench && Form::of(|path| task.is_file(path)) == Form::Official,
             semantic_review: asks(&config) || asks(&record["configuration"]),
             record: generation.stat(programgen_record::FILE, true).ok().and_then(|entry| entry.digest),
             commit: record["source"]["commit"].as_str().map(str::to_owned),

@@ -12,12 +12,13 @@ use crate::run::Run;
 /// A check, with the declaration of its component.
 pub type Declared<'a> = (&'a CheckDeclaration, &'a Declaration);
 
-/// Lists the switches that are on. A switch adds checks beyond those of the task's kind.
+/// Lists the switches that are on. With the task's kind, they decide which checks are listed.
 pub fn switches(run: &Run) -> Vec<Switch> {
     let switches = [
         (Switch::Hardening, run.options.hardening),
         (Switch::SemanticReview, run.policy["tests"]["semantic_review"] == true),
         (Switch::TargetPackage, run.options.target_package.is_some()),
+        (Switch::OfficialFolder, run.official),
     ];
     switches.into_iter().filter_map(|(switch, on)| on.then_some(switch)).collect()
 }

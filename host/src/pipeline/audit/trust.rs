@@ -80,10 +80,11 @@ pub(crate) fn find(auditor: &Auditor, digest: Digest, stores: &[PathBuf]) -> Opt
 /// component.
 fn absent<'a>(recorded: &Recorded, components: impl Iterator<Item = &'a Locked>) -> BTreeSet<String> {
     let Recorded { task, sealed, result, run } = *recorded;
+    // The task's own files decide these two, so that a run can't leave a check out by misstating them.
+    let traits = Traits::of(task, &subject::generation(task, &sealed.tree));
     let mut switches = run.switches();
-    if Traits::of(task, &subject::generation(task, &sealed.tree)).semantic_review {
-        switches.push(Switch::SemanticReview);
-    }
+    switches.retain(|switch| *switch != Switch::OfficialFolder || traits.is_official);
+    switches.extend(traits.semantic_review.then_some(Switch::SemanticReview));
     let mut missing = BTreeSet::new();
     for locked in components {
         for check in locked.checks.iter().filter(|check| check.applies(run.task.kind, &switches)) {

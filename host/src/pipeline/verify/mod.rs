@@ -164,8 +164,7 @@ impl Verifier {
 
     /// The result of a task for which nothing could be run or written.
     pub(crate) fn not_run(&self, name: &str, kind: Kind, reason: &str) -> Result<Verified> {
-        let traits = Traits { kind, semantic_review: false, record: None, commit: None };
-        let prepared = self.plan(name, Err(anyhow::anyhow!("{reason}")), External::default(), traits)?;
+        let prepared = self.plan(name, Err(anyhow::anyhow!("{reason}")), External::default(), Traits::of_kind(kind))?;
         let results = prepared.checks.iter().map(|check| judge::unverified(*check, reason.into())).collect();
         let result = self.result(&prepared, results, vec![reason.into()]);
         Ok(Verified { result, evidence: None, excerpts: Excerpts::default(), root: None })

@@ -166,7 +166,8 @@ programgen_sdk::rules! {
 
     /// An official ProgramBench folder doesn't say which network the agent has.
     ///
-    /// The format has no place for it, so this is only a note. The certificate gives the network as `unstated`.
+    /// The format has no place for it, so such a folder gets `closed-book` only under `--target-package`, and then only
+    /// its image is judged. The certificate gives the network as `unstated`.
     ///
     /// ### Example
     /// The task is a folder with `task.yaml` and `tests.json`.
