@@ -1,7 +1,7 @@
 //! Whose fault an outcome is: the grader's, the agent's, the network's or the machine's.
 
 use programgen_sdk::trials::testing::trial;
-use programgen_sdk::trials::trial::Attachment;
+use programgen_sdk::trials::trial::{Attachment, Mount, MountKind};
 use programgen_sdk::{Report, Status};
 
 use super::{FAILING, Files, OFFLINE, ONE, PASSING, ZERO, edited, is, judge, one, subject, unverified};
@@ -129,6 +129,23 @@ fn a_failed_download_is_blamed_only_for_what_it_can_explain() {
     ];
     for (check, script, reward, log, expected) in cases {
         assert_eq!(verdict(check, &script, reward, log), expected, "{check}: {script}: {log}");
+    }
+}
+
+#[test]
+fn a_tmpfs_of_the_task_that_fills_is_no_fault_of_the_machine() {
+    let mut with_tmpfs = trial("a");
+    with_tmpfs.containers[0].mounts.push(Mount { kind: MountKind::Tmpfs, target: "/small".into(), read_only: false });
+    let gold = |line: &str| {
+        one(
+            "gold",
+            &with_tmpfs,
+            &[ZERO, ("tests.log", &format!("cp: error writing {line}: No space left on device\n"))],
+        )
+    };
+    is(&gold("'/small/a'"), Status::Failed, &["wrong_solution"]);
+    for elsewhere in ["'/app/small/a'", "'/smaller/a'", "'standard output'"] {
+        unverified(&gold(elsewhere), "a tmpfs of the task or the engine's disk was full");
     }
 }
 

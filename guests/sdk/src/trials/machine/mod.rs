@@ -5,7 +5,7 @@ mod outage;
 #[cfg(test)]
 mod tests;
 
-use programgen_trial::{Cause, Phase, Stopped};
+use programgen_trial::{Cause, MountKind, Phase, Stopped};
 
 use crate::trials::FinishedTrial;
 use crate::trials::finished::CONTROL_STOPPED;
@@ -20,7 +20,18 @@ const KILLED: i64 = 137;
 /// The line in which a program says that the disk is full. A line that only quotes the words, as a test may, doesn't
 /// count.
 pub fn full_disk(log: &Log) -> Option<Line<'_>> {
-    log.lines_with(DISK_FULL).find(|line| !line.lower().contains("assert") && !line.lower().ends_with("device\""))
+    full_disks(log).next()
+}
+
+fn full_disks(log: &Log) -> impl Iterator<Item = Line<'_>> {
+    log.lines_with(DISK_FULL).filter(|line| !line.lower().contains("assert") && !line.lower().ends_with("device\""))
+}
+
+fn names_path_below(line: Line, folder: &str) -> bool {
+    let folder = format!("{}/", folder.trim_end_matches('/').to_ascii_lowercase());
+    line.lower()
+        .split(|letter: char| letter.is_whitespace() || "'\"`‘(".contains(letter))
+        .any(|word| word.starts_with(&folder))
 }
 
 /// Runs a check that fails if a solution does badly. A failure becomes `unverified` if the machine disturbed one of
@@ -74,8 +85,12 @@ impl FinishedTrial {
         let script = &phase.script;
         let log = self.log(&path);
         let is_online = phase.networks.iter().any(|network| !network.internal);
-        let (line, cause) = if let Some(line) = full_disk(&log) {
-            (Some(line), format!("the engine's disk was full while {script} ran: {}", line.quote()))
+        let mounts = self.trial.containers.iter().flat_map(|container| &container.mounts);
+        let tmpfs: Vec<_> = mounts.filter(|mount| mount.kind == MountKind::Tmpfs).map(|mount| &mount.target).collect();
+        let is_in_tmpfs = |line: &Line| tmpfs.iter().any(|target| names_path_below(*line, target));
+        let (line, cause) = if let Some(line) = full_disks(&log).find(|line| !is_in_tmpfs(line)) {
+            let disk = if tmpfs.is_empty() { "the engine's disk" } else { "a tmpfs of the task or the engine's disk" };
+            (Some(line), format!("{disk} was full while {script} ran: {}", line.quote()))
         } else if phase.exit_code == Some(KILLED) && !phase.out_of_memory {
             (
                 None,
