@@ -1,5 +1,8 @@
 //! How a container's files differ from its image's.
 
+use std::collections::BTreeSet;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use bollard::models::ChangeType;
 use bollard::query_parameters::DownloadFromContainerOptions;
 use bytes::Bytes;
@@ -22,7 +25,36 @@ pub enum Changed {
     Deleted,
 }
 
+/// The folders that were uploaded to a container, for as long as nothing else can have changed its files.
+pub(crate) struct Untouched(Mutex<Option<BTreeSet<String>>>);
+
+impl Untouched {
+    pub fn new(is_untouched: bool) -> Self {
+        Self(Mutex::new(is_untouched.then(BTreeSet::new)))
+    }
+
+    pub fn add_folders(&self, folders: impl Iterator<Item = String>) {
+        if let Some(known) = &mut *self.folders() {
+            known.extend(folders);
+        }
+    }
+
+    pub fn end(&self) {
+        *self.folders() = None;
+    }
+
+    fn folders(&self) -> MutexGuard<'_, Option<BTreeSet<String>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 impl Container {
+    /// If nothing has run in it and only folders were uploaded, those folders, with no `/` in front. That spares
+    /// [`Container::changes`], for which the engine compares every file with the image's.
+    pub fn only_uploaded_folders(&self) -> Option<BTreeSet<String>> {
+        self.untouched.folders().clone()
+    }
+
     /// The paths that differ from the image's. Volumes are left out.
     pub async fn changes(&self) -> Result<Vec<ChangedPath>> {
         let request = self.engine().docker().container_changes(self.name());

@@ -10,6 +10,7 @@ use bollard::models::{
 use bollard::query_parameters::{CommitContainerOptions, CreateContainerOptions};
 use programgen_trial::Cause;
 
+use crate::changes::Untouched;
 use crate::events::Watcher;
 use crate::failure::{explain, status};
 use crate::image::tag_options;
@@ -113,6 +114,15 @@ impl ContainerSpec {
         self.network.as_ref().is_some_and(|member| member.may_go_online)
     }
 
+    /// Whether such a container changes no file by starting and waiting.
+    fn leaves_files_alone(&self) -> bool {
+        let only_waits = self.entrypoint.as_ref().unwrap_or(&self.image.entrypoint).is_empty()
+            && self.command == Some(idle_command())
+            && self.image.health.test.is_none();
+        // The engine makes the working directory, and a place for each mount.
+        only_waits && !self.init && self.workdir.is_none() && self.mounts.is_empty() && self.settings.tmpfs.is_empty()
+    }
+
     pub(crate) fn memberships(&self) -> impl Iterator<Item = &Membership> {
         self.network.iter().chain(&self.further_networks)
     }
@@ -179,6 +189,7 @@ pub struct Container {
     pub(crate) warnings: Vec<String>,
     pub(crate) online: AtomicBool,
     pub(crate) events: Watcher,
+    pub(crate) untouched: Untouched,
 }
 
 impl Engine {
@@ -210,7 +221,8 @@ impl Engine {
             self.call("connect a container", self.docker().connect_network(&member.network.0.name, request)).await?;
         }
         spec.memberships().for_each(|member| member.network.aliases().extend(member.aliases.clone()));
-        Ok(Container { resource, spec, warnings: created.warnings, online: false.into(), events })
+        let untouched = Untouched::new(spec.leaves_files_alone());
+        Ok(Container { resource, spec, warnings: created.warnings, online: false.into(), events, untouched })
     }
 }
 

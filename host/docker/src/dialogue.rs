@@ -26,6 +26,7 @@ impl Container {
             attach_stdout: Some(true),
             ..Default::default()
         };
+        self.untouched.end();
         let start = async { docker.start_exec(&docker.create_exec(self.name(), config).await?.id, None).await };
         match self.engine().call("run a command", start).await? {
             StartExecResults::Attached { output, input } => {

@@ -22,7 +22,7 @@ use crate::{Container, Failure, Result};
 /// How the engine begins its output when it could not start a command at all.
 const NOT_STARTED: &[&str] = &["OCI runtime exec failed", "unable to find user", "unable to find group"];
 
-const SYSTEM_PATH: &str = "/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/bin";
+pub const SYSTEM_PATH: &str = "/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/bin";
 
 #[derive(Clone)]
 pub struct Exec {
@@ -151,6 +151,7 @@ impl Container {
             attach_stderr: Some(true),
             ..Default::default()
         };
+        self.untouched.end();
         let id = docker.create_exec(self.name(), config).await?.id;
         if let StartExecResults::Attached { output, mut input } = docker.start_exec(&id, None).await? {
             let feed = async {

@@ -43,7 +43,7 @@ pub use capped::Capped;
 pub use changes::{Changed, ChangedPath};
 pub use container::{Container, ContainerSpec, Membership, VolumeMount, idle_command};
 pub use engine::{Engine, OWNER_LABEL, RUN_LABEL, Version, timed_out};
-pub use exec::{Exec, Output};
+pub use exec::{Exec, Output, SYSTEM_PATH};
 pub use failure::{Failure, Result};
 pub use health::{HealthCheck, Patience};
 pub use image::{Details, Image};

@@ -96,6 +96,12 @@ impl Container {
 
     pub async fn deliver(&self, parcel: Parcel) -> Result<()> {
         let what = format!("copy files to /{}", parcel.folder);
+        if parcel.with_folders && parcel.files.entries().all(Entry::is_dir) {
+            let inner = parcel.files.entries().filter(|entry| !entry.path.is_empty());
+            self.untouched.add_folders(inner.map(|entry| paths::join(&parcel.folder, &entry.path)));
+        } else {
+            self.untouched.end();
+        }
         let (chunks, packing) = parcel.stream();
         let options = UploadToContainerOptions { path: "/".into(), ..Default::default() };
         let upload =

@@ -146,6 +146,7 @@ impl OfficialRunner {
             output.exit_code.ok_or_else(|| timed_out("the planned script", COMPILE_LIMIT))?;
         }
         if let Some(tracker) = tracker {
+            let tracker = Tracker::with_changes(tracker, &container).await;
             evidence.footprints.push(Tracker::capture(tracker, &container, &Store::default(), 0, None).await);
         }
 

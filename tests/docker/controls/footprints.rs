@@ -52,6 +52,19 @@ fn it_has_what_the_solution_did_and_nothing_that_the_start_did() {
 }
 
 #[test]
+fn it_is_the_same_whether_or_not_anything_ran_before_the_solution() {
+    let dockerfile =
+        "FROM programgen-fixtures:1\nRUN mkdir -p /logs/old && touch /logs/old/gone /logs/kept\nWORKDIR /app\n";
+    let solution = "touch new /logs/artifacts/answer /tmp/done; rm /logs/old/gone";
+    let expected = json!(["added app/new", "added logs/artifacts/answer", "removed logs/old/gone", "added tmp/done"]);
+    for start in ["", "HEALTHCHECK --interval=1s CMD touch /app/healthy\n"] {
+        let task = Tiny::new().dockerfile(&format!("{dockerfile}{start}")).solution(solution);
+        let verification = Planning::of(json!([[solved(&[])]])).verify(&task.task);
+        assert_eq!(seen(&verification, "solved")["changes"], expected, "{start}");
+    }
+}
+
+#[test]
 fn a_later_round_builds_on_it_and_an_audit_plans_the_same() {
     let solution = r"echo right >/tmp/done; for n in {1..200}; do echo $n >/etc/many-$n; done; echo odd >$'/tmp/\xff'";
     let grader = "cat /tmp/done /etc/many-200; [[ $(</tmp/done) == right ]]; echo $((!$?)) >/logs/verifier/reward.txt";

@@ -52,12 +52,6 @@ fn a_grader_that_cannot_load_fails_but_may_miss_the_agents_work() {
 }
 
 #[test]
-fn a_reward_that_the_solution_wrote_is_deleted_before_grading() {
-    let task = Tiny::new().solution("echo 1 >/logs/verifier/reward.txt").tests("true");
-    task.verify("gold").failed("gold", "reward_missing");
-}
-
-#[test]
 fn a_full_reward_with_every_test_skipped_fails() {
     needs::docker();
     let scratch = Scratch::new();
@@ -94,4 +88,19 @@ fn the_policy_sets_the_keys_and_the_bar_for_one_task() {
     task.scratch.write("policy.toml", "[controls.task.\"tiny é\"]\nreward_keys = [\"accuracy\"]\nmin_gold = 0.8\n");
     let verification = task.command("gold").arg("--config").arg(task.scratch.join("policy.toml")).verified();
     assert_eq!(verification.passed("gold").check("gold")["metrics"]["score"], 0.8);
+}
+
+#[test]
+fn a_planted_reward_is_removed_whoever_grades_and_the_log_has_only_the_graders_output() {
+    for user in ["root", "nobody"] {
+        let task = |solution| Tiny::new().config(&format!("[verifier]\nuser = '{user}'")).solution(solution);
+        let planted = task("echo 1 >/logs/verifier/reward.txt").tests("echo graded; exit 7").verify("gold");
+        planted.failed("gold", "reward_missing");
+        assert_eq!(of_gold(&planted, "tests.log"), "graded\n");
+        assert_eq!(super::gold_trial(&planted).steps[0].tests.as_ref().unwrap().exit_code, Some(7));
+
+        let stuck = super::gold_trial(&task("mkdir /logs/verifier/reward.txt").verify("gold"));
+        assert!(stuck.first_stop().unwrap().message.contains("removing stale rewards failed"), "{user}");
+        assert!(stuck.steps[0].tests.is_none());
+    }
 }

@@ -80,7 +80,13 @@ impl Tracker {
         let mounts = container.describe(ContainerRole::Agent, "").await?.mounts.into_iter();
         let volumes = mounts.filter(|mount| mount.kind == MountKind::Volume).map(|mount| relative(&mount.target));
         let empty = Self { listed: BTreeMap::new(), volumes: volumes.collect(), before: Arc::default() };
-        let tracker = Arc::new(empty.with_changes(container).await?);
+        let tracker = Arc::new(match container.only_uploaded_folders().filter(|_| empty.volumes.is_empty()) {
+            Some(folders) => {
+                let added = |path: &str| (path.to_owned(), Listed { in_image: false, deleted: false });
+                Self { listed: folders.iter().flat_map(|folder| with_folders(folder)).map(added).collect(), ..empty }
+            }
+            None => Self::with_changes(Ok(empty), container).await?,
+        });
         let found = Reading::of(container, &tracker, None).await?;
         let before = Arc::new(Before { found, listed: tracker.listed.keys().cloned().collect() });
         Ok(Self { before, ..Arc::unwrap_or_clone(tracker) })
@@ -88,19 +94,21 @@ impl Tracker {
 
     /// Adds the changes that the engine lists now.
     ///
-    /// Call this before a snapshot: a container that starts from the snapshot won't list them.
-    pub async fn with_changes(mut self, container: &Container) -> Result<Self> {
+    /// Call this before a capture. Also call it before a snapshot: a container that starts from the snapshot won't
+    /// list them.
+    pub async fn with_changes(tracker: Result<Self>, container: &Container) -> Result<Self> {
+        let mut tracker = tracker?;
         for change in container.changes().await? {
             let path = relative(&change.path);
             if !is_ours(&path) {
                 let first = Listed { in_image: change.how != Changed::Added, deleted: false };
-                self.listed.entry(path).or_insert(first).deleted = change.how == Changed::Deleted;
+                tracker.listed.entry(path).or_insert(first).deleted = change.how == Changed::Deleted;
             }
         }
-        Ok(self)
+        Ok(tracker)
     }
 
-    /// Captures the footprint. If that fails, the footprint records the cause and the trial goes on.
+    /// Captures the footprint of the listed changes. If that fails, the footprint records the cause and the trial goes on.
     ///
     /// It leaves out the uploaded `solution`, but not the rest of its folder: some tasks ask for their answer there.
     pub async fn capture(
@@ -115,7 +123,7 @@ impl Tracker {
             rest.is_some_and(|(rest, files)| rest.is_empty() || files.get(rest).is_some())
         };
         let captured = async {
-            let tracker = Arc::new(tracker?.with_changes(container).await?);
+            let tracker = Arc::new(tracker?);
             // The engine also lists the folders above each change, so this only spares reading what is plainly too much.
             if tracker.listed.len() - tracker.before.listed.len() > 2 * MAX_CHANGES {
                 return Err(too_many_changes());

@@ -5,7 +5,7 @@ mod trust;
 
 use std::net::Ipv4Addr;
 
-pub(crate) use counters::sought_network;
+pub(crate) use counters::{READ_COUNTERS, shows_attempt, sought_network};
 use programgen_docker::{Container, ContainerSpec, Engine, Exec, Failure, Image, Membership, PrivateNetwork, Result};
 use programgen_downloads::{RELAY_PROGRAM, Relay, Session};
 use programgen_tree::Tree;

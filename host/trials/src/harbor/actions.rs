@@ -75,6 +75,9 @@ impl Steps<'_> {
         };
         let at_start = if takes_snapshots { outside_the_image(agent.main()).await } else { None };
 
+        // A snapshot after the last action has listed the changes already, and nothing still runs to add to them.
+        let mut listed_at_end = None;
+
         self.enter(Stage::Agent, &self.plan.agent.network);
         for (index, action) in self.submission.actions.iter().enumerate().skip(self.step.actions.len()) {
             let only_step = self.submission.steps.get(index).copied().or(self.submission.conditions.only_step);
@@ -96,10 +99,16 @@ impl Steps<'_> {
             }
             if let Some((mut slot, tracker)) = claim.to_take.remove(&(index + 1)).zip(tracker.clone()) {
                 let snapshot = self.snapshot(agent.main(), at_start.as_deref(), tracker).await;
+                let is_at_end = index + 1 == self.submission.actions.len();
+                listed_at_end = snapshot.as_ref().filter(|_| is_at_end).map(|snapshot| snapshot.tracker.clone());
                 *slot = snapshot.map_or(Slot::Impossible, |snapshot| Slot::Taken(Arc::new(snapshot)));
             }
         }
         if let Some(tracker) = tracker.filter(|_| self.submission.footprint) {
+            let tracker = match listed_at_end {
+                Some(listed) => listed,
+                None => Tracker::with_changes(tracker, agent.main()).await,
+            };
             let uploaded = solution.map(|solution| &solution.files);
             let captured = Tracker::capture(tracker, agent.main(), &self.runner.store, self.index, uploaded).await;
             self.evidence.footprints.push(captured);
@@ -218,7 +227,7 @@ impl Steps<'_> {
         if !is_all_in_files {
             return None;
         }
-        let tracker = async { tracker?.with_changes(main).await }.await;
+        let tracker = Tracker::with_changes(tracker, main).await;
         let image = main.commit().await.ok()?;
         Some(Snapshot {
             image,

@@ -4,6 +4,7 @@ mod actions;
 mod artifacts;
 mod conditions;
 mod environment;
+mod grader;
 mod own_address;
 mod project;
 mod scripts;
@@ -57,7 +58,7 @@ pub struct Options {
     /// Like `solution`, but only for the steps that have none.
     pub outside_solution: Option<Tree>,
     pub allow_network: bool,
-    /// Whether to notice that an offline trial tries to reach the network. It takes one more command.
+    /// Whether to notice that an offline trial tries to reach the network.
     pub watch_network: bool,
     /// Whether the solution runs online.
     pub solution_network: bool,

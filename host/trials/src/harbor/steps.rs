@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use futures_util::future::{join, try_join_all};
+use futures_util::future::try_join_all;
 use programgen_docker::{Exec, Failure, Result, timed_out};
 use programgen_harbor::{NetworkMode, StepPlan, duration};
 use programgen_tree::{Entry, Tree, paths};
@@ -11,18 +11,15 @@ use programgen_trial::{Cause, ContainerRole, Network, Phase, Step};
 
 use super::actions::Solution;
 use super::artifacts::{self, empty_folder, empty_open_folder, quote};
+use super::grader::{self, TEST_OUTPUT, TEST_SCRIPT, VERIFIER_LOGS};
 use super::{Environment, HarborRunner, conditions, uploads};
 use crate::evidence::log_of;
 use crate::snapshots::Claim;
-use crate::{Submission, TrialEvidence, gateway, placing};
+use crate::{Submission, TrialEvidence, gateway};
 
 /// Harbor sets no limit where a task states none, but a verification has to end.
 pub(super) const DEFAULT_AGENT_TIMEOUT: Duration = Duration::from_secs(3600);
 pub(super) const MAX_DOWNLOAD_BYTES: u64 = 1 << 30;
-
-const TEST_SCRIPT: &str = "/tests/test.sh";
-const VERIFIER_LOGS: &str = "/logs/verifier";
-const TEST_OUTPUT: &str = "test-stdout.txt";
 
 /// One step while it runs.
 pub(super) struct Steps<'a> {
@@ -143,24 +140,29 @@ impl<'a> Steps<'a> {
         for folder in &plan.uploads {
             environment.main().upload(&uploads::selected(&self.runner.task, folder)?, "/tests").await?;
         }
-        let stale = format!("rm -f -- {VERIFIER_LOGS}/reward.{{txt,json}} && rm -rf {}", placing::stage_folder());
-        let prepare = format!("{stale} && {{ chmod +x {TEST_SCRIPT} || true; }}");
-        environment.tidy("removing stale rewards", &prepare).await?;
+        let is_root = grader::is_root(plan.user.as_deref(), environment.main());
+        if !is_root {
+            environment.tidy(grader::PREPARING, &grader::preparation()).await?;
+        }
         environment
             .set_online(self.evidence.trial.network == Network::Online && plan.network.mode != NetworkMode::NoNetwork)
             .await?;
         environment.user.clone_from(&plan.user);
         self.enter(Stage::Verifier, &plan.network);
-        let exec = environment.bash(&format!("({TEST_SCRIPT}) > {VERIFIER_LOGS}/{TEST_OUTPUT} 2>&1"));
+        let exec = environment.bash(&grader::command(is_root, self.watches_network()));
         let conditions = &self.submission.conditions;
         let env = conditions::with_clock(conditions, environment.main(), self.runner.expand(&plan.env)?);
         let shorter = conditions.max_test_seconds.map_or(Duration::MAX, |seconds| Duration::from_secs(seconds.into()));
         let exec = Exec { env, ..exec }.timeout(duration(plan.timeout_sec).min(shorter));
         let (phase, ended) = self.phase(environment, TEST_SCRIPT, exec, "tests.log").await;
-        let log = self.step.tests.insert(phase).log.clone();
-        let download = environment.main().download_folder(VERIFIER_LOGS, MAX_DOWNLOAD_BYTES);
-        let (files, sought_network) = join(download, self.sought_network(environment)).await;
-        self.evidence.sought_network |= sought_network;
+        let log = phase.log.clone();
+        let reported = grader::take_report(self.evidence.files.entry(log.clone()).or_default())?;
+        self.step.tests = Some(phase);
+        let files = environment.main().download_folder(VERIFIER_LOGS, MAX_DOWNLOAD_BYTES).await;
+        self.evidence.sought_network |= match reported {
+            Some(sought) => sought,
+            None => self.sought_network(environment).await,
+        };
         let is_reward = |entry: &Entry| entry.path.starts_with("reward.") && entry.size > 0;
         let has_reward = files.iter().flatten().any(|files| files.entries().any(is_reward));
         let ended =
@@ -179,9 +181,12 @@ impl<'a> Steps<'a> {
         self.submission.downloads.iter().for_each(|session| session.enter(stage, network));
     }
 
+    fn watches_network(&self) -> bool {
+        self.runner.options.watch_network && self.submission.downloads.is_none()
+    }
+
     async fn sought_network(&self, environment: &Environment) -> bool {
-        let is_watched = self.runner.options.watch_network && self.submission.downloads.is_none();
-        is_watched && gateway::sought_network(environment.main()).await
+        self.watches_network() && gateway::sought_network(environment.main()).await
     }
 
     /// Runs a script. Returns its phase for `trial.json` even if the script did not end.
