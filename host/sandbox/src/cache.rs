@@ -56,7 +56,7 @@ impl Cache {
     fn write(&self, path: &Path, wasm: Digest, code: &[u8]) -> io::Result<()> {
         let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
         file.write_all(code)?;
-        file.write_all(checksum(wasm, code).as_bytes())?;
+        file.write_all(&checksum(wasm, code))?;
         file.persist(path).map(drop).map_err(|error| error.error)
     }
 }
@@ -67,9 +67,13 @@ fn read(engine: &Engine, path: &Path, wasm: Digest) -> Option<Component> {
     let bytes = fs::read(path).ok()?;
     let (code, stored) = bytes.split_last_chunk()?;
     // SAFETY: only this user can write the folder, and the checksum shows that these are the bytes that `write` stored.
-    (checksum(wasm, code).as_bytes() == stored).then(|| unsafe { Component::deserialize(engine, code) }.ok())?
+    (checksum(wasm, code) == *stored).then(|| unsafe { Component::deserialize(engine, code) }.ok())?
 }
 
-fn checksum(wasm: Digest, code: &[u8]) -> Digest {
-    Digest::of([*wasm.as_bytes(), *Digest::of(code).as_bytes()].concat())
+/// It shows damage. No checksum could show forgery, and SHA-256 of this much code would slow every start.
+fn checksum(wasm: Digest, code: &[u8]) -> [u8; 4] {
+    let mut sum = crc32fast::Hasher::new();
+    sum.update(wasm.as_bytes());
+    sum.update(code);
+    sum.finalize().to_le_bytes()
 }

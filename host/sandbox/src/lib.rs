@@ -64,12 +64,12 @@ impl Sandbox {
         Ok(Self { linker, cache, limits })
     }
 
-    /// Compiles a component, or takes it from the cache. No guest code runs.
-    pub fn load(&self, wasm: &[u8]) -> Result<Guest, LoadError> {
+    /// Compiles a component, or takes it from the cache by the `digest` of its bytes. No guest code runs.
+    pub fn load(&self, wasm: &[u8], digest: Digest) -> Result<Guest, LoadError> {
         let engine = self.linker.engine();
         let compile = || Component::new(engine, wasm);
         let component = match &self.cache {
-            Some(cache) => cache.get_or_compile(engine, Digest::of(wasm), compile),
+            Some(cache) => cache.get_or_compile(engine, digest, compile),
             None => compile(),
         };
         let component = component.map_err(|error| LoadError::Invalid(format!("{error:#}")))?;

@@ -108,7 +108,7 @@ fn each_fault_costs_its_own_check_and_no_other() {
 fn the_wall_clock_ends_a_guest_that_has_fuel_left() {
     let limits = Limits { fuel: u64::MAX, max_fuel: u64::MAX, wall_clock: Duration::from_secs(1), ..Limits::default() };
     let wasm = std::fs::read(repository().join("fixtures/components/probe.wasm")).unwrap();
-    let guest = Sandbox::new(None, limits).unwrap().load(&wasm).unwrap();
+    let guest = Sandbox::new(None, limits).unwrap().load(&wasm, programgen_tree::Digest::of(&wasm)).unwrap();
     let [task_name, task_kind, policy, options, settings] = Default::default();
     let archives = programgen_sandbox::ArchiveFormats::All;
     let request = Request { check: "loop".into(), task_name, task_kind, policy, options, settings, archives };

@@ -184,7 +184,9 @@ programgen_sdk::rules! {
     /// leaves 97.
     ///
     /// ### Fix
-    /// Correct `expected_test_count`, or look for the missing tests in the log in `generation/`.
+    /// Correct `expected_test_count`, or look for the missing tests in the log in `generation/`. If the count is a
+    /// benchmark's, your source may be another commit than the benchmark's: import that commit, or pass your own count
+    /// with `--expect-tests`.
     #[rule(id = "count_mismatch")]
     const COUNT_MISMATCH: Rule;
 

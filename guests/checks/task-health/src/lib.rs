@@ -16,6 +16,11 @@ use programgen_sdk::{Kind, Outcome, Report, Severity, Stop, Subject, text};
 
 use crate::task::Task;
 
+/// Parsed scripts are many small allocations, at which the default allocator is slow.
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 fn task_health(subject: &Subject, report: &mut Report) -> Outcome {
     let tree = subject.task()?;
     if subject.kind == Kind::Nl2repo && is_nl2repobench(&tree) {

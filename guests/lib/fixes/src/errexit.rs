@@ -1,5 +1,6 @@
 //! `set -e` ends a grader at a failing command, before it has written the reward.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use programgen_harbor::Plan;
@@ -34,7 +35,7 @@ pub fn early_ends(task: &Tree, grader: &Grader, trace: &Trace) -> Outcome<Vec<Ea
     if trace.early_ends.is_empty() {
         return Ok(ends);
     }
-    let programs_may_write = grader.programs_mention_reward();
+    let programs_may_write = LazyCell::new(|| grader.programs_mention_reward());
     for script in [grader.script].into_iter().chain(writer.filter(|writer| *writer != grader.script)) {
         let source = task.text(script)?.replace("\r\n", "\n");
         for statement in Outline::of(&source).statements {
@@ -42,7 +43,7 @@ pub fn early_ends(task: &Tree, grader: &Grader, trace: &Trace) -> Outcome<Vec<Ea
             let lines = statement.line..=text::line_at(&source, statement.span.end);
             let runs_tests =
                 trace.calls.iter().any(|it| it.script == script && lines.contains(&it.line) && is_runner(it));
-            let is_certain = *is_certain && writer == Some(script) && (runs_tests || !programs_may_write);
+            let is_certain = *is_certain && writer == Some(script) && (runs_tests || !*programs_may_write);
             ends.push(EarlyEnd { script: script.into(), statement, is_certain, runs_tests });
         }
     }

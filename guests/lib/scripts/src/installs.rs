@@ -41,7 +41,7 @@ fn takes_value(option: &str, ecosystem: Ecosystem) -> bool {
         Ecosystem::Node | Ecosystem::Rust => short && option != "-F",
         _ => false,
     };
-    !ambiguous && VALUED.split_whitespace().any(|valued| valued == option)
+    option.starts_with('-') && !ambiguous && VALUED.split_ascii_whitespace().any(|valued| valued == option)
 }
 
 impl Install {

@@ -57,7 +57,7 @@ impl Component {
     }
 
     pub(super) fn load(&self, sandbox: &Sandbox) -> Result<&Guest, LoadError> {
-        self.guest.get_or_init(|| sandbox.load(&self.wasm)).as_ref().map_err(Clone::clone)
+        self.guest.get_or_init(|| sandbox.load(&self.wasm, self.digest)).as_ref().map_err(Clone::clone)
     }
 
     /// Keeps a copy in the user's store, so that its verdicts can be audited after an upgrade.
