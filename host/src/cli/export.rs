@@ -3,6 +3,7 @@ use anyhow::Result;
 use super::Exit;
 use crate::make::programbench::{Export, Exported};
 use crate::show::to_stdout;
+use crate::system::text::shell_word;
 
 #[derive(clap::Subcommand)]
 pub enum Arguments {
@@ -14,9 +15,8 @@ impl Arguments {
     pub fn run(self) -> Result<Exit> {
         let Self::Programbench(export) = self;
         let Exported { folder, image, summary } = export.run()?;
-        let context = folder.join("image").to_string_lossy().into_owned();
-        let quoted = shlex::try_quote(&context).unwrap_or_else(|_| context.as_str().into());
-        to_stdout(|out| writeln!(out, "Exported {summary}.\nNext: docker build --tag {image} {quoted}"))?;
+        let context = shell_word(&folder.join("image"));
+        to_stdout(|out| writeln!(out, "Exported {summary}.\nNext: docker build --tag {image} {context}"))?;
         Ok(Exit::Passed)
     }
 }

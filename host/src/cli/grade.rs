@@ -5,7 +5,7 @@ use anyhow::Result;
 use programgen_model::text::count;
 use programgen_model::{Level, Status};
 
-use super::inputs::folder;
+use super::inputs::{Replay, folder};
 use super::variables::Variables;
 use super::{Exit, PlainFormat};
 use crate::pipeline::grade::{Candidate, Form, Graded, grade};
@@ -58,13 +58,8 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR", env = "PROGRAMBENCH_BLOB_DIR")]
     blobs: Option<PathBuf>,
 
-    /// Record no download; a trial that needs one gets no score
-    #[arg(long)]
-    offline: bool,
-
-    /// Replay the downloads in this evidence of `verify`, and fetch nothing
-    #[arg(long, value_name = "EVIDENCE")]
-    downloads: Option<PathBuf>,
+    #[command(flatten)]
+    replay: Replay,
 
     #[command(flatten)]
     variables: Variables,
@@ -82,9 +77,7 @@ impl Arguments {
     pub fn run(self) -> Result<Exit> {
         let mut settings = Settings::new(Level::Full, load_policy(self.config.as_deref())?);
         settings.blobs = folder("--blobs", self.blobs.as_ref())?;
-        settings.recordings = self.downloads.as_deref().map(super::downloads::recordings_in).transpose()?;
-        settings.options.earlier_downloads = self.downloads.is_some();
-        settings.options.offline = self.offline;
+        self.replay.apply(&mut settings)?;
         settings.options.image = self.image;
         self.variables.apply(&mut settings)?;
         let task = single(&self.task)?;

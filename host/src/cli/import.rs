@@ -1,5 +1,4 @@
 use std::io::{self, Write};
-use std::path::Path;
 
 use anyhow::Result;
 use programgen_model::Status;
@@ -9,7 +8,7 @@ use super::{Exit, PlainFormat};
 use crate::make::references::{self, Outcome};
 use crate::make::{nl2repo, programbench};
 use crate::show::to_stdout;
-use crate::system::text::{DIM, one_line, status_style};
+use crate::system::text::{DIM, one_line, shell_word, status_style};
 
 #[derive(clap::Subcommand)]
 pub enum Import {
@@ -50,7 +49,7 @@ impl Import {
                 )
             }
         };
-        to_stdout(|out| writeln!(out, "Imported {summary}.\nNext: programgen record {}", quoted(&task)))?;
+        to_stdout(|out| writeln!(out, "Imported {summary}.\nNext: programgen record {}", shell_word(&task)))?;
         Ok(Exit::Passed)
     }
 }
@@ -66,7 +65,7 @@ impl HarborJob {
             writeln!(out, "Made a reference for {made} of {}.", count(imported.tasks.len(), "task"))?;
             match made {
                 0 => Ok(()),
-                _ => writeln!(out, "Next: programgen verify DATASET --solutions {}", quoted(&self.import.out)),
+                _ => writeln!(out, "Next: programgen verify DATASET --solutions {}", shell_word(&self.import.out)),
             }
         };
         to_stdout(|out| {
@@ -94,9 +93,4 @@ fn print_outcome(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
     let source = format!("the {} of {} in {}/{}", origin.from.as_str(), origin.agent, origin.job, origin.trial);
     writeln!(out, "{style}made{style:#}  {task}  {DIM}from {}{DIM:#}", one_line(&source))?;
     origin.cautions.iter().try_for_each(|caution| writeln!(out, "      caution: {}", one_line(caution)))
-}
-
-fn quoted(path: &Path) -> String {
-    let path = path.to_string_lossy();
-    shlex::try_quote(&path).unwrap_or_else(|_| path.clone()).into_owned()
 }

@@ -32,13 +32,8 @@ pub struct Inputs {
     #[arg(long, value_name = "DIR")]
     solutions: Option<PathBuf>,
 
-    /// Record no download; a task that needs one is unverified
-    #[arg(long)]
-    offline: bool,
-
-    /// Replay the downloads in this earlier evidence, and fetch nothing
-    #[arg(long, value_name = "EVIDENCE")]
-    downloads: Option<PathBuf>,
+    #[command(flatten)]
+    replay: Replay,
 
     #[command(flatten)]
     variables: Variables,
@@ -56,12 +51,30 @@ impl Inputs {
         settings.generation = folder("--generation", self.generation.as_ref())?;
         settings.blobs = folder("--blobs", self.blobs.as_ref())?;
         settings.solutions = folder("--solutions", self.solutions.as_ref())?;
-        settings.recordings = self.downloads.as_deref().map(super::downloads::recordings_in).transpose()?;
         settings.rebuild = self.rebuild;
-        settings.options.offline = self.offline;
-        settings.options.earlier_downloads = self.downloads.is_some();
+        self.replay.apply(&mut settings)?;
         self.variables.apply(&mut settings)?;
         Ok((settings, registry))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Replay {
+    /// Record no download; a task that needs one is unverified
+    #[arg(long)]
+    offline: bool,
+
+    /// Replay the downloads in this earlier evidence, and fetch nothing
+    #[arg(long, value_name = "EVIDENCE")]
+    downloads: Option<PathBuf>,
+}
+
+impl Replay {
+    pub fn apply(&self, settings: &mut Settings) -> Result<()> {
+        settings.recordings = self.downloads.as_deref().map(super::downloads::recordings_in).transpose()?;
+        settings.options.offline = self.offline;
+        settings.options.earlier_downloads = self.downloads.is_some();
+        Ok(())
     }
 }
 

@@ -16,7 +16,7 @@ use crate::pipeline::policy::load_policy;
 use crate::pipeline::settings::Settings;
 use crate::pipeline::task::{Task, discover};
 use crate::show::to_stdout;
-use crate::system::text::indented;
+use crate::system::text::{indented, shell_word};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -58,9 +58,8 @@ impl Arguments {
         };
         match summary {
             Ok(summary) => {
-                let task = self.task.to_string_lossy();
-                let quoted = shlex::try_quote(&task).unwrap_or_else(|_| task.clone());
-                to_stdout(|out| writeln!(out, "Recorded {summary}.\nNext: programgen verify {quoted}"))?;
+                let task = shell_word(&self.task);
+                to_stdout(|out| writeln!(out, "Recorded {summary}.\nNext: programgen verify {task}"))?;
                 Ok(Exit::Passed)
             }
             // The arguments were valid, so this is not a wrong call, but nothing could be measured.

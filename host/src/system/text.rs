@@ -1,5 +1,7 @@
 //! Makes text from a task safe to print, so that it can't move the cursor, change a colour or reorder a line.
 
+use std::path::Path;
+
 use anstyle::{AnsiColor, Style};
 use programgen_model::{Severity, Status};
 
@@ -29,6 +31,13 @@ fn is_deceptive(character: char) -> bool {
     matches!(character,
         '\u{7f}'..='\u{9f}' | '\u{61c}' | '\u{180e}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}'
         | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e007f}')
+}
+
+/// A path as one word of a command that the user can paste into a shell. No program takes it for a flag.
+pub fn shell_word(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    let path = if path.starts_with('-') { format!("./{path}") } else { path.into_owned() };
+    one_line(&shlex::try_quote(&path).unwrap_or_default())
 }
 
 /// Spells out control, direction and invisible characters, line breaks included.

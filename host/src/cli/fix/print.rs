@@ -12,7 +12,7 @@ use programgen_tree::{Digest, decode_name};
 use super::Arguments;
 use crate::make::fix::Outcome;
 use crate::pipeline::settings::Settings;
-use crate::system::text::{BOLD, DIM, one_line};
+use crate::system::text::{BOLD, DIM, one_line, shell_word};
 
 const MAX_DIFF_LINES: usize = 80;
 /// How many different reasons are listed for the findings that were left.
@@ -160,10 +160,7 @@ impl Tally {
     }
 
     fn print_next(&self, out: &mut dyn Write, arguments: &Arguments, task: Option<&str>) -> io::Result<()> {
-        let word = |path: &Path| {
-            let text = path.components().as_path().display().to_string();
-            one_line(&shlex::try_quote(&text).unwrap_or_default())
-        };
+        let word = |path: &Path| shell_word(path.components().as_path());
         let mended = word(&task.map_or(arguments.out.clone(), |name| arguments.out.join(decode_name(name))));
         let mut new = arguments.out.components().as_path().as_os_str().to_owned();
         new.push("-evidence");

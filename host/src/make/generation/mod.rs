@@ -11,7 +11,7 @@ mod stage;
 mod stopped;
 
 pub use git::{Checkout, public_url};
-pub use names::{require_image_name, task_name};
+pub use names::{require_commit, require_image_name, task_name};
 pub use network::AgentNetwork;
 pub use place::Place;
 pub use record::{digests, read_record};

@@ -9,6 +9,13 @@ pub fn require_image_name(image: &str) -> Result<()> {
     Ok(())
 }
 
+/// Refuses a `--commit` that is no hash. A branch or a tag can move.
+pub fn require_commit(commit: Option<&str>) -> Result<()> {
+    let is_hash = |hash: &str| hash.len() >= 7 && hash.bytes().all(|digit| digit.is_ascii_hexdigit());
+    ensure!(commit.is_none_or(is_hash), "--commit takes a hash of at least 7 hex digits");
+    Ok(())
+}
+
 /// A name as Harbor accepts it after the slash in `[task] name`.
 pub fn task_name(name: &str) -> String {
     let words = name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());

@@ -17,7 +17,7 @@ use serde_json::json;
 use super::libraries::{self, Executable, ImageSource, Libraries, Program, Search, Source};
 use super::suite::{self, Suite};
 use super::{ARCHIVE_ENDING, ARCHIVE_FOLDER, CATEGORIES, reference_mode};
-use crate::make::generation::{AgentNetwork, Stage, digests, require_image_name, task_name};
+use crate::make::generation::{AgentNetwork, Stage, digests, require_commit, require_image_name, task_name};
 
 /// The grader's own limits, and some time for its housekeeping.
 const COMPILE_SECONDS: usize = 900 + 120;
@@ -107,8 +107,7 @@ impl Import {
     /// Imports the task, and returns a summary for the user.
     pub fn run(self) -> Result<String> {
         require_image_name(&self.base_image)?;
-        let is_hash = |hash: &String| hash.len() >= 7 && hash.bytes().all(|digit| digit.is_ascii_hexdigit());
-        ensure!(self.commit.as_ref().is_none_or(is_hash), "--commit takes a hash of at least 7 hex digits");
+        require_commit(self.commit.as_deref())?;
         let network = self.network.toml()?;
         if let Some(image) = &self.reference_image {
             ensure!(require_image_name(image).is_ok(), "--reference-image `{image}` is not an image's name");

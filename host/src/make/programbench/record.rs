@@ -86,7 +86,7 @@ pub fn record(recording: &Recording) -> Result<String> {
 /// Runs one trial for each of [`RecordedControl::ALL`].
 fn measure(recording: &Recording, reference: &Tree) -> Result<Vec<TrialEvidence>> {
     let Recording { host, task, settings, .. } = recording;
-    let traits = Traits { kind: Kind::Programbench, semantic_review: false, record: None, commit: None };
+    let traits = Traits::of_kind(Kind::Programbench);
     let run = Run::new(&task.path.name, &traits, Level::Full, &settings.policy, &settings.options)?;
     let trees = Trees::from([("task".into(), Ok(task.tree().clone()))]);
     let mut trials = Vec::new();

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use programgen_model::text::count;
 
+use crate::system::text::shell_word;
+
 /// The most commands that one message gives.
 const MAX_COMMANDS: usize = 5;
 
@@ -24,8 +26,8 @@ pub(super) fn advice(named: &Path, tasks: &[PathBuf]) -> String {
         named.display()
     )];
     for input in inputs.iter().take(MAX_COMMANDS) {
-        let output = quoted(&output_for(input));
-        lines.push(format!("  harbor task migrate -i {} -o {output}", quoted(input)));
+        let output = shell_word(&output_for(input));
+        lines.push(format!("  harbor task migrate -i {} -o {output}", shell_word(input)));
         lines.push(format!("  programgen verify {output}"));
     }
     if inputs.len() > MAX_COMMANDS {
@@ -51,11 +53,4 @@ fn output_for(input: &Path) -> PathBuf {
         output = named(format!("-harbor-{number}"));
     }
     output
-}
-
-/// A path as one word of a shell's command, which no program takes for a flag.
-fn quoted(path: &Path) -> String {
-    let path = path.to_string_lossy();
-    let path = if path.starts_with('-') { format!("./{path}") } else { path.into_owned() };
-    shlex::try_quote(&path).map(Into::into).unwrap_or_default()
 }

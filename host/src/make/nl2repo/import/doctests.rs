@@ -21,7 +21,10 @@ pub fn of<'a>(
     }
     let globs = globs.build()?;
     let in_modules = options.iter().any(|option| option == "--doctest-modules");
-    // A definition, a comment, or a string in triple quotes. Only tests have the tables for `\w`.
+    if !in_modules && globs.is_empty() {
+        return Ok(Files::new());
+    }
+    // A definition, a comment, or a string in triple quotes.
     let parts = Regex::new(
         r#"(?m)^[ \t]*(?:async +)?(?:def|class) +([^ (:\n]+)|^[ \t]*#.*|(?s)([rRuU]?(?:""".*?"""|'''.*?'''))"#,
     )?;

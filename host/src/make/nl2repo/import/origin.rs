@@ -7,7 +7,7 @@ use programgen_record::Source;
 use tempfile::TempDir;
 
 use super::arguments::Import;
-use crate::make::generation::{Checkout, public_url};
+use crate::make::generation::{Checkout, public_url, require_commit};
 use crate::system::git;
 
 pub struct Origin {
@@ -18,8 +18,7 @@ pub struct Origin {
 
 impl Origin {
     pub fn of(flags: &Import) -> Result<Self> {
-        let is_hash = |hash: &String| hash.len() >= 7 && hash.bytes().all(|digit| digit.is_ascii_hexdigit());
-        ensure!(flags.commit.as_ref().is_none_or(is_hash), "--commit takes a hash of at least 7 hex digits");
+        require_commit(flags.commit.as_deref())?;
         if let Some(folder) = &flags.source {
             ensure!(folder.is_dir(), "--source {} is not a folder", folder.display());
             return Ok(Self { folder: folder.clone(), clone: None });
