@@ -6,13 +6,21 @@ use programgen_test_support::{Folder, Scratch, manual, needs, repository};
 
 /// What went wrong in a page's commands, if anything did.
 fn failure(page: &str) -> Option<String> {
-    let commands = manual::commands(&Folder(repository()).read(page));
+    let text = Folder(repository()).read(page);
     let copy = Scratch::new();
     for folder in ["fixtures", "tests"] {
         copy.copy(repository().join(folder), folder);
     }
-    let output = manual::run(&commands, &copy, &Scratch::new());
-    (output.code != 0).then(|| format!("{page} exits {}:\n{}{}", output.code, output.stdout, output.stderr))
+    let output = manual::run(&manual::commands(&text), &copy, &Scratch::new());
+    let printed = format!("{}{}", output.stdout, output.stderr);
+    if output.code != 0 {
+        return Some(format!("{page} exits {}:\n{printed}", output.code));
+    }
+    // Only the tutorial shows the output of its own commands.
+    let shown = if page == "docs/tutorial.md" { manual::blocks(&text, "text") } else { String::new() };
+    let mut parts = shown.lines().flat_map(|line| line.split('…'));
+    let unprinted = parts.find(|part| !printed.contains(part))?;
+    Some(format!("{page} shows `{unprinted}`, but its commands print:\n{printed}"))
 }
 
 #[test]

@@ -13,7 +13,12 @@ pub fn pages() -> Vec<String> {
 
 /// The page's `sh` blocks, in order, as one script.
 pub fn commands(page: &str) -> String {
-    page.split("\n```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect()
+    blocks(page, "sh")
+}
+
+/// The page's code blocks in this language, joined.
+pub fn blocks(page: &str, language: &str) -> String {
+    page.split(&format!("\n```{language}\n")).skip(1).map(|rest| rest.split("```").next().unwrap()).collect()
 }
 
 /// Runs a script that stops at its first error, with programgen on the PATH and `$OUT` naming a scratch folder.
