@@ -76,7 +76,7 @@ fn format_2_audits_clean() {
 
 #[test]
 fn format_3_audits_clean_with_its_recording_and_its_reference() {
-    audits_clean(3, &[("waived", "passed", Some("quality"), 2), ("recorded", "passed", Some("production"), 7)]);
+    audits_clean(3, &[("waived", "passed", Some("quality"), 4), ("recorded", "passed", Some("production"), 13)]);
     let case = unpack(3);
     let predicate = &case.json("recorded/evidence/certificate.json")["predicate"];
     assert!(predicate["reference"] == "outside" && predicate["downloads"].is_string());
