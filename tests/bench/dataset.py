@@ -30,12 +30,17 @@ def copy_evenly(tasks: list[Path], wanted: int, folder: Path) -> None:
     os.sync()
 
 
+def copy_small_task(to: Path) -> Path:
+    # `fixtures/demo` leaves evidence in the task, and thousands of copies of that would fill the disk.
+    evidence = shutil.ignore_patterns(".programgen-verification")
+    return shutil.copytree(REPOSITORY / "fixtures/harbor/sound", to, ignore=evidence)
+
+
 def generate(folder: Path, few: int) -> None:
     """Writes ten folders of `few` sound tasks. All share a template, and every fiftieth is an edited copy."""
     vocabulary = [f"w{number}" for number in range(20_000)]
     for number in range(few * 10):
-        task = folder / str(number // few) / str(number)
-        shutil.copytree(REPOSITORY / "fixtures/harbor/sound", task)
+        task = copy_small_task(folder / str(number // few) / str(number))
         is_copy = number % COPY_EVERY == 1
         chance = random.Random(number - is_copy)
         for name, length in WORDS.items():

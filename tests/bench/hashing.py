@@ -1,18 +1,18 @@
 """Layout of a task with 2 GB in many files, against `openssl dgst -sha256` on the same files."""
 
 import os
-import shutil
 import tempfile
 import time
 from pathlib import Path
 
-from measure import REPOSITORY, Row, at_most, faster, medians, timed, usage
+from dataset import copy_small_task
+from measure import Row, at_most, faster, medians, timed, usage
 
 FILE_BYTES = 500_000
 
 
 def run(programgen: Path, scratch: Path, quick: bool) -> list[Row]:
-    task = Path(shutil.copytree(REPOSITORY / "fixtures/harbor/sound", scratch / "task"))
+    task = copy_small_task(scratch / "task")
     files = [task / f"environment/data/{number % 40}/{number}" for number in range(40 if quick else 4000)]
     for file in files:
         file.parent.mkdir(parents=True, exist_ok=True)

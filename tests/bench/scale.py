@@ -1,17 +1,17 @@
 """Whether quality over 10,000 tasks takes ten times as long as over 1,000, in bounded memory."""
 
 import os
-import shutil
 import tempfile
 from pathlib import Path
 
-from measure import REPOSITORY, Row, at_most, medians, usage
+from dataset import copy_small_task
+from measure import Row, at_most, medians, usage
 
 
 def run(programgen: Path, scratch: Path, quick: bool) -> list[Row]:
     few = 10 if quick else 1000
     for number in range(few * 10):
-        task = shutil.copytree(REPOSITORY / "fixtures/harbor/sound", scratch / f"tasks/{number // few}/{number}")
+        task = copy_small_task(scratch / f"tasks/{number // few}/{number}")
         with (Path(task) / "instruction.md").open("a") as instruction:
             instruction.write(f"\nThis is variant {number}.\n")
     os.sync()
