@@ -12,7 +12,7 @@ def run(programgen: Path, scratch: Path, quick: bool) -> list[Row]:
     few = 10 if quick else 1000
     for number in range(few * 10):
         task = copy_small_task(scratch / f"tasks/{number // few}/{number}")
-        with (Path(task) / "instruction.md").open("a") as instruction:
+        with (task / "instruction.md").open("a") as instruction:
             instruction.write(f"\nThis is variant {number}.\n")
     os.sync()
     peaks = []
